@@ -1,0 +1,19 @@
+"""The built-in policies: a plugin like anyone's."""
+
+from tournament import hookimpl
+from tournament_policies import bayesian, betting, gambler, greedy, ucb
+
+
+@hookimpl
+def tournament_policies() -> dict[str, type]:
+    return {
+        "random": greedy.Random,
+        "empirical-means": greedy.EmpiricalMeans,
+        "epsilon-greedy": greedy.EpsilonGreedy,
+        "ucb1": ucb.UCB1,
+        "bayes-ucb": bayesian.BayesUCB,
+        "thompson": bayesian.Thompson,
+        "gambler-ucb": gambler.GamblerUCB,
+        "gambler-bayes-ucb": gambler.GamblerBayesUCB,
+        "betting-ucb": betting.BettingUCB,
+    }

@@ -1,0 +1,1 @@
+"""Plays matches: the draws, the round loop, scheduling and the result store."""
