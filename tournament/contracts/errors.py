@@ -22,6 +22,8 @@ class Failure:
     output: str = ""
     repeatable: bool = True
     """False where the machine may be to blame, so that the next run tries again."""
+    saw_rewards: bool = False
+    """Whether play had begun, so that its words could give a hidden scenario away."""
 
 
 class MatchFailed(Exception):

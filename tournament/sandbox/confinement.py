@@ -1,0 +1,94 @@
+"""Decide what a submission's process may touch, and prove that this machine enforces it."""
+
+import os
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from tournament.contracts.limits import Limits, Sight
+from tournament.sandbox import linux
+from tournament.sandbox.lifeline import exit_with
+from tournament.sandbox.places import PRODUCT, package_paths, site_packages, standard_library
+
+SCRATCH_BYTES = 256 << 20
+_SYSTEM = (
+    *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
+    *("/usr/share/zoneinfo", "/dev/urandom"),
+)
+
+
+def restrain(limits: Limits, sight: Sight | None) -> None:
+    """Apply what this system offers to this process, whose folder lies in its scratch folder."""
+    if sys.platform == "linux":
+        linux.die_with_parent()
+        linux.limit_resources(limits.memory_mb << 20)
+    elif sys.platform == "win32":
+        exit_with(int(os.environ["TOURNAMENT_REFEREE"]))
+    if sight is not None:
+        if sys.platform != "linux":
+            raise OSError("it needs Linux")
+        readable, listable = _visible(sight)
+        linux.confine(readable, listable, Path.cwd().parent, SCRATCH_BYTES)
+
+
+def _visible(sight: Sight) -> tuple[list[Path], list[Path]]:
+    """Not all of sys.path: an editable install puts the checkout, and so the store, on it."""
+    roots = [
+        *map(Path, _SYSTEM),
+        Path(sys.base_prefix, "lib"),
+        *standard_library(),
+        *site_packages(),
+        PRODUCT,
+        *(path for name in sight.packages for path in package_paths(name)),
+    ]
+    hidden = [Path(path).resolve() for path in sight.hidden]
+    for package, inside in sight.hidden_in_packages:
+        for path in package_paths(package):
+            hidden.append(path / inside)
+            if path.is_file():
+                hidden.extend(path.parent.glob(f"__pycache__/{path.stem}.*"))
+    return _around(hidden, {root.resolve() for root in roots})
+
+
+def _around(hidden: list[Path], roots: Iterable[Path]) -> tuple[list[Path], list[Path]]:
+    """Landlock can only allow, so a folder that holds a secret is allowed entry by entry."""
+    secrets, holders = set(hidden), {parent for path in hidden for parent in path.parents}
+    readable, listable, pending = [], [], list(roots)
+    while pending:
+        path = pending.pop()
+        if path in secrets or path.is_symlink():
+            continue
+        if path in holders and path.is_dir():
+            listable.append(path)
+            pending.extend(path.iterdir())
+        else:
+            readable.append(path)
+    return readable, listable
+
+
+def self_test() -> None:
+    """Run in a child that is given a file outside its scratch folder. Prints what went wrong."""
+    outside = Path(sys.argv[-1])
+    try:
+        restrain(Limits(), Sight())
+    except OSError as error:
+        print(error.strerror or error)
+        return
+    attempts: dict[str, Callable[[], object]] = {
+        "read a file": outside.read_bytes,
+        "write a file": lambda: outside.write_bytes(b""),
+        "open a socket": socket.socket,
+        "start a process": lambda: os.fork() or os._exit(0),
+        "signal a process": lambda: os.kill(os.getppid(), 0),
+    }
+    for what, attempt in attempts.items():
+        try:
+            attempt()
+        except PermissionError:
+            continue
+        print(f"a test process could still {what}")
+        return
+    Path("scratch").write_bytes(b"")
+    threading.Thread(target=print, args=["confined"]).start()

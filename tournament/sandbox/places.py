@@ -1,0 +1,47 @@
+"""Where packages are on this machine, and whose code a file is."""
+
+import importlib.util
+import site
+import sysconfig
+from functools import cache
+from pathlib import Path
+
+PRODUCT = Path(__file__).resolve().parents[1]
+
+
+@cache
+def standard_library() -> tuple[Path, ...]:
+    return tuple(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib"))
+
+
+@cache
+def site_packages() -> tuple[Path, ...]:
+    folders = [*site.getsitepackages(), site.getusersitepackages()]
+    return tuple(Path(folder).resolve() for folder in folders if folder.endswith("-packages"))
+
+
+def package_paths(name: str) -> list[Path]:
+    """The folders of a top-level package, or the file of a module. Nothing is imported."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except ValueError:  # imported, but not from a file: a script's or a notebook's __main__
+        return []
+    if spec is None:
+        return []
+    found = spec.submodule_search_locations or ([spec.origin] if spec.has_location else [])
+    return [Path(str(path)).resolve() for path in found]
+
+
+def is_library(filename: str) -> bool:
+    """Whether a file belongs to Python, to an installed package or to this product."""
+    folders = (PRODUCT, *standard_library(), *site_packages())
+    return filename.startswith("<frozen") or _within(filename, folders)
+
+
+def is_third_party(filename: str) -> bool:
+    return _within(filename, site_packages()) and not _within(filename, (PRODUCT,))
+
+
+def _within(filename: str, folders: tuple[Path, ...]) -> bool:
+    path = Path(filename)
+    return path.is_absolute() and any(map(path.resolve().is_relative_to, folders))

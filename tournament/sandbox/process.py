@@ -1,0 +1,231 @@
+"""Start a child process, watch its time, memory and output, and leave nothing behind.
+
+The referee reads with plain blocking calls while a thread kills the child at the deadline. Unlike
+select() on pipes, that works on every system.
+"""
+
+import contextlib
+import math
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from tournament.contracts.errors import InputError
+from tournament.contracts.limits import Limits
+from tournament.sandbox.confinement import SCRATCH_BYTES
+
+START_SECONDS = 60.0
+_POLL_SECONDS = 0.1
+_SCRATCH_ENTRIES = 10_000
+_STACK_BYTES = 8192
+_NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+# Wakes when the referee closes its pipe or dies, even by SIGKILL.
+_UNDERTAKER = 'read _; kill -s KILL -- "-$1"; chmod -R u+rwx "$2"; rm -rf "$2"'
+
+
+def _command(module: str, function: str) -> list[str]:
+    paths = [str(Path(entry).absolute()) for entry in sys.path]
+    code = f"import sys; sys.path[:] = {paths!a}; from {module} import {function}; {function}()"
+    return [sys.executable, "-P", "-c", code]
+
+
+def _environment(scratch: Path, confined: bool) -> dict[str, str]:
+    inherited = {k: v for k, v in os.environ.items() if not confined or k in _NEEDED_TO_START}
+    if confined:
+        inherited |= {"HOME": str(scratch), "MPL_IGNORE_SYSTEM_FONTS": "1"}
+    one_thread = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
+    return {
+        **inherited,
+        **dict.fromkeys(one_thread, "1"),
+        "TMPDIR": str(scratch),
+        "MPLBACKEND": "Agg",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+        "TOURNAMENT_REFEREE": str(os.getpid()),
+    }
+
+
+@cache
+def confinement_problem() -> str | None:
+    """Why submissions cannot be confined on this machine, or None after a passed self-test."""
+    with tempfile.TemporaryDirectory(prefix="tournament-") as folder:
+        outside, work = Path(folder, "outside"), Path(folder, "scratch", "work")
+        outside.write_bytes(b"secret")
+        work.mkdir(parents=True)
+        result = subprocess.run(
+            [*_command("tournament.sandbox.confinement", "self_test"), str(outside)],
+            cwd=work,
+            env=_environment(work.parent, confined=sys.platform == "linux"),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+    said = result.stdout.strip() or result.stderr.strip().rpartition("\n")[2]
+    return None if said == "confined" else said or "the self-test crashed"
+
+
+def require_confinement() -> None:
+    if problem := confinement_problem():
+        raise InputError(
+            f"submitted files cannot be confined on this machine ({problem}), so they could read "
+            "and change your files. Use Linux 5.13 or newer with Landlock, or pass --trust if "
+            "you trust every one of them."
+        )
+
+
+class Child:
+    """An entrant's process. Set `deadline` (of time.monotonic) before each wait for it."""
+
+    def __init__(self, files: Mapping[str, bytes], limits: Limits, confined: bool) -> None:
+        self._limits = limits
+        self.deadline = time.monotonic() + START_SECONDS
+        self.stopped_for: Literal["time", "memory", "scratch"] | None = None
+        self._output, self._dropped = bytearray(), 0
+        self._closing = threading.Event()
+        self._scratch = Path(tempfile.mkdtemp(prefix="tournament-")).resolve()
+        self.folder = self._scratch / "work"
+        try:
+            self.folder.mkdir()
+            for name, content in files.items():
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (self.folder / name).write_bytes(content)
+            self._process = subprocess.Popen(
+                _command("tournament.sandbox.child", "main"),
+                cwd=self.folder,
+                env=_environment(self._scratch, confined),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError:
+            shutil.rmtree(self._scratch)
+            raise
+        self._undertaker = None
+        if os.name == "posix":
+            self._undertaker = subprocess.Popen(
+                ["/bin/sh", "-c", _UNDERTAKER, "sh", str(self._process.pid), str(self._scratch)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={"PATH": os.defpath},
+                start_new_session=True,
+            )
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self.requests, self.replies = self._process.stdin, self._process.stdout
+        self._threads = [
+            threading.Thread(target=job, daemon=True) for job in (self._watch, self._drain)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def close(self, grace: float = 0.0) -> int | None:
+        """End the process. Returns its exit code if it went by itself within `grace` seconds."""
+        if self._closing.is_set():
+            return None
+        self.deadline = math.inf
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(grace)
+        code = self._process.returncode
+        self._closing.set()
+        self._kill()
+        self._process.wait()
+        for thread in self._threads:
+            thread.join(2)
+        for stream in (self.requests, self.replies):
+            with contextlib.suppress(OSError):
+                stream.close()
+        if self._undertaker:
+            self._undertaker.communicate()
+        else:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        return code
+
+    @property
+    def last_words(self) -> str:
+        """The end of the output, where Python writes the stack of a crash."""
+        return self._output[-_STACK_BYTES:].decode(errors="replace")
+
+    @property
+    def output(self) -> str:
+        """The end of what the process printed, up to the limit."""
+        kept = self._output[max(len(self._output) - (self._limits.output_kb << 10), 0) :]
+        dropped = self._dropped + len(self._output) - len(kept)
+        note = f"[{dropped:,} earlier bytes dropped]\n" if dropped else ""
+        return note + kept.decode(errors="replace")
+
+    def _drain(self) -> None:
+        assert self._process.stderr is not None
+        room = max(self._limits.output_kb << 10, _STACK_BYTES)
+        with self._process.stderr as stream:
+            while chunk := os.read(stream.fileno(), 1 << 16):
+                self._output += chunk
+                surplus = max(len(self._output) - room, 0)
+                del self._output[:surplus]
+                self._dropped += surplus
+
+    def _watch(self) -> None:
+        while not self._closing.wait(_POLL_SECONDS):
+            if time.monotonic() > self.deadline:
+                self.stopped_for = "time"
+                if os.name == "posix":  # faulthandler then prints the line that it is stuck on
+                    self._process.send_signal(signal.SIGABRT)
+                    self._closing.wait(0.5)
+            elif self._resident() > self._limits.memory_mb << 20:
+                self.stopped_for = "memory"
+            elif self._scratch_is_full():
+                self.stopped_for = "scratch"
+            else:
+                continue
+            self._kill()
+            return
+
+    def _family(self) -> list[psutil.Process]:
+        """On Windows a virtual environment's python is a launcher, with the real one below it."""
+        own = psutil.Process(self._process.pid)
+        return [own] if os.name == "posix" else [*own.children(recursive=True), own]
+
+    def _resident(self) -> int:
+        try:
+            return sum(process.memory_info().rss for process in self._family())
+        except psutil.Error:
+            return 0
+
+    def _scratch_is_full(self) -> bool:
+        size, entries, folders = 0, 0, [str(self._scratch)]
+        while folders:
+            try:
+                with os.scandir(folders.pop()) as listing:
+                    for entry in listing:
+                        entries += 1
+                        size += entry.stat(follow_symlinks=False).st_size
+                        if size >= SCRATCH_BYTES or entries > _SCRATCH_ENTRIES:
+                            return True
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:  # too deep, or closed to us: what cannot be measured is refused
+                return True
+        return False
+
+    def _kill(self) -> None:
+        with contextlib.suppress(OSError, psutil.Error):
+            if sys.platform == "win32":
+                for process in self._family():
+                    process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
