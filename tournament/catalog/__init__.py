@@ -1,0 +1,1 @@
+"""Who plays what: plugins, scenario and tournament files, and submissions."""

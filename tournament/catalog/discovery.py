@@ -1,0 +1,183 @@
+"""Find the installed plugins. One that is broken is reported, and costs the others nothing."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, is_dataclass
+from importlib import metadata
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from tournament.catalog.imports import neighbours
+from tournament.contracts.errors import InputError, unknown
+from tournament.contracts.game import Game
+from tournament.contracts.hooks import GROUP, manager_for
+from tournament.contracts.scenario import Scenario
+from tournament.sandbox.adapters import is_policy_class
+from tournament.sandbox.places import is_library, package_paths
+
+DISTRIBUTION = "bandit-tournament"
+HOOKS = ("tournament_policies", "tournament_games", "tournament_scenarios")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    entry: metadata.EntryPoint
+    distribution: metadata.Distribution
+    package: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.package} {self.version}"
+
+    @property
+    def built_in(self) -> bool:
+        return self.package == DISTRIBUTION
+
+    @property
+    def top_module(self) -> str:
+        return self.entry.module.partition(".")[0]
+
+    def modules(self, cls: type) -> list[str]:
+        """The top-level modules that one of its classes may depend on."""
+        names = {self.top_module, cls.__module__.partition(".")[0]}
+        if not self.built_in:
+            files = [file for file in self.distribution.files or () if file.suffix == ".py"]
+            names |= {file.parts[0].removesuffix(".py") for file in files}
+            for path in package_paths(self.top_module):
+                if not is_library(str(path)):  # an editable install lists none of its files
+                    names |= {found.stem for found in neighbours(path, lambda _: True)}
+        return sorted(n for n in names - {"tournament"} if n.isidentifier() and package_paths(n))
+
+    def requirements(self) -> dict[str, str]:
+        versions = {}
+        for requirement in () if self.built_in else self.distribution.requires or ():
+            name = re.split(r"[^\w.-]", requirement)[0]
+            with suppress(metadata.PackageNotFoundError):
+                if "extra" not in requirement.partition(";")[2]:
+                    versions[name] = metadata.version(name)
+        return versions
+
+
+@dataclass(frozen=True)
+class Offer(Generic[T]):
+    name: str
+    value: T
+    plugin: Plugin
+
+
+class Shelf(Generic[T]):
+    """Offers by name. Where a name is taken twice, each is called package.name."""
+
+    def __init__(self, kind: str, offers: list[Offer[T]]) -> None:
+        self._kind, self._offers = kind, offers
+        uses = Counter(offer.name.casefold() for offer in offers)
+        in_package = Counter((offer.plugin.package, offer.name.casefold()) for offer in offers)
+        self.by_name: dict[str, Offer[T]] = {}
+        for offer in offers:
+            parts = [offer.name]
+            if in_package[offer.plugin.package, offer.name.casefold()] > 1:
+                parts.insert(0, offer.plugin.entry.name)
+            if uses[offer.name.casefold()] > 1:
+                parts.insert(0, offer.plugin.package)
+            self.by_name[".".join(parts)] = offer
+
+    def find(self, name: str, asking: Plugin | None = None) -> Offer[T]:
+        """A bare name means the asker's own, or else the built-in one: installing changes neither."""
+        if name in self.by_name:
+            return self.by_name[name]
+        same = [o for o in self._offers if name in (o.name, f"{o.plugin.package}.{o.name}")]
+        own = [o for o in same if asking and o.plugin.package == asking.package]
+        if len(chosen := own or [o for o in same if o.plugin.built_in] or same) == 1:
+            return chosen[0]
+        if same:
+            names = " or ".join(key for key, offer in self.by_name.items() if offer in same)
+            raise InputError(f"several plugins offer the {self._kind} '{name}'. Write {names}.")
+        raise InputError(unknown(self._kind, name, self.by_name))
+
+
+@dataclass(frozen=True)
+class Catalog:
+    policies: Shelf[type]
+    games: Shelf[type[Game]]
+    scenarios: Shelf[Path | Scenario]
+    problems: list[str] = field(default_factory=list)
+
+
+def discover() -> Catalog:
+    offers: dict[str, list[Offer[Any]]] = {hook: [] for hook in HOOKS}
+    problems = []
+    plugins = [
+        Plugin(entry, entry.dist, entry.dist.name, entry.dist.version)
+        for entry in metadata.entry_points(group=GROUP)
+        if entry.dist
+    ]
+    for plugin in sorted(plugins, key=lambda p: (not p.built_in, p.package, p.entry.name)):
+        for problem in _collect(plugin, offers):
+            problems.append(f"plugin {plugin.entry.name} ({plugin}) {problem}")
+    policies, games, scenarios = (offers[hook] for hook in HOOKS)
+    return Catalog(
+        Shelf("policy", policies), Shelf("game", games), Shelf("scenario", scenarios), problems
+    )
+
+
+def _collect(plugin: Plugin, offers: dict[str, list[Offer[Any]]]) -> list[str]:
+    """Add what a plugin offers, and return what is wrong with it."""
+    try:
+        loaded = plugin.entry.load()
+        manager = manager_for(loaded)
+    except (Exception, SystemExit) as error:
+        return [f"could not be loaded: {type(error).__name__}: {error}"]
+    marked = [caller.name for caller in manager.get_hookcallers(loaded) or ()]
+    problems = [f"has an {unknown('hook', name, HOOKS)}" for name in marked if name not in HOOKS]
+    for hook in HOOKS:
+        if hook not in marked and callable(getattr(loaded, hook, None)):
+            problems.append(f"defines {hook} without @tournament.hookimpl above it.")
+        try:
+            for answer in getattr(manager.hook, hook)():
+                for name, value in _named(hook, answer):
+                    if fault := _fault(hook, name, value):
+                        problems.append(f"offers {name!r}, {fault}")
+                    else:
+                        offers[hook].append(Offer(name, value, plugin))
+        except (Exception, SystemExit) as error:
+            problems.append(f"failed in {hook}: {type(error).__name__}: {error}")
+    if not marked and not problems:
+        problems.append(f"has none of the hooks {', '.join(HOOKS)}.")
+    return problems
+
+
+def _named(hook: str, answer: Any) -> list[tuple[str, Any]]:
+    if hook != "tournament_scenarios":
+        if not isinstance(answer, Mapping):
+            raise TypeError("return a dict from names to classes")
+        return list(answer.items())
+    if isinstance(answer, str | PathLike | Mapping | Scenario):
+        raise TypeError("return a list of paths or Scenario objects")
+    return [(s.name, s) if isinstance(s, Scenario) else (Path(s).stem, Path(s)) for s in answer]
+
+
+def _fault(hook: str, name: object, value: Any) -> str | None:
+    if not (isinstance(name, str) and name.strip() and name.isprintable() and ":" not in name):
+        return "but a name must be printable text without a colon."
+    if hook == "tournament_policies" and not is_policy_class(value):
+        return "which is not a policy class."
+    if hook == "tournament_games":
+        if not (isinstance(value, type) and issubclass(value, Game) and is_dataclass(value)):
+            return "which is not a dataclass that derives from tournament.Game."
+        names = [metric.name for metric in getattr(value, "metrics", ())]
+        if not names or not all(map(str.isidentifier, names)) or len(set(names)) < len(names):
+            return "whose metrics must have different names, made of letters, digits and _."
+        if taken := _COLUMNS.intersection(names):
+            return f"whose metric '{min(taken)}' has the name of a standard column."
+        if set(value.tie_breaks) - set(names):
+            return "whose tie_breaks must be names of its metrics."
+    return None
+
+
+_COLUMNS = frozenset(
+    ["rank", "policy", "status", "score", "score_low", "score_high", "rank_low", "rank_high", "episodes", "baseline", "impossible", "metric", "better", "scenario", "episode", "scores"]
+)

@@ -1,0 +1,86 @@
+"""From settings to who plays what, with every entrant under a name of its own."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tournament.catalog.discovery import Catalog, discover
+from tournament.catalog.finding import Choice
+from tournament.catalog.policies import choose_policies
+from tournament.catalog.scenarios import choose_scenarios, sight_for
+from tournament.catalog.settings import Settings
+from tournament.catalog.submissions import enter_class, enter_paths
+from tournament.contracts.entrant import Entrant
+from tournament.contracts.errors import InputError
+from tournament.contracts.limits import Terms
+from tournament.contracts.scenario import Setup
+from tournament.sandbox.seating import is_confined
+
+
+@dataclass(frozen=True)
+class Lineup:
+    setups: list[Setup]
+    entrants: list[Entrant]
+    terms: Terms
+    problems: list[str]
+
+    @property
+    def confined(self) -> bool:
+        return any(is_confined(entrant.source, self.terms) for entrant in self.entrants)
+
+
+def line_up(settings: Settings) -> Lineup:
+    """Raises InputError for anything that the user must put right before play."""
+    catalog = discover()
+    try:
+        setups = choose_scenarios(catalog, settings.scenarios, settings.episodes)
+        entrants = _choose_entrants(catalog, settings)
+    except InputError as error:
+        if "unknown" in str(error) and catalog.problems:  # it may be in the broken plugin
+            raise InputError(f"{error} Note that {' Also, '.join(catalog.problems)}") from None
+        raise
+    sight = sight_for(catalog, [*settings.secrets, *settings.hand_ins])
+    return Lineup(setups, entrants, Terms(settings.limits, settings.trust, sight), catalog.problems)
+
+
+def _choose_entrants(catalog: Catalog, settings: Settings) -> list[Entrant]:
+    policies = choose_policies(catalog, settings.policies)
+    entry = Choice.parse(settings.entry)
+    secrets = [*settings.secrets, *([Path(settings.out)] if settings.out else [])]
+    others = enter_paths(settings.paths, entry, [*secrets, *settings.submissions])
+    for path in dict.fromkeys(settings.submissions):
+        others += enter_class(path, entry, secrets)
+    named = [entrant for entrant in policies if entrant.origin]
+    others += [(entrant, []) for entrant in policies if not entrant.origin]
+    entrants = named + _told_apart(others, {entrant.name for entrant in named})
+    if not entrants:
+        raise InputError("there are no entrants. Name a policy with --policy, or give a PATH.")
+    return entrants
+
+
+def _printable(name: str) -> str:
+    return "".join(c if c.isprintable() else " " for c in name).strip() or "unnamed"
+
+
+def _told_apart(entrants: Iterable[tuple[Entrant, list[str]]], taken: set[str]) -> list[Entrant]:
+    """Namesakes get the first hint in which they all differ, or else a number."""
+    namesakes: dict[str, list[tuple[Entrant, list[str]]]] = defaultdict(list)
+    for entrant, hints in entrants:
+        namesakes[_printable(entrant.name)].append((entrant, hints))
+    used = Counter(taken | {name for name, group in namesakes.items() if len(group) == 1})
+    result = []
+    for name, group in namesakes.items():
+        if len(group) == 1 and name not in taken:
+            result.append(replace(group[0][0], name=name))
+            continue
+        columns = zip(*(hints for _, hints in group), strict=False)
+        telling = (hints for hints in columns if all(hints) and len(set(hints)) == len(hints) > 1)
+        fallback = ["entered"] if len(group) == 1 else range(1, len(group) + 1)
+        for (entrant, _), hint in zip(group, next(telling, fallback), strict=True):
+            unique = _printable(f"{name} ({hint})")
+            while used[unique]:
+                unique += "+"
+            used[unique] += 1
+            result.append(replace(entrant, name=unique))
+    return result

@@ -1,0 +1,190 @@
+"""Make entrants of files, folders and archives. A bad one fails alone, and none is dropped."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tournament.catalog import trees
+from tournament.catalog.downloads import split_class
+from tournament.catalog.finding import Choice, find_policy
+from tournament.catalog.imports import neighbours
+from tournament.catalog.trees import BadTree, Bounds, Entry
+from tournament.contracts.entrant import Entrant, Student, Submitted, Unplayable
+from tournament.contracts.errors import Failure, InputError
+
+KEPT = Bounds(megabytes=20, entries=1000)
+"""One entrant's code and data, once clutter and reports are left out."""
+ONE_ARCHIVE = Bounds(megabytes=500, entries=50_000)
+"""All that one entrant's archives unpack to, virtual environments included."""
+DOWNLOAD = Bounds(megabytes=20_000, entries=1_000_000)
+MAX_ARCHIVES = 20
+MAX_PATH_BYTES = 240
+
+_REPORT = re.compile(r"\.(pdf|docx?|pptx?|odt|ipynb|html?|png|jpe?g|gif|mp4|mov|rar|7z|pyc)$", re.I)
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """One entrant's file, folder or archive. As a table in `paths`, it can say more."""
+
+    path: Path
+    entry: str = ""
+    name: str = ""
+    id: str = ""
+
+    @classmethod
+    def parse(cls, text: str | Path) -> "HandIn":
+        """PATH or PATH:Class."""
+        path, colon, class_name = str(text).rpartition(":")
+        if colon and class_name.isidentifier() and not Path(text).exists():
+            return cls(Path(path), class_name)
+        return cls(Path(text))
+
+
+def enter_paths(
+    hand_ins: list[HandIn], entry: Choice, secrets: Iterable[Path]
+) -> list[tuple[Entrant, list[str]]]:
+    """One entrant for each, with hints that tell equal names apart."""
+    off_limits = {path.resolve() for path in (*secrets, *(each.path for each in hand_ins))}
+    entrants = []
+    for hand_in in dict.fromkeys(hand_ins):
+        path, choice = hand_in.path, Choice.parse(hand_in.entry) if hand_in.entry else entry
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder.")
+        name = trees.clean(path.resolve().name if path.is_dir() else trees.stem(path.name))
+        if path.suffix.lower() == ".py" and path.is_file():
+            choice = Choice(trees.clean(path.name), choice.class_name)
+        with ExitStack() as stack:
+            source = _source(partial(_list_path, path, off_limits), choice, stack)
+        student = Student(hand_in.name or name, hand_in.id)
+        hints = [choice.class_name, trees.clean(path.resolve().parent.name), trees.clean(path.name)]
+        entrants.append((Entrant(student.name, source, student=student), hints))
+    return entrants
+
+
+def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
+    """A folder's files, or a file and the modules beside it that it imports."""
+
+    def allowed(other: Path) -> bool:
+        return other.resolve() not in off_limits
+
+    def package(folder: Path) -> list[Entry]:
+        entries = trees.list_folder(folder, ONE_ARCHIVE, allowed)
+        return [entry.moved(trees.clean(folder.resolve().name), *entry.parts) for entry in entries]
+
+    if (path / "__init__.py").exists():
+        return package(path)
+    if path.is_dir():
+        return trees.list_folder(path, ONE_ARCHIVE, allowed)
+    entries = [trees.file_entry(path.resolve(), path.name)]
+    for helper in neighbours(path, allowed) if path.suffix == ".py" else ():
+        entries += package(helper) if helper.is_dir() else [trees.file_entry(helper, helper.name)]
+    return entries
+
+
+def enter_class(
+    path: Path, entry: Choice, secrets: Iterable[Path]
+) -> list[tuple[Entrant, list[str]]]:
+    """One entrant for each student in a folder or an archive."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    if not path.is_dir() and not trees.is_archive(path.name):
+        raise InputError(f"{path}: --submissions takes a folder, a .zip or a .tar.gz.")
+    off_limits = {secret.resolve() for secret in secrets}
+    with ExitStack() as stack:
+        try:
+            with trees.reading():
+                if path.is_dir():
+                    entries = trees.list_folder(path, DOWNLOAD, lambda p: p not in off_limits)
+                else:
+                    file = stack.enter_context(path.open("rb"))
+                    entries = trees.list_archive(path.name, file, DOWNLOAD, stack)
+        except BadTree as error:
+            raise InputError(f"{path} {error}") from None
+        entrants = []
+        for student, own in split_class(entries, archived=not path.is_dir()):
+            with ExitStack() as nested:
+                source = _source(own.copy, entry, nested)
+            entrants.append((Entrant(student.name, source, student=student), [student.id]))
+    if not entrants:
+        raise InputError(f"{path}: there are no submissions in it.")
+    return entrants
+
+
+def _source(
+    listing: Callable[[], list[Entry]], choice: Choice, stack: ExitStack
+) -> Submitted | Unplayable:
+    try:
+        with trees.reading():
+            entries = _unpacked(listing(), stack)
+            kept = [entry for entry in entries if not _REPORT.search(entry.parts[-1])]
+            KEPT.check(sum(entry.size for entry in kept), len(kept))
+            files = _read(kept)
+    except BadTree as error:
+        return Unplayable(Failure("error", str(error)))
+    if not any(name.lower().endswith(".py") for name in files):
+        files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
+    return find_policy(files, choice)
+
+
+def _unpacked(entries: list[Entry], stack: ExitStack) -> list[Entry]:
+    """Replace each archive by its contents, in the folder where it lies."""
+    pending, done = _safe(entries), []
+    archives = size = count = 0
+    while pending:
+        entry = pending.pop()
+        if not trees.is_archive(entry.parts[-1]):
+            done.append(entry)
+            continue
+        if (archives := archives + 1) > MAX_ARCHIVES:
+            raise BadTree(f"holds more than the limit of {MAX_ARCHIVES} archives.")
+        inside = trees.open_nested(entry, ONE_ARCHIVE, stack)
+        size, count = size + sum(e.size for e in inside), count + len(inside)
+        ONE_ARCHIVE.check(size, count)
+        # Beside other code it gets a folder of its own, so that neither overwrites the other.
+        crowded = any(
+            e.parts[-1].endswith(".py") or trees.is_archive(e.parts[-1]) for e in done + pending
+        )
+        home = (
+            (*entry.parts[:-1], trees.stem(entry.parts[-1]) or "_") if crowded else entry.parts[:-1]
+        )
+        pending += [e.moved(*home, *e.parts) for e in _safe(inside)]
+    return done
+
+
+def _safe(entries: list[Entry]) -> list[Entry]:
+    entries = trees.without_clutter(entries)
+    for entry in entries:
+        name = "/".join(entry.parts)
+        if entry.escapes or any(":" in part for part in entry.parts[:-1]):
+            raise BadTree(f"holds the path {name[:80]}, which leads out of its folder.")
+        if not entry.regular:
+            raise BadTree(f"holds {name[:80]}, which is a link or a device. Use real files.")
+    return entries
+
+
+def _read(entries: list[Entry]) -> dict[str, bytes]:
+    """By path, less the wrapper folders that all the Python files share."""
+    code = [entry.parts for entry in entries if entry.parts[-1].lower().endswith(".py")]
+    wrapper: tuple[str, ...] = ()
+    while code and all(len(parts) > len(wrapper) + 1 for parts in code):
+        deeper = code[0][: len(wrapper) + 1]
+        outside = any(entry.parts[: len(deeper)] != deeper for entry in entries)
+        if outside or (*deeper, "__init__.py") in code:
+            break
+        wrapper = deeper
+    folders = {entry.parts[:depth] for entry in entries for depth in range(len(entry.parts))}
+    files: dict[str, bytes] = {}
+    for entry in entries:
+        name = "/".join(entry.parts[len(wrapper) :]).replace(":", "_")
+        if len(name.encode()) > MAX_PATH_BYTES or not name.isprintable():
+            raise BadTree(
+                f"holds a path that is unprintable or longer than {MAX_PATH_BYTES} bytes."
+            )
+        content = entry.read()
+        if entry.parts in folders or files.setdefault(name, content) != content:
+            raise BadTree(f"holds two different things called {name}.")
+    return files
