@@ -1,0 +1,129 @@
+"""One task: referee one block of one match, on whichever machine it lands."""
+
+import pickle
+import platform
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from tournament.contracts.entrant import Installed, Source
+from tournament.contracts.errors import Failure, InputError, MatchFailed
+from tournament.contracts.limits import Terms
+from tournament.contracts.results import Played
+from tournament.contracts.scenario import Setup
+from tournament.engine.draws import Draws, policy_seed
+from tournament.engine.rounds import Observer, Oracle, play_rounds
+from tournament.sandbox.blame import failure_from
+from tournament.sandbox.digests import digest_as_loaded, digest_on_disk
+from tournament.sandbox.seat import Seat
+from tournament.sandbox.seating import seated
+
+
+@dataclass(frozen=True)
+class Task:
+    """Self-contained, so that workers need no shared disk."""
+
+    setup: Setup
+    source: Source | None
+    """None for the oracle."""
+    block: int
+    seed: int
+    terms: Terms
+
+    @property
+    def seat(self) -> Seat:
+        setup, block = self.setup, self.block
+        return Seat(setup.rules, setup.episodes_in(block), policy_seed(self.seed, setup, block))
+
+
+def referee(task: Task, observer: Observer | None = None) -> Played | Failure:
+    draws = Draws(task.seed, task.setup, task.block)
+    player = (
+        seated(task.source, task.seat, task.terms) if task.source else nullcontext(Oracle(draws))
+    )
+    try:
+        with player as policy, blamed_on(task.setup):
+            return play_rounds(task.setup, draws, policy, observer)
+    except MatchFailed as failed:
+        return failed.failure
+
+
+@contextmanager
+def blamed_on(setup: Setup) -> Iterator[None]:
+    """A game is a plugin's code too. Without its rules there is nothing to rank, so the run ends."""
+    try:
+        yield
+    except (MatchFailed, InputError, MemoryError):
+        raise
+    except Exception as error:
+        reason = failure_from(error, f"in the scenario {setup.name}").reason
+        raise InputError(
+            f"the game '{setup.game_name}' {reason} Fix its plugin, or pick other scenarios."
+        ) from error
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The software that decides a result. A machine with other software must not play."""
+
+    versions: dict[str, str]
+    loaded: dict[str, str]
+    """Digests of the packages that run in the referee's process."""
+    on_disk: dict[str, str]
+    """Digests of those that a child process imports."""
+
+    @classmethod
+    def of(cls, setup: Setup, source: Source | None) -> "Needs":
+        names = ["python", "numpy", "scipy"]
+        needs = cls({name: _version(name) for name in names}, dict(setup.code), {})
+        needs.loaded["tournament"] = digest_as_loaded("tournament")
+        if isinstance(source, Installed):
+            needs.versions.update(source.requires)
+            (needs.loaded if source.built_in else needs.on_disk).update(source.code)
+        return needs
+
+    def check(self) -> None:
+        here = f"the worker on {platform.node()}"
+        remedy = "Install the same on every machine, restart the workers, and run again."
+        for name, wanted in self.versions.items():
+            if (found := _version(name)) != wanted:
+                raise InputError(f"{here} has {name} {found}, not {wanted}. {remedy}")
+        for digests, digest in ((self.loaded, digest_as_loaded), (self.on_disk, digest_on_disk)):
+            for package, wanted in digests.items():
+                if (found := digest(package)) != wanted:
+                    fault = "has different code in" if found else "lacks"
+                    raise InputError(f"{here} {fault} the package {package}. {remedy}")
+
+
+@cache
+def _version(name: str) -> str:
+    if name == "python":
+        return "{}.{}".format(*sys.version_info)
+    try:
+        return metadata.version(name)
+    except metadata.PackageNotFoundError:
+        return "missing"
+
+
+def attend(key: str, task: Task | bytes, flag: str) -> tuple[str, Played | Failure | None]:
+    """What a worker runs. Gives None for a block that follows a failed one.
+
+    A task travels as bytes, because Dask scatters larger objects and then cannot replace them
+    when a worker dies. `flag` names a file through which local workers hear of a failure at once.
+    """
+    if isinstance(task, bytes):
+        needs, packed = pickle.loads(task)
+        needs.check()
+        task = pickle.loads(packed)
+    assert isinstance(task, Task)
+    marker = Path(flag)
+    if any(int(path.suffix[1:]) < task.block for path in marker.parent.glob(f"{marker.name}.*")):
+        return key, None
+    result = referee(task)
+    if isinstance(result, Failure) and marker.parent.is_dir():
+        marker.with_suffix(f".{task.block}").touch()
+    return key, result

@@ -1,0 +1,42 @@
+"""Play one block again, and keep one episode's rounds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.errors import Failure
+from tournament.contracts.results import Played
+from tournament.engine.draws import Draws
+from tournament.engine.referee import Task, referee
+
+COLUMNS = ("round", "arm", "coins", "reward", "budget")
+
+
+@dataclass(frozen=True)
+class Replay:
+    pulls: Floats
+    """One row for each arm played in each round, with COLUMNS."""
+    means: Floats
+    result: dict[str, float] | Failure
+
+
+def replay(task: Task, row: int) -> Replay:
+    """The whole block is played, because its episodes share a policy's random stream."""
+    pulls: list[tuple[float, ...]] = []
+
+    def observe(
+        t: int, episodes: Ints, arms: Ints, coins: Ints | int, rewards: Floats, budget: Floats
+    ) -> None:
+        for i in range(*episodes.searchsorted([row, row + 1])):
+            staked = coins if isinstance(coins, int) else coins[i]
+            pulls.append((t, arms[i], staked, rewards[i], budget[i]))
+
+    outcome = referee(task, observe)
+    result = (
+        {name: float(values[row]) for name, values in outcome.metrics.items()}
+        if isinstance(outcome, Played)
+        else outcome
+    )
+    means = Draws(task.seed, task.setup, task.block).means[row]
+    return Replay(np.array(pulls, np.float64).reshape(-1, len(COLUMNS)), means, result)

@@ -1,0 +1,148 @@
+"""Play every match: take from the store what is there, and spread the rest over a pool."""
+
+import pickle
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import joblib
+import numpy as np
+
+from tournament.contracts.entrant import InMemory, Installed, Source, Submitted, Unplayable
+from tournament.contracts.errors import Failure, InputError
+from tournament.contracts.limits import Terms
+from tournament.contracts.results import Played
+from tournament.contracts.scenario import Setup
+from tournament.engine import keys
+from tournament.engine.pools import cluster_pool, local_pool
+from tournament.engine.referee import Needs, Task, attend
+from tournament.engine.store import Store
+
+Progress = Callable[[int, int], None]
+"""Told the decisions that are done, and the decisions in all, of those that had to be played."""
+
+
+@dataclass
+class Match:
+    setup: Setup
+    source: Source | None
+    key: str
+    blocks: list[str]
+    failures: dict[int, Failure] = field(default_factory=dict)
+
+    @property
+    def failure(self) -> Failure | None:
+        """That of the earliest block, which is never skipped, however the work was spread."""
+        return self.failures[min(self.failures)] if self.failures else None
+
+    def needs(self, block: int) -> bool:
+        return not self.failures or block < min(self.failures)
+
+
+def join_blocks(store: Store, blocks: Sequence[str]) -> Played:
+    parts = [part for key in blocks if (part := store.block(key))]
+    if len(parts) < len(blocks):
+        raise store.incomplete()
+    return Played(
+        {name: np.concatenate([p.metrics[name] for p in parts]) for name in parts[0].metrics},
+        {name: np.sum([p.curves[name] for p in parts], axis=0) for name in parts[0].curves},
+    )
+
+
+class Schedule:
+    def __init__(self, store: Store, seed: int, terms: Terms) -> None:
+        self._store, self._seed, self._terms = store, seed, terms
+        self._circumstances = keys.circumstances(terms)
+        self._missing: dict[str, list[tuple[Match, int]]] = {}  # twins share a block
+        self.reused = 0
+
+    def add(self, setup: Setup, source: Source | None) -> Match:
+        """Plan a match. Its outcome is known once `play` has returned."""
+        key = keys.match_key(setup, source, self._seed, self._terms)
+        blocks = [keys.block_key(key, setup, block) for block in range(setup.n_blocks)]
+        match = Match(setup, source, key, blocks)
+        if isinstance(source, Unplayable):
+            match.failures[0] = source.failure
+        limited = isinstance(source, Submitted) or (
+            isinstance(source, Installed) and not source.built_in
+        )
+        for block, key in enumerate(blocks):
+            if not match.needs(block):
+                break
+            if self._store.block(key, self._terms.limits if limited else None):
+                self.reused += 1
+            elif failure := self._store.failure(key + self._circumstances):
+                match.failures[block] = failure
+            else:
+                self._missing.setdefault(key, []).append((match, block))
+        return match
+
+    def play(self, jobs: int | None, scheduler: str | None, progress: Progress) -> int:
+        """Save each block as it comes in. Returns how many were played."""
+        sizes = {key: _decisions(*places[0]) for key, places in self._missing.items()}
+        if not sizes:
+            return 0
+        # First blocks first, so that a failure is known before the match's other blocks start;
+        # and long ones first, so that no core is left alone with one at the end.
+        order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))
+        jobs = min(jobs or joblib.cpu_count(), len(order))
+        pool = cluster_pool(scheduler, self._all_needs()) if scheduler else local_pool(jobs)
+        total, done, played, skipped = sum(sizes.values()), 0, 0, list[int]()
+        with tempfile.TemporaryDirectory(prefix="tournament-") as flags:
+            calls = self._calls(order, Path(flags), bool(scheduler) or jobs > 1, skipped)
+            with pool as parallel:
+                progress(0, total)
+                for key, result in parallel(calls):
+                    if result is not None:
+                        self._settle(key, result)
+                        played += 1
+                    done += sizes[key]
+                    while skipped:
+                        done += skipped.pop()
+                    progress(done, total)
+        progress(total, total)
+        return played
+
+    def _calls(
+        self, order: list[str], flags: Path, travels: bool, skipped: list[int]
+    ) -> Iterator[Any]:
+        """Lazily, so that only a few tasks exist at a time and failed matches are left out."""
+        for key in order:
+            match, block = self._missing[key][0]
+            if not match.needs(block):
+                skipped.append(_decisions(match, block))
+                continue
+            task = Task(match.setup, match.source, block, self._seed, self._terms)
+            yield joblib.delayed(attend)(
+                key, _packed(task) if travels else task, str(flags / match.key)
+            )
+
+    def _settle(self, key: str, result: Played | Failure) -> None:
+        if isinstance(result, Played):
+            self._store.save_block(key, result, self._terms.limits)
+            return
+        if result.repeatable:
+            self._store.save_failure(key + self._circumstances, result)
+        for match, block in self._missing[key]:
+            match.failures = match.failures | {block: result}  # joblib's thread may be reading it
+
+    def _all_needs(self) -> list[Needs]:
+        matches = {match.key: match for (match, _), *_ in self._missing.values()}
+        needs = (Needs.of(match.setup, match.source) for match in matches.values())
+        return list({repr(need): need for need in needs}.values())
+
+
+def _decisions(match: Match, block: int) -> int:
+    return match.setup.episodes_in(block) * match.setup.horizon
+
+
+def _packed(task: Task) -> bytes:
+    try:
+        packed = cloudpickle.dumps(task)
+    except (pickle.PicklingError, TypeError) as error:
+        who = task.source.policy if isinstance(task.source, InMemory) else task.setup.game
+        raise InputError(f"{who!r} cannot be sent to a worker ({error}). Pass jobs=1.") from None
+    return pickle.dumps((Needs.of(task.setup, task.source), packed))

@@ -1,0 +1,1 @@
+"""From per-episode numbers to intervals, ranks and comparisons. Pure functions."""

@@ -1,0 +1,195 @@
+"""The leaderboards of a run: one per scenario, and the overall one."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from tournament.contracts.arrays import Bools, Floats
+from tournament.contracts.entrant import Entrant
+from tournament.contracts.errors import Failure
+from tournament.contracts.game import Metric
+from tournament.contracts.results import Played, Run, ScenarioFacts
+from tournament.standings.ranking import rank_ranges, ranks
+from tournament.standings.scores import Scores
+
+OVERALL = "overall"
+OVERALL_METRIC = Metric("overall", "higher")
+_IMPOSSIBLE_Z = 4.0  # an accusation, so an honest entrant at the ceiling meets it once in 30,000
+
+
+@dataclass(frozen=True)
+class Row:
+    rank: int
+    entrant: Entrant
+    rank_low: int
+    rank_high: int
+    failure: Failure | None = None
+    score: float = np.nan
+    score_low: float = np.nan
+    score_high: float = np.nan
+    episodes: int = 0
+    others: dict[str, float] = field(default_factory=dict)
+    impossible: bool = False
+    index: int = -1
+    """Its row in the board's `scores`."""
+
+    @property
+    def name(self) -> str:
+        return self.entrant.name
+
+    @property
+    def status(self) -> str:
+        return self.failure.status if self.failure else "ok"
+
+
+@dataclass(frozen=True)
+class Board:
+    name: str
+    metric: Metric
+    others: tuple[Metric, ...]
+    rows: list[Row]
+    """Best first; the failed ones last."""
+    scores: Scores
+    scenario: ScenarioFacts | None = None
+
+    @property
+    def finishers(self) -> list[Row]:
+        return [row for row in self.rows if not row.failure]
+
+    @property
+    def winner(self) -> Row | None:
+        """Only where luck cannot explain the lead."""
+        first = self.rows[0]
+        return first if first.rank_high == 1 and not (first.failure or first.impossible) else None
+
+    @property
+    def ceiling(self) -> float | None:
+        """The game's bound, if it is on the metric that ranks here."""
+        facts = self.scenario
+        return facts.ceiling if facts and facts.metrics[0] == self.metric else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, Row]:
+        return {row.name: row for row in self.rows}
+
+    def row(self, name: str) -> Row:
+        return self._by_name[name]
+
+
+def has_scale(facts: ScenarioFacts) -> bool:
+    """False where no policy can do better than uniform play, as with equal arms."""
+    uniform, best = facts.scale
+    return abs(best - uniform) > 1e-9 * max(abs(best), abs(uniform), 1)
+
+
+def all_boards(run: Run) -> list[Board]:
+    """The overall board, then one per scenario."""
+    boards = [_scenario_board(run, facts) for facts in run.scenarios]
+    flagged = {row.name for board in boards for row in board.rows if row.impossible}
+    return [_overall_board(run, flagged), *boards]
+
+
+def _values(run: Run, facts: ScenarioFacts, entrants: list[Entrant], metric: Metric) -> Floats:
+    values = np.empty((len(entrants), facts.episodes))
+    for row, entrant in zip(values, entrants, strict=True):
+        match = run.matches[facts.name, entrant.name]
+        assert isinstance(match, Played)
+        row[:] = match.metrics[metric.name]
+    return values
+
+
+def _scores(run: Run, facts: ScenarioFacts, entrants: list[Entrant], metric: Metric) -> Scores:
+    return Scores.of(_values(run, facts, entrants, metric), rate=metric.unit == "rate")
+
+
+def _failures(run: Run, scenarios: list[ScenarioFacts]) -> dict[str, Failure]:
+    return {
+        entrant.name: match
+        for facts in sorted(scenarios, key=lambda facts: facts.name, reverse=True)
+        for entrant in run.entrants
+        if isinstance(match := run.matches[facts.name, entrant.name], Failure)
+    }
+
+
+def _scenario_board(run: Run, facts: ScenarioFacts) -> Board:
+    failures = _failures(run, [facts])
+    finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
+    metric, first = facts.metric(), facts.metrics[0]
+    scores = _scores(run, facts, finishers, metric)
+    others = {
+        m: _values(run, facts, finishers, m).mean(axis=1) for m in facts.metrics if m != metric
+    }
+    tie_breaks = [m.sign * others[m] for m in map(facts.metric, facts.ranking[1:])]
+    impossible = np.zeros(len(finishers), np.bool_)
+    if facts.ceiling is not None:
+        bounded = scores if first == metric else _scores(run, facts, finishers, first)
+        low, high = bounded.interval(_IMPOSSIBLE_Z)
+        impossible = low > facts.ceiling + 1e-9 if first.sign > 0 else high < facts.ceiling - 1e-9
+    rows = _rows(finishers, scores, metric, tie_breaks, others, impossible, facts.episodes)
+    return Board(
+        facts.name, metric, tuple(others), _with_failed(rows, run, failures), scores, facts
+    )
+
+
+def _overall_board(run: Run, flagged: set[str]) -> Board:
+    """Each scenario scaled from uniform play (0) to the best possible (1), averaged within a game
+    and then across games. Nothing in it depends on who else entered."""
+    failures = _failures(run, run.scenarios)
+    finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
+    counted = sorted(filter(has_scale, run.scenarios), key=lambda facts: facts.name)
+    games = Counter(facts.game for facts in counted)
+    terms, offset, scaled = [], 0.0, {}
+    for facts in counted:
+        uniform, best = facts.scale
+        scores = _scores(run, facts, finishers, facts.metrics[0])
+        weight = 1 / (len(games) * games[facts.game] * (best - uniform))
+        terms.append((weight, scores))
+        offset -= weight * uniform
+        scaled[facts.name] = (scores.means - uniform) / (best - uniform)
+    scores = Scores.combined(terms, offset) if terms else Scores.of(np.zeros((len(finishers), 2)))
+    others = {Metric(f.name, "higher"): scaled[f.name] for f in run.scenarios if f.name in scaled}
+    impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
+    episodes = sum(facts.episodes for facts in counted)
+    rows = _rows(finishers, scores, OVERALL_METRIC, [], others, impossible, episodes)
+    return Board(OVERALL, OVERALL_METRIC, tuple(others), _with_failed(rows, run, failures), scores)
+
+
+def _rows(
+    entrants: list[Entrant],
+    scores: Scores,
+    metric: Metric,
+    tie_breaks: list[Floats],
+    others: dict[Metric, Floats],
+    impossible: Bools,
+    episodes: int,
+) -> list[Row]:
+    places = ranks([metric.sign * scores.means, *tie_breaks])
+    best, worst = rank_ranges(scores, metric.sign)
+    low, high = scores.interval()
+    return [
+        Row(
+            rank=int(places[i]),
+            entrant=entrant,
+            rank_low=int(best[i]),
+            rank_high=int(worst[i]),
+            score=float(scores.means[i]),
+            score_low=float(low[i]),
+            score_high=float(high[i]),
+            episodes=episodes,
+            others={other.name: float(values[i]) for other, values in others.items()},
+            impossible=bool(impossible[i]),
+            index=i,
+        )
+        for i, entrant in enumerate(entrants)
+    ]
+
+
+def _with_failed(rows: list[Row], run: Run, failures: dict[str, Failure]) -> list[Row]:
+    """A failed match has no score at all, so failing can never pay."""
+    last = len(rows) + 1
+    failed = [
+        Row(last, e, last, last, failures[e.name]) for e in run.entrants if e.name in failures
+    ]
+    return sorted(rows + failed, key=lambda row: (row.rank, row.name))

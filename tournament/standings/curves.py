@@ -1,0 +1,22 @@
+"""Mean curves over time, with pointwise 95% bands."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tournament.contracts.arrays import Floats
+from tournament.contracts.game import Metric
+from tournament.contracts.results import Played
+from tournament.standings.scores import Z_95
+
+
+@dataclass(frozen=True)
+class Curve:
+    mean: Floats
+    half_width: Floats
+
+
+def curve(played: Played, metric: Metric) -> Curve:
+    n = len(played.metrics[metric.name])
+    mean, mean_square = played.curves[metric.name] / n
+    return Curve(mean, Z_95 * np.sqrt((mean_square - mean**2).clip(0) / max(n - 1, 1)))
