@@ -17,7 +17,9 @@ class BettingUCB(BatchPolicy):
     def choose(self, view: BatchView) -> Ints:
         played = view.pulls > 0
         mean = self.rules.payoff(view.means)
-        radius = np.where(played, np.sqrt(2 * np.log(view.t + 1) / np.maximum(view.pulls, 1)), np.inf)
+        radius = np.where(
+            played, np.sqrt(2 * np.log(view.t + 1) / np.maximum(view.pulls, 1)), np.inf
+        )
         upper, lower = mean + radius, mean - radius
         undominated = upper > lower.max(axis=1, keepdims=True)
 

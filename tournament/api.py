@@ -1,0 +1,106 @@
+"""A tournament from end to end: catalog, engine, standings, report."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tournament.catalog.lineup import Lineup, line_up
+from tournament.catalog.policies import PolicyChoice
+from tournament.catalog.scenarios import ScenarioChoice
+from tournament.catalog.settings import Settings, load_settings
+from tournament.engine import records
+from tournament.engine.schedule import Progress, Schedule
+from tournament.engine.store import Store
+from tournament.report import folder, publication
+from tournament.results import Results
+from tournament.sandbox.process import require_confinement
+from tournament.standings.boards import all_boards
+
+__all__ = ["Results", "last_run", "play", "publish", "run"]
+
+
+def run(
+    *paths: str | Path,
+    policies: Sequence[PolicyChoice] | None = None,
+    scenarios: Sequence[ScenarioChoice] | None = None,
+    submissions: str | Path | Sequence[str | Path] | None = None,
+    entry: str | None = None,
+    episodes: int | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    out: str | Path | bool | None = None,
+    store: str | Path | None = None,
+    config: str | Path | bool | None = None,
+    scheduler: str | None = None,
+    trust: bool | None = None,
+    pseudonyms: bool | None = None,
+    limits: Mapping[str, float] | None = None,
+) -> Results:
+    """Do what `tournament run` does, and return the leaderboards as DataFrames.
+
+    `policies` may also hold classes and instances, and `scenarios` may hold Scenario objects.
+    `out=False` writes no leaderboards, and `config=False` ignores tournament.toml.
+    Raises InputError on bad input. A failed entrant raises nothing; see `Results.failures`.
+    """
+    given: dict[str, Any] = locals() | {"paths": paths or None}
+    settings = load_settings(**given)
+    results = play(settings, line_up(settings))
+    publish(settings, results)
+    for problem in results.problems:
+        warnings.warn(problem, stacklevel=2)
+    return results
+
+
+def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: None) -> Results:
+    """Play what the store lacks, and record the run there."""
+    setups, entrants, terms = lineup.setups, lineup.entrants, lineup.terms
+    _refuse_early(settings, lineup)
+    scenarios = [records.facts_of(setup) for setup in setups]
+    with Store(settings.store) as store:
+        seed = store.secret if settings.seed is None else settings.seed
+        schedule = Schedule(store, seed, terms)
+        planned = {s.name: {e.name: schedule.add(s, e.source) for e in entrants} for s in setups}
+        oracle = {s.name: schedule.add(s, None).blocks for s in setups if settings.out}
+        played = schedule.play(settings.jobs, settings.scheduler, progress)
+        matches = {
+            scenario: {name: match.failure or match.blocks for name, match in by_name.items()}
+            for scenario, by_name in planned.items()
+        }
+        software = records.software(setups)
+        record = records.Record(
+            seed, terms, settings.pseudonyms, scenarios, entrants, matches, oracle, software
+        )
+        records.save(store, record)
+        finished = record.load(store)
+    return Results(finished, all_boards(finished), lineup.problems, played, schedule.reused)
+
+
+def publish(
+    settings: Settings, results: Results, more: Callable[[Results], dict[str, bytes]] | None = None
+) -> None:
+    """Write the leaderboards, and any `more` files, to `settings.out`."""
+    if settings.out is None:
+        return
+    with Store(settings.store) as store:
+        finished, boards = results.run, results.boards
+        if settings.pseudonyms:
+            finished = publication.with_pseudonyms(finished, store.secret)
+            boards = all_boards(finished)
+        files = publication.leaderboard_files(finished, boards) | (more(results) if more else {})
+        with store.locked():
+            folder.replace_contents(settings.out, files)
+
+
+def last_run(store: Store) -> tuple[records.Record, Results]:
+    record = records.latest(store)
+    finished = record.load(store)
+    return record, Results(finished, all_boards(finished))
+
+
+def _refuse_early(settings: Settings, lineup: Lineup) -> None:
+    if settings.out:
+        settings.require_private(settings.store)
+        folder.check_free(settings.out, publication.table_names(s.name for s in lineup.setups))
+    if lineup.confined and not settings.scheduler:  # a cluster's workers test themselves
+        require_confinement()

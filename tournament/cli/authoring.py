@@ -1,0 +1,53 @@
+"""`tournament new` and `tournament check`."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+from tournament import scaffold
+from tournament.catalog.settings import Settings
+from tournament.checking import trials
+from tournament.cli.terminal import command, explain, say
+from tournament.contracts.errors import InputError
+from tournament.report import wording
+
+
+def new(name: Path, package: bool, course: bool) -> None:
+    if package and course:
+        raise InputError("choose either --package or --course.")
+    if course:
+        say(f"Wrote the course {scaffold.new_course(name)}. Start with {name / 'README.md'}")
+    elif package:
+        say(f"Wrote the plugin {scaffold.new_package(name)}. Next:")
+        say(f"  pip install -e {shlex.quote(str(name if name.is_absolute() else f'./{name}'))}")
+        say(f"  {command('check', name.name)}")
+    else:
+        path = scaffold.new_policy(name)
+        say(f"Wrote {path}. Next:\n  {command('check', path)}\n  {command('run', path)}")
+
+
+def check(target: str, settings: Settings) -> int:
+    failures, name = [], target
+    for trial in trials(target, settings):
+        setup, name = trial.setup, trial.entrant.name
+        size = f"{setup.episodes} episodes of {setup.horizon:,} rounds of {setup.name}"
+        if trial.failure:
+            say(f"{setup.game_name}: {trial.failure.status}", "bold red")
+            say(f"  {name} {trial.failure.reason}")
+            failures.append(trial.failure)
+            continue
+        scores = [
+            f"{who or name} {wording.number(s, trial.metric)}" for who, s in trial.scores.items()
+        ]
+        ms, limit = trial.ms_per_decision, settings.limits.decision_ms
+        say(f"{setup.game_name}: ok, in {size}", "bold green")
+        say(
+            f"  {wording.label(trial.metric)} ({trial.metric.better} is better): {', '.join(scores)}"
+        )
+        say(f"  {ms:.3f} ms per decision, {ms / limit:.1%} of the limit of {limit:g} ms")
+    if failures:
+        last_lines = "\n".join(failures[0].output.splitlines()[-30:])
+        explain(replace(failures[0], output=last_lines))
+    else:
+        say(f"\n{name} follows the rules. So few episodes give only a rough score.")
+    return int(bool(failures))

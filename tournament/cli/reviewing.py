@@ -1,0 +1,91 @@
+"""`tournament compare`, `replay` and `export`: looking into the last run."""
+
+from pathlib import Path
+
+from tournament import api
+from tournament.appeals import Episode, look_into
+from tournament.catalog.settings import Settings
+from tournament.cli.terminal import command, explain, say, table
+from tournament.contracts.errors import Failure
+from tournament.engine.store import Store
+from tournament.exporting import export_files
+from tournament.report import folder, wording
+from tournament.report.replay_plot import replay_plot
+
+
+def compare(settings: Settings, first: str, second: str) -> None:
+    with Store(settings.store, create=False) as store:
+        results = api.last_run(store)[1]
+    cells = []
+    for c in results.comparisons(first, second):
+        metric = c.board.metric
+        low, high = c.difference - c.half_width, c.difference + c.half_width
+        hint = (
+            f"; about {c.episodes_needed:,} episodes would settle it" if c.episodes_needed else ""
+        )
+        cells.append(
+            [
+                c.board.name,
+                f"{wording.label(metric)} {wording.arrow(metric)}",
+                wording.number(c.difference, metric, signed=True),
+                wording.interval(low, high, metric, signed=True),
+                c.verdict + hint,
+            ]
+        )
+    say(f"{first} less {second}, episode by episode on the same draws\n")
+    table(["board", "metric", "difference", "95% interval", "verdict"], cells, left=(0, 1, 4))
+    say("\n↑ means higher is better, ↓ lower. Each line is one test at 95%.", "dim")
+
+
+def replay(settings: Settings, name: str, scenario: str | None, episode: int, to: Path) -> int:
+    settings.require_private(to)
+    appeal = look_into(settings.store, name, scenario, episode)
+    finding, subject = appeal.finding, f"{appeal.entrant.name} on {appeal.scenario.name}"
+    if isinstance(finding, Failure):
+        say(f"{subject}: {finding.status}", "bold")
+        say(f"It {finding.reason}")
+        explain(finding)
+        return 0
+    title = f"{subject}, episode {episode}"
+    say(title, "bold")
+    cells = [
+        [f"{value:.10g}" for value in row] for row in finding.pulls.round(4).to_numpy().tolist()
+    ]
+    table(list(finding.pulls.columns), cells, left=())
+    say("\nTrue means: " + ", ".join(f"arm {i} {m:.4g}" for i, m in enumerate(finding.means)))
+    if cells:
+        to.mkdir(mode=0o700, parents=True, exist_ok=True)
+        picture = to / f"{folder.file_name(name)}.{appeal.scenario.name}.{episode}.svg"
+        picture.write_bytes(replay_plot(title, finding.pulls, finding.means))
+        say(f"Picture: {picture}")
+    return _agreement(finding)
+
+
+def _agreement(episode: Episode) -> int:
+    def spelled(metrics: dict[str, float]) -> str:
+        return ", ".join(f"{name} {value:.10g}" for name, value in metrics.items())
+
+    say(f"Stored result: {spelled(episode.stored)}")
+    if episode.replayed == episode.stored:
+        say("The replay agrees with the stored result.", "bold")
+        return 0
+    again = episode.replayed
+    say(f"This replay: {again.reason if isinstance(again, Failure) else spelled(again)}")
+    say(
+        "The replay DIFFERS from the stored result. Either the installed software has changed, or "
+        "the policy depends on something besides its seed, such as the clock.",
+        "bold red",
+    )
+    return 1
+
+
+def export(settings: Settings, to: Path) -> None:
+    settings.require_private(to)
+    with Store(settings.store, create=False) as store:
+        record, results = api.last_run(store)
+        with store.locked():
+            folder.replace_contents(to, export_files(record, results.run), private=True)
+    say(
+        f"Wrote {to / 'episodes.csv'} and {to / 'record.json'}. The record holds the seed and the means."
+    )
+    say(f"To repeat the run: {command('run', '--config', to / 'tournament.toml')}")

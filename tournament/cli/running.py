@@ -1,0 +1,82 @@
+"""`tournament run` and `tournament reproduce`."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from tournament import api, studies
+from tournament.catalog.lineup import line_up
+from tournament.catalog.settings import Settings, load_settings
+from tournament.cli.terminal import command, progress_bar, say, table, warn
+from tournament.report import wording
+from tournament.results import Results
+from tournament.standings.boards import Board
+
+LONG_BOARD = 40
+SHOWN_OF_LONG_BOARD = 15
+
+
+def _play(settings: Settings) -> Results:
+    lineup = line_up(settings)
+    for problem in lineup.problems:
+        warn(f"warning: {problem}")
+    with progress_bar() as progress:
+        return api.play(settings, lineup, progress)
+
+
+def run(settings: Settings) -> int:
+    results = _play(settings)
+    api.publish(settings, results)
+    for board in results.boards[1:]:
+        _show(board, whole=len(board.rows) <= LONG_BOARD)
+    _show(results.boards[0], whole=True, note=wording.left_out(results.boards))
+    say(wording.RANGE_NOTE, "dim")
+    _show_failures(results)
+    say(
+        f"\nBlocks played: {results.blocks_played}; reused from the store: {results.blocks_reused}."
+    )
+    if settings.out:
+        say(f"Leaderboards are in {settings.out}. Open {settings.out / 'index.html'}")
+    return int(settings.strict and bool(results.failures or results.problems))
+
+
+def _show(board: Board, whole: bool, note: str = "") -> None:
+    say(f"\n{board.name}", "bold underline")
+    say(f"{wording.summary(board)} {note}".strip(), "dim")
+    headings, cells = wording.table(board)
+    shown = cells if whole else cells[:SHOWN_OF_LONG_BOARD]
+    table(headings, shown, left=(2, len(headings) - 1), keep=5)
+    if len(shown) < len(cells):
+        say(f"... and {len(cells) - len(shown)} more")
+    say(wording.verdict(board), "bold")
+
+
+def _show_failures(results: Results) -> None:
+    failures, by_entrant = results.failures, defaultdict[str, list[str]](list)
+    for scenario, name in failures:
+        by_entrant[name].append(scenario)
+    if not by_entrant:
+        return
+    say(f"\nFailed: {len(by_entrant)} of {len(results.run.entrants)} entrants", "bold underline")
+    origins = {e.name: f" ({e.origin})" if e.origin else "" for e in results.run.entrants}
+    for name, scenarios in by_entrant.items():
+        failure = failures[scenarios[0], name]
+        more = f" and {len(scenarios) - 1} more" if len(scenarios) > 1 else ""
+        say(f"{name}{origins[name]} [{failure.status} on {scenarios[0]}{more}] {failure.reason}")
+    say(f"For a traceback and output: {command('replay', next(iter(by_entrant)))}", "dim")
+
+
+def reproduce(paper: str, show: bool, out: Path | None, **given: Any) -> None:
+    study = studies.find(paper)
+    if show:
+        say(study.file.read_text(encoding="utf-8").rstrip())
+        return
+    out = out or Path("reproductions", paper)
+    settings = load_settings(study.file, out=out, **given)
+    results = _play(settings)
+    api.publish(settings, results, study.files)
+    for claim in study.claims(results):
+        say(f"\n{claim.statement}", "bold")
+        say(f"Measured: {claim.measured}")
+        say(f"Verdict: {claim.verdict}")
+    say(f"\nThe report, with its figures, is {out / 'README.md'}")

@@ -1,0 +1,1 @@
+"""From standings to points, gradebooks and feedback."""

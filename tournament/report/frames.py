@@ -1,0 +1,79 @@
+"""Results as DataFrames, and DataFrames as CSV."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from tournament.contracts.results import Played, Run
+from tournament.standings.boards import Board
+from tournament.standings.comparison import Comparison
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def board_frame(board: Board) -> pd.DataFrame:
+    prefix = "" if board.scenario else "scaled_"
+    return pd.DataFrame(
+        {
+            "rank": row.rank,
+            "policy": row.name,
+            "status": row.status,
+            "score": row.score,
+            "score_low": row.score_low,
+            "score_high": row.score_high,
+            "rank_low": row.rank_low,
+            "rank_high": row.rank_high,
+            "episodes": row.episodes,
+            **{prefix + m.name: row.others.get(m.name, math.nan) for m in board.others},
+            "baseline": row.entrant.baseline,
+            "impossible": row.impossible,
+            "metric": board.metric.name,
+            "better": board.metric.better,
+        }
+        for row in board.rows
+    )
+
+
+def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "scenario": c.board.name,
+            "metric": c.board.metric.name,
+            "difference": c.difference,
+            "difference_low": c.difference - c.half_width,
+            "difference_high": c.difference + c.half_width,
+            "verdict": c.verdict,
+            "episodes_needed": c.episodes_needed,
+        }
+        for c in comparisons
+    )
+
+
+def episode_frames(run: Run) -> Iterator[pd.DataFrame]:
+    """One frame per match, all with the same columns. A failed match is one row with no episode."""
+    metrics = dict.fromkeys(metric.name for facts in run.scenarios for metric in facts.metrics)
+    columns = ["scenario", "policy", "status", "episode", *metrics]
+    for facts in run.scenarios:
+        for entrant in run.entrants:
+            match = run.matches[facts.name, entrant.name]
+            if isinstance(match, Played):
+                rest = {"status": "ok", "episode": np.arange(facts.episodes), **match.metrics}
+            else:
+                rest = {"status": [match.status]}
+            frame = pd.DataFrame({"scenario": facts.name, "policy": entrant.name, **rest})
+            yield frame.reindex(columns=columns).astype({"episode": "Int64"})
+
+
+def as_text(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
+    safe = frame.copy()
+    for column in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = safe[column].map(as_text)
+    safe.columns = pd.Index([as_text(column) for column in safe.columns])
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()

@@ -1,0 +1,44 @@
+"""One episode as a picture: the arms played, and where that led."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from tournament.contracts.arrays import Floats
+from tournament.report import canvas
+
+_MAX_MARKS = 20_000
+
+
+def replay_plot(title: str, pulls: pd.DataFrame, means: Floats) -> bytes:
+    """`pulls` has the columns round, arm, coins, reward, regret and, with a budget, budget."""
+    marks = pulls.iloc[:: len(pulls) // _MAX_MARKS + 1]
+    running = "budget" if "budget" in pulls else "regret"
+    with canvas.figure(8, 5.5) as drawn:
+        top, bottom = drawn.subplots(2, sharex=True, height_ratios=(3, 2))
+        entries = []
+        for won, colour, shift in (
+            (True, canvas.COLOURS[0], 0.17),
+            (False, canvas.COLOURS[1], -0.17),
+        ):
+            some = marks[(marks["reward"] >= 0.5) == won]
+            sizes = 12 + 40 * some["coins"] / pulls["coins"].max()
+            dots = top.scatter(
+                some["round"], some["arm"] + shift, sizes, colour, marker="|", linewidths=0.8
+            )
+            entries.append((dots, "reward ≥ 0.5 (above)" if won else "reward < 0.5 (below)"))
+        if len(means) <= 30:
+            names = [f"arm {arm}, mean {mean:.3f}" for arm, mean in enumerate(means)]
+            top.set_yticks(np.arange(len(means)), names)
+            for tick, mean in zip(top.get_yticklabels(), means, strict=True):
+                tick.set_fontweight("bold" if mean == means.max() else "normal")
+        top.set(title=title, ylim=(-0.6, len(means) - 0.4))
+        canvas.side_legend(top, entries)
+        last = pulls.groupby("round")[running].last()
+        bottom.plot(last.index, last, color="black", linewidth=1, marker="." * (len(last) < 50))
+        bottom.set(xlabel="round", ylabel=running)
+        bottom.set_ylim(bottom=min(0, last.min()))
+        bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
+        top.grid(axis="y")
+        bottom.grid()
+        return canvas.svg(drawn)
