@@ -1,7 +1,7 @@
 """The built-in policies: a plugin like anyone's."""
 
 from tournament import hookimpl
-from tournament_policies import bayesian, betting, gambler, greedy, ucb
+from tournament_policies import bayesian, betting, divergence, exponential, gambler, greedy, ucb
 
 
 @hookimpl
@@ -16,4 +16,12 @@ def tournament_policies() -> dict[str, type]:
         "gambler-ucb": gambler.GamblerUCB,
         "gambler-bayes-ucb": gambler.GamblerBayesUCB,
         "betting-ucb": betting.BettingUCB,
+        "kl-ucb": divergence.KLUCB,
+        "imed": divergence.IMED,
+        "moss": ucb.MOSS,
+        "ucb-tuned": ucb.UCBTuned,
+        "gwa-ucb1": ucb.GWAUCB1,
+        "exp3": exponential.Exp3,
+        "softmax": exponential.Softmax,
+        "explore-then-commit": greedy.ExploreThenCommit,
     }

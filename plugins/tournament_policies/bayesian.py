@@ -1,9 +1,10 @@
 """Policies that keep a Beta posterior for each arm."""
 
 import numpy as np
-from scipy.special import betaincinv
 
 from tournament import BatchView, Floats, IndexPolicy, Ints
+from tournament_policies.bounds import QuantileBound
+from tournament_policies.race import Race
 
 
 class BayesUCB(IndexPolicy):
@@ -13,8 +14,11 @@ class BayesUCB(IndexPolicy):
     Kaufmann, Cappé and Garivier (2012).
     """
 
+    def start(self) -> None:
+        self.quantiles = Race(QuantileBound(), self.n_episodes, self.rules.n_arms)
+
     def index(self, view: BatchView) -> Floats:
-        return betaincinv(view.totals + 1, view.pulls - view.totals + 1, 1 - 1 / view.t)
+        return self.quantiles.scores(view, clock=view.t)
 
 
 class Thompson(IndexPolicy):
@@ -26,11 +30,11 @@ class Thompson(IndexPolicy):
     """
 
     def start(self) -> None:
-        self.successes = np.zeros((self.n_episodes, self.rules.n_arms))
+        self.successes = np.zeros((self.rules.n_arms, self.n_episodes))
 
     def index(self, view: BatchView) -> Floats:
-        successes = self.successes[view.episodes]
-        return self.rng.beta(successes + 1, view.pulls - successes + 1)
+        successes = self.successes.take(view.episodes, axis=1)
+        return self.rng.beta(successes + 1, view.pulls.T - successes + 1).T
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.successes[episodes, arms] += self.rng.random(len(rewards)) < rewards
+        self.successes[arms, episodes] += self.rng.random(len(rewards)) < rewards

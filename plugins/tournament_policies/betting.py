@@ -3,6 +3,7 @@
 import numpy as np
 
 from tournament import BatchPolicy, BatchView, Ints, best_arms
+from tournament_policies.picking import highest, with_rest_on
 
 
 class BettingUCB(BatchPolicy):
@@ -15,16 +16,11 @@ class BettingUCB(BatchPolicy):
     """
 
     def choose(self, view: BatchView) -> Ints:
-        played = view.pulls > 0
-        mean = self.rules.payoff(view.means)
-        radius = np.where(
-            played, np.sqrt(2 * np.log(view.t + 1) / np.maximum(view.pulls, 1)), np.inf
-        )
+        played, mean = view.pulls > 0, self.rules.payoff(view.means)
+        radius = np.sqrt(2 * np.log(view.t + 1) / np.maximum(view.pulls, 1))
+        radius[~played] = np.inf
         upper, lower = mean + radius, mean - radius
         undominated = upper > lower.max(axis=1, keepdims=True)
-
-        order = np.lexsort((self.rng.random(upper.shape), -upper))
-        bets = (undominated & (order.argsort(axis=1) < self.rules.coins)).astype(np.int64)
-        leader = best_arms(np.where(played, mean, -np.inf), self.rng)
-        bets[np.arange(len(bets)), leader] += self.rules.coins - bets.sum(axis=1)
-        return bets
+        explored = highest(upper, undominated, self.rules.coins, self.rng)
+        leaders = best_arms(np.where(played, mean, -np.inf), self.rng)
+        return with_rest_on(leaders, explored, self.rules.coins)

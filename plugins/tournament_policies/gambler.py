@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaincinv
 
 from tournament import BatchView, Floats, IndexPolicy
+from tournament_policies.bounds import QuantileBound
 from tournament_policies.parameters import require
+from tournament_policies.race import Race
 
 
 def clock(view: BatchView) -> Floats:
-    """The budget, or t where there is none, as a column."""
-    return np.where(np.isinf(view.budget), view.t, np.maximum(view.budget, 1))[:, None]
+    """The budget, or t where there is none."""
+    return np.where(np.isinf(view.budget), view.t, np.maximum(view.budget, 1))
 
 
 @dataclass
@@ -28,7 +29,7 @@ class GamblerUCB(IndexPolicy):
         require("alpha", self.alpha, 0)
 
     def index(self, view: BatchView) -> Floats:
-        bonus: Floats = np.sqrt(self.alpha * np.log(clock(view)) / view.pulls)
+        bonus: Floats = np.sqrt(self.alpha * np.log(clock(view))[:, None] / view.pulls)
         return self.rules.payoff(view.means) + bonus
 
 
@@ -39,5 +40,9 @@ class GamblerBayesUCB(IndexPolicy):
     Perotto, Pucel and Farges (2022), equation 5. At a budget of 1 every index is 0.
     """
 
+    def start(self) -> None:
+        self.quantiles = Race(QuantileBound(), self.n_episodes, self.rules.n_arms)
+
     def index(self, view: BatchView) -> Floats:
-        return betaincinv(view.totals + 1, view.pulls - view.totals + 1, 1 - 1 / clock(view))
+        budget = clock(view)
+        return self.quantiles.scores(view, clock=budget) * (budget > 1)[:, None]

@@ -1,10 +1,11 @@
 """Policies that explore blindly, or not at all."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchPolicy, BatchView, Floats, IndexPolicy, Ints
+from tournament import BatchPolicy, BatchView, Floats, IndexPolicy, Ints, best_arms
 from tournament_policies.parameters import require
 
 
@@ -40,3 +41,30 @@ class EpsilonGreedy(IndexPolicy):
     def index(self, view: BatchView) -> Floats:
         explores = self.rng.random(len(view.episodes)) < self.epsilon
         return np.where(explores, 0.0, view.means.T).T  # a tie of all arms is a uniform choice
+
+
+@dataclass
+class ExploreThenCommit(BatchPolicy):
+    """Try every arm the same number of times, then keep to the best mean for good.
+
+    By default, pulls = (horizon / arms)^(2/3), rounded up: the order that is best when the gaps
+    are unknown. Lattimore and Szepesvári (2020), chapter 6.
+    """
+
+    pulls: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.pulls is not None:
+            require("pulls", self.pulls, 1)
+
+    def start(self) -> None:
+        n_arms = self.rules.n_arms
+        pulls = self.pulls or math.ceil((self.rules.horizon / n_arms) ** (2 / 3))
+        self.commit_at, self.committed = pulls * n_arms, np.zeros(self.n_episodes, np.int64)
+
+    def choose(self, view: BatchView) -> Ints:
+        if view.t < self.commit_at:
+            return np.full(len(view.episodes), view.t % self.rules.n_arms)
+        if view.t == self.commit_at:
+            self.committed[view.episodes] = best_arms(view.means, self.rng)
+        return self.committed[view.episodes]

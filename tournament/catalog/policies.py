@@ -110,8 +110,9 @@ def _checked(cls: type, given: dict[str, Any]) -> dict[str, Any]:
         if key not in known:
             raise InputError(unknown("parameter", key, known))
         annotation, default = known[key].annotation, known[key].default
-        if kind := _PLAIN_TYPES.get(getattr(annotation, "__name__", str(annotation))):
-            value = typed(key, value, kind)
+        spelled = annotation.__name__ if isinstance(annotation, type) else str(annotation)
+        if kind := _PLAIN_TYPES.get(spelled.removesuffix(" | None")):
+            value = None if value is default is None else typed(key, value, kind)
         elif type(default) in (int, float):
             typed(key, value, float)
         checked[key] = value
