@@ -1,7 +1,17 @@
 """The built-in policies: a plugin like anyone's."""
 
 from tournament import hookimpl
-from tournament_policies import bayesian, betting, divergence, exponential, gambler, greedy, ucb
+from tournament_policies import (
+    bayesian,
+    betting,
+    divergence,
+    exponential,
+    gambler,
+    greedy,
+    scout,
+    surplus,
+    ucb,
+)
 
 
 @hookimpl
@@ -24,4 +34,6 @@ def tournament_policies() -> dict[str, type]:
         "exp3": exponential.Exp3,
         "softmax": exponential.Softmax,
         "explore-then-commit": greedy.ExploreThenCommit,
+        "surplus": surplus.Surplus,
+        "scout": scout.Scout,
     }

@@ -20,6 +20,10 @@ from tournament.sandbox.places import is_library, package_paths
 
 DISTRIBUTION = "bandit-tournament"
 HOOKS = ("tournament_policies", "tournament_games", "tournament_scenarios")
+_COLUMNS = re.compile(
+    r"(rank|score)(_low|_high)?|policy|status|episodes?|baseline|impossible|metric|better|scenario"
+    r"|scores"
+)
 T = TypeVar("T")
 
 
@@ -86,7 +90,7 @@ class Shelf(Generic[T]):
             self.by_name[".".join(parts)] = offer
 
     def find(self, name: str, asking: Plugin | None = None) -> Offer[T]:
-        """A bare name means the asker's own, or else the built-in one: installing changes neither."""
+        """A bare name means the asker's own, or else the built-in one, whatever is installed."""
         if name in self.by_name:
             return self.by_name[name]
         same = [o for o in self._offers if name in (o.name, f"{o.plugin.package}.{o.name}")]
@@ -171,13 +175,8 @@ def _fault(hook: str, name: object, value: Any) -> str | None:
         names = [metric.name for metric in getattr(value, "metrics", ())]
         if not names or not all(map(str.isidentifier, names)) or len(set(names)) < len(names):
             return "whose metrics must have different names, made of letters, digits and _."
-        if taken := _COLUMNS.intersection(names):
+        if taken := list(filter(_COLUMNS.fullmatch, names)):
             return f"whose metric '{min(taken)}' has the name of a standard column."
         if set(value.tie_breaks) - set(names):
             return "whose tie_breaks must be names of its metrics."
     return None
-
-
-_COLUMNS = frozenset(
-    ["rank", "policy", "status", "score", "score_low", "score_high", "rank_low", "rank_high", "episodes", "baseline", "impossible", "metric", "better", "scenario", "episode", "scores"]
-)

@@ -50,7 +50,8 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
     wanted = _matching(sources, choice.file) if choice.file else sources
     if not wanted:
         return _refusal(_nothing_to_run(files, sources, choice))
-    classes, broken = [], {}
+    classes: list[_Class] = []
+    broken = {}
     for name in sources:
         try:
             classes += _classes(name, parse(files[name], name))

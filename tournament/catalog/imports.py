@@ -33,7 +33,8 @@ def _imported_names(path: Path) -> Iterator[str]:
 
 def neighbours(start: Path, allowed: Callable[[Path], bool]) -> list[Path]:
     """The modules and packages beside `start` that it imports, directly or not."""
-    found, pending = [], [start]
+    found: list[Path] = []
+    pending = [start]
     while pending:
         current = pending.pop()
         for file in sorted(current.rglob("*.py")) if current.is_dir() else [current]:

@@ -181,7 +181,7 @@ def _check_name(name: str) -> None:
 
 
 def sight_for(catalog: Catalog, secrets: Iterable[Path]) -> Sight:
-    """Hide these paths and every installed scenario from submissions; show the built-in policies."""
+    """Hide these paths and all installed scenarios, and show the built-in policies."""
     hidden, in_packages = {path.resolve() for path in secrets}, set()
     for offer in catalog.scenarios.by_name.values():
         package = offer.plugin.top_module

@@ -144,7 +144,8 @@ def list_archive(name: str, file: IO[bytes], bounds: Bounds, stack: ExitStack) -
         return [_zip_entry(archive, member) for member in members]
     if not name.lower().endswith(".tar"):
         # Inflate first, with a cap: tarfile would believe any size that a header claims.
-        packed, file = gzip.GzipFile(fileobj=file), stack.enter_context(tempfile.TemporaryFile())
+        packed = gzip.GzipFile(fileobj=file)
+        file = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         while chunk := packed.read(1 << 20):
             bounds.check(file.tell(), 0)
             file.write(chunk)

@@ -42,7 +42,8 @@ def check(target: str, settings: Settings) -> int:
         ms, limit = trial.ms_per_decision, settings.limits.decision_ms
         say(f"{setup.game_name}: ok, in {size}", "bold green")
         say(
-            f"  {wording.label(trial.metric)} ({trial.metric.better} is better): {', '.join(scores)}"
+            f"  {wording.label(trial.metric)} ({trial.metric.better} is better): "
+            + ", ".join(scores)
         )
         say(f"  {ms:.3f} ms per decision, {ms / limit:.1%} of the limit of {limit:g} ms")
     if failures:

@@ -52,8 +52,8 @@ def _require_same_scenarios(settings: Settings, results: Results) -> None:
         meant = sorted(s.name for s in choose_scenarios(discover(), settings.scenarios, None))
         if meant != (played := sorted(facts.name for facts in results.run.scenarios)):
             raise InputError(
-                f"the last run played {', '.join(played)}, but {settings.config} grades the overall "
-                f"score of {', '.join(meant)}. Run again without --scenario."
+                f"the last run played {', '.join(played)}, but {settings.config} grades the "
+                f"overall score of {', '.join(meant)}. Run again without --scenario."
             )
 
 

@@ -85,7 +85,5 @@ def export(settings: Settings, to: Path) -> None:
         record, results = api.last_run(store)
         with store.locked():
             folder.replace_contents(to, export_files(record, results.run), private=True)
-    say(
-        f"Wrote {to / 'episodes.csv'} and {to / 'record.json'}. The record holds the seed and the means."
-    )
+    say(f"Wrote {to / 'episodes.csv'} and {to / 'record.json'}. Keep the folder private.")
     say(f"To repeat the run: {command('run', '--config', to / 'tournament.toml')}")

@@ -5,7 +5,7 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -33,6 +33,8 @@ class Task:
     block: int
     seed: int
     terms: Terms
+    scratch: Path | None = None
+    """Where an entrant's scratch folder goes; by default among the system's temporary files."""
 
     @property
     def seat(self) -> Seat:
@@ -43,7 +45,9 @@ class Task:
 def referee(task: Task, observer: Observer | None = None) -> Played | Failure:
     draws = Draws(task.seed, task.setup, task.block)
     player = (
-        seated(task.source, task.seat, task.terms) if task.source else nullcontext(Oracle(draws))
+        seated(task.source, task.seat, task.terms, task.scratch)
+        if task.source
+        else nullcontext(Oracle(draws))
     )
     try:
         with player as policy, blamed_on(task.setup):
@@ -54,7 +58,7 @@ def referee(task: Task, observer: Observer | None = None) -> Played | Failure:
 
 @contextmanager
 def blamed_on(setup: Setup) -> Iterator[None]:
-    """A game is a plugin's code too. Without its rules there is nothing to rank, so the run ends."""
+    """A game is a plugin's code too. Without it there is nothing to rank, so the run ends."""
     try:
         yield
     except (MatchFailed, InputError, MemoryError):
@@ -123,7 +127,9 @@ def attend(key: str, task: Task | bytes, flag: str) -> tuple[str, Played | Failu
     marker = Path(flag)
     if any(int(path.suffix[1:]) < task.block for path in marker.parent.glob(f"{marker.name}.*")):
         return key, None
-    result = referee(task)
-    if isinstance(result, Failure) and marker.parent.is_dir():
+    local = marker.parent.is_dir()
+    # The run removes that folder, even after joblib has killed this worker's whole family.
+    result = referee(replace(task, scratch=marker.parent if local else None))
+    if isinstance(result, Failure) and local:
         marker.with_suffix(f".{task.block}").touch()
     return key, result

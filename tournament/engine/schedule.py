@@ -91,7 +91,7 @@ class Schedule:
         jobs = min(jobs or joblib.cpu_count(), len(order))
         pool = cluster_pool(scheduler, self._all_needs()) if scheduler else local_pool(jobs)
         total, done, played, skipped = sum(sizes.values()), 0, 0, list[int]()
-        with tempfile.TemporaryDirectory(prefix="tournament-") as flags:
+        with tempfile.TemporaryDirectory(prefix="tournament-", ignore_cleanup_errors=True) as flags:
             calls = self._calls(order, Path(flags), bool(scheduler) or jobs > 1, skipped)
             with pool as parallel:
                 progress(0, total)

@@ -1,7 +1,7 @@
 """Where packages are on this machine, and whose code a file is."""
 
 import importlib.util
-import site
+import sys
 import sysconfig
 from functools import cache
 from pathlib import Path
@@ -16,8 +16,8 @@ def standard_library() -> tuple[Path, ...]:
 
 @cache
 def site_packages() -> tuple[Path, ...]:
-    folders = [*site.getsitepackages(), site.getusersitepackages()]
-    return tuple(Path(folder).resolve() for folder in folders if folder.endswith("-packages"))
+    folders = map(Path, sys.path)
+    return tuple(f.resolve() for f in folders if f.name in ("site-packages", "dist-packages"))
 
 
 def package_paths(name: str) -> list[Path]:
@@ -28,8 +28,8 @@ def package_paths(name: str) -> list[Path]:
         return []
     if spec is None:
         return []
-    found = spec.submodule_search_locations or ([spec.origin] if spec.has_location else [])
-    return [Path(str(path)).resolve() for path in found]
+    found = spec.submodule_search_locations or ([str(spec.origin)] if spec.has_location else [])
+    return [Path(path).resolve() for path in found]
 
 
 def is_library(filename: str) -> bool:

@@ -87,13 +87,15 @@ def require_confinement() -> None:
 class Child:
     """An entrant's process. Set `deadline` (of time.monotonic) before each wait for it."""
 
-    def __init__(self, files: Mapping[str, bytes], limits: Limits, confined: bool) -> None:
+    def __init__(
+        self, files: Mapping[str, bytes], limits: Limits, confined: bool, parent: Path | None
+    ) -> None:
         self._limits = limits
         self.deadline = time.monotonic() + START_SECONDS
         self.stopped_for: Literal["time", "memory", "scratch"] | None = None
         self._output, self._dropped = bytearray(), 0
         self._closing = threading.Event()
-        self._scratch = Path(tempfile.mkdtemp(prefix="tournament-")).resolve()
+        self._scratch = Path(tempfile.mkdtemp(prefix="tournament-", dir=parent)).resolve()
         self.folder = self._scratch / "work"
         try:
             self.folder.mkdir()

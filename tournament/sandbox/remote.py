@@ -5,6 +5,7 @@ import re
 import signal
 import time
 from dataclasses import replace
+from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
@@ -29,12 +30,12 @@ _STACK_LINE = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
 class Remote(BatchPolicy):
     """One exchange per round for the whole block. Believes nothing that the child says."""
 
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: Brief, scratch: Path | None) -> None:
         self._brief, self._limits = brief, brief.limits
         self._when, self._t, self._reserve = "while loading", 0, RESERVE_SECONDS
         self._pulls = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
         files = brief.source.files if isinstance(brief.source, Submitted) else {}
-        self._child = Child(files, brief.limits, confined=brief.sight is not None)
+        self._child = Child(files, brief.limits, brief.sight is not None, scratch)
 
     def start(self) -> None:
         self._hand_over()
@@ -81,7 +82,7 @@ class Remote(BatchPolicy):
         self._child.close()
 
     def _hand_over(self) -> None:
-        """Until the child is ready none of the entrant's code has run, so a fault is not its own."""
+        """Until the child is ready no entrant's code has run, so a fault is not the entrant's."""
         brief = self._brief
         if isinstance(brief.source, Submitted):
             brief = replace(brief, source=replace(brief.source, files={}))

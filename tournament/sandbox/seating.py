@@ -2,10 +2,12 @@
 
 import copy
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from tournament.contracts.entrant import InMemory, Installed, Source, Submitted, Unplayable
 from tournament.contracts.errors import MatchFailed
@@ -30,7 +32,7 @@ def is_confined(source: Source, terms: Terms) -> bool:
 
 
 @contextmanager
-def seated(source: Source, seat: Seat, terms: Terms) -> Iterator[BatchPolicy]:
+def seated(source: Source, seat: Seat, terms: Terms, scratch: Path | None) -> Iterator[BatchPolicy]:
     """The entrant as a started batch policy. Whatever it does wrong raises MatchFailed."""
     if isinstance(source, Unplayable):
         raise MatchFailed(source.failure)
@@ -47,7 +49,7 @@ def seated(source: Source, seat: Seat, terms: Terms) -> Iterator[BatchPolicy]:
         sight = terms.sight if is_confined(source, terms) else None
         if sight:
             require_confinement()
-        remote = Remote(Brief(source, seat, terms.limits, sight))
+        remote = Remote(Brief(source, seat, terms.limits, sight), scratch)
         try:
             remote.start()
             yield remote
@@ -57,7 +59,7 @@ def seated(source: Source, seat: Seat, terms: Terms) -> Iterator[BatchPolicy]:
 
 
 def _start_in_memory(cls: type, given: object, seat: Seat) -> BatchPolicy:
-    build = cls if given is cls else partial(copy.deepcopy, given)
+    build: Callable[..., Any] = cls if given is cls else partial(copy.deepcopy, given)
     seed_globals(seat.seed, 1)
     if issubclass(cls, BatchPolicy):
         policy = seat.take(build())

@@ -145,7 +145,7 @@ class _State:
             self._meet(value)
             return str(id(value)).encode()
         if isinstance(value, np.ndarray) and value.dtype != object:
-            return value.tobytes()
+            return np.asarray(value).tobytes()
         if hasattr(value, "cache_info") and hasattr(value, "__wrapped__"):  # a functools cache
             stack.append(value.__wrapped__)
         elif isinstance(value, dict):

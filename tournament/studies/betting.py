@@ -68,8 +68,8 @@ def claims(results: Results) -> list[Claim]:
         ),
         Claim(
             "The naive baseline's regret grows in proportion to the coins",
-            f"{coins:,.0f} times the coins give {naive_many.score / naive_one.score:,.0f} times the "
-            f"regret; for Algorithm 1, {ours[-1].score / ours[0].score:,.0f} times",
+            f"{coins:,.0f} times the coins give {naive_many.score / naive_one.score:,.0f} times "
+            f"the regret; for Algorithm 1, {ours[-1].score / ours[0].score:,.0f} times",
             verdict((proportional, not proportional)),
         ),
         Claim(
@@ -82,7 +82,8 @@ def claims(results: Results) -> list[Claim]:
             ),
         ),
         Claim(
-            "So splitting the coins beats putting them all on one arm (the paper claims this in order of growth only)",
+            "So splitting the coins beats putting them all on one arm "
+            "(the paper claims this only in order of growth)",
             "; ".join(
                 f"{_keys(c.board)['coins']:,} coins: {c.board.row(ALGORITHM).score:,.0f} against "
                 f"{c.board.row(NAIVE).score:,.0f}"

@@ -1,5 +1,6 @@
 """Perotto, Pucel and Farges (2022): does the gambler heuristic survive as they report?"""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -46,7 +47,8 @@ def claims(results: Results) -> list[Claim]:
         return verdict(*((c.difference > c.half_width, c.difference < -c.half_width) for c in gaps))
 
     gamblers, greedy = rows("gambler-"), board.row("empirical-means")
-    families = [(row, board.row(row.name.removeprefix("gambler-"))) for row in gamblers]
+    parents = (re.sub("^ucb", "ucb1", row.name.removeprefix("gambler-")) for row in gamblers)
+    families = list(zip(gamblers, map(board.row, parents), strict=True))
     frugal, bayesian = rows("ucb1", "epsilon-greedy"), rows("bayes-ucb", "thompson")
     oracle = Scores.of(results.run.oracle[board.name].metrics["survival"][None], rate=True)
     (low,), (high,) = oracle.interval()

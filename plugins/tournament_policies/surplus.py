@@ -1,0 +1,51 @@
+"""Our policy for survival."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tournament import BatchPolicy, BatchView, Bools, Floats, Ints, best_arms
+from tournament_policies.parameters import require
+from tournament_policies.rivals import weigh_rivals
+
+_STEADINESS = 0.6  # between the mean (1), which gives up on an arm too soon, and a z-score (0.5)
+
+
+@dataclass
+class Surplus(BatchPolicy):
+    """Back the proven winner while money is short, and explore only out of a surplus.
+
+    Short of money: index = (wins - losses) / (pulls + 2)^0.6, with no opening round of pulls.
+    There is a surplus once (budget / arms) * (rounds left / arms) >= threshold: enough money to
+    test every arm, and enough time to profit from it. A rival is then played while the evidence
+    against it is below min(ln(leader's pulls), ln(curiosity * rounds left / arms),
+    budget / (reserve * arms)). The last term keeps the price of all the tests below the budget.
+    """
+
+    threshold: float = 1500.0
+    curiosity: float = 0.5
+    reserve: float = 3.0
+
+    def __post_init__(self) -> None:
+        require("threshold", self.threshold, 0)
+        require("curiosity", self.curiosity, 1e-9)
+        require("reserve", self.reserve, 1e-9)
+
+    def choose(self, view: BatchView) -> Ints:
+        money = view.budget / self.rules.n_arms
+        time = (self.rules.horizon - view.t) / self.rules.n_arms
+        rich = money * time >= self.threshold
+        arms = np.empty(len(rich), np.int64)
+        if not rich.all():
+            pulls, totals = _rows(view, ~rich)
+            arms[~rich] = best_arms((2 * totals - pulls) / (pulls + 2) ** _STEADINESS, self.rng)
+        if rich.any():
+            limit = np.minimum(np.log(self.curiosity * time), money[rich] / self.reserve)
+            _, evidence, worthwhile = weigh_rivals(*_rows(view, rich), 1, limit, self.rng)
+            arms[rich] = best_arms(np.where(worthwhile, -evidence, -np.inf), self.rng)
+        return arms
+
+
+def _rows(view: BatchView, wanted: Bools) -> tuple[Ints, Floats]:
+    """Pulls and totals of some episodes, still laid out arm by arm."""
+    return view.pulls.T.compress(wanted, axis=1).T, view.totals.T.compress(wanted, axis=1).T

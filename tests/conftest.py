@@ -1,0 +1,49 @@
+import os
+import sys
+import textwrap
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    folder = tmp_path / "work"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Install a one-module plugin with real entry points, for this process and its children."""
+    site, modules = tmp_path / "site", []
+    site.mkdir()
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv(
+        "PYTHONPATH", str(site), prepend=os.pathsep if "PYTHONPATH" in os.environ else None
+    )
+
+    def install(package, code):
+        module = package.replace("-", "_")
+        modules.append(module)
+        (site / f"{module}.py").write_text("from tournament import *\n" + textwrap.dedent(code))
+        info = site / f"{module}-0.3.dist-info"
+        info.mkdir(exist_ok=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 0.3\n")
+        (info / "entry_points.txt").write_text(f"[tournament]\nmain = {module}\n")
+        monkeypatch.syspath_prepend(site)  # which also clears the import system's caches
+        return site / f"{module}.py"
+
+    yield install
+    for module in modules:
+        sys.modules.pop(module, None)

@@ -1,0 +1,90 @@
+"""What many tests need: small scenarios, files, and the command line."""
+
+import subprocess
+import sys
+import textwrap
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import tournament
+from tournament import Scenario
+from tournament.sandbox.process import confinement_problem
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-P", "-m", "tournament"]
+TINY_TOML = 'game = "classic"\narms = [0.2, 0.5, 0.8]\nhorizon = 120\nepisodes = 40\n'
+GREEDY = """
+from tournament import Policy
+
+class Greedy(Policy):
+    def choose(self, view):
+        return view.t if view.t < self.rules.n_arms else view.means.argmax()
+"""
+
+UNCONFINED = confinement_problem()
+needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"no confinement: {UNCONFINED}")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and links")
+
+
+def tiny(name="tiny", **changes):
+    keys = {"game": "classic", "arms": [0.2, 0.5, 0.8], "horizon": 120, "episodes": 40}
+    return Scenario(name, **keys | changes)
+
+
+def run(*paths, **options):
+    defaults = {"scenarios": [tiny()], "policies": [], "seed": 0, "jobs": 1, "out": False}
+    return tournament.run(*paths, **defaults | {"trust": bool(UNCONFINED) or None} | options)
+
+
+def board(results, name="tiny"):
+    return results[name].set_index("policy")
+
+
+def write(path, text):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+    return path
+
+
+def policy_file(path, body, top=""):
+    """A plain policy whose choose() has this body, which begins on line 5 if `top` is one line."""
+    body = textwrap.indent(textwrap.dedent(body).strip(), " " * 8)
+    head = (
+        f"import os, sys, time, numpy as np; from tournament import Policy\n{textwrap.dedent(top)}"
+    )
+    return write(
+        path, f"{head}\nclass Entry(Policy):\n    def choose(self, view):\n{body}\n".encode()
+    )
+
+
+def make_zip(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return path
+
+
+def cli(*words, status=0, command=COMMAND, **options):
+    words = list(map(str, words))
+    if UNCONFINED and words[0] in ("run", "check"):
+        words.append("--trust")
+    done = subprocess.run([*command, *words], capture_output=True, encoding="utf-8", **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def contents(folder, pattern="*"):
+    files = (path for path in Path(folder).rglob(pattern) if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value

@@ -1,0 +1,85 @@
+"""`tournament new` and `tournament check`. Every check has a broken policy that trips it."""
+
+from pathlib import Path
+
+import pytest
+
+from support import UNCONFINED, cli, policy_file, write
+from tournament import Policy
+from tournament.testing import check_policy
+
+HEAD = "from tournament import *\nclass Mine(Policy):\n"
+CHOOSES = "    def choose(self, view): return 0\n"
+
+
+def test_a_new_policy_passes_in_every_game_beside_baselines():
+    cli("new", "my-idea")
+    shown = cli("check", "my-idea.py").stdout
+    assert all(f"{game}: ok" in shown for game in ("survival", "betting", "classic"))
+    assert shown.count("of the limit of 5 ms") == shown.count("thompson") == 3
+    assert "already exists" in cli("new", "my-idea", status=2).stderr
+
+
+def test_a_failed_check_exits_with_1_and_says_where():
+    policy_file("mine.py", "return int(view.budget) % 2")
+    shown = cli("check", "mine.py", status=1).stdout
+    assert "survival: ok" in shown
+    assert (
+        "OverflowError: cannot convert float infinity to integer in round 1 (mine.py, line 5)"
+        in shown
+    )
+    assert "Did you mean 'ucb1'?" in cli("check", "ucb", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        (HEAD + "    def chose(self, view): return 0", "check its spelling"),
+        (
+            HEAD + "    def __init__(self, k): pass\n" + CHOOSES,
+            "Give every constructor parameter a default",
+        ),
+        (
+            HEAD + "    def __init__(self): self.rules.n_arms\n" + CHOOSES,
+            r"line 3\)\. self.rules is set after",
+        ),
+        (HEAD + "    def choose(self, view): view.means[0] = 1", "change a copy"),
+        (
+            HEAD + "    def choose(self, view): return self.rules.n_arms",
+            r"arms are 0 to 9.*mine.py, line 3",
+        ),
+        (HEAD + "    def choose(self, view): return [1] + [0] * 9", "allows exactly 10"),
+        (
+            HEAD + "    def choose(self, view): return 0 if view.t < 1400 else None",
+            "None in round 1401",
+        ),
+        (HEAD + "def choose(self, view): return 0", "line 3"),
+        ("import absent\n" + HEAD + CHOOSES, "Hand the module in"),
+        ("class Mine:\n" + CHOOSES, "derives from tournament.Policy"),
+        (
+            "from tournament import *\nclass Mine(IndexPolicy):\n    def index(self, view): return view.means[0]",
+            "one score per episode and arm",
+        ),
+        ("from tournament import *\nclass Mine(BatchPolicy):\n" + CHOOSES, "integer arms of shape"),
+    ],
+)
+def test_each_mistake_is_explained(code, words):
+    with pytest.raises(AssertionError, match=words):
+        check_policy(write("mine.py", code), trust=bool(UNCONFINED))
+
+
+def test_a_policy_that_only_fits_in_the_reserve_is_too_slow():
+    write("short.toml", 'game = "classic"\narms = [0.1, 0.9]\nhorizon = 20')
+    write("tournament.toml", 'scenarios = ["short.toml"]')
+    policy_file("mine.py", "time.sleep(0.008); return 0")
+    assert "ms per decision; the limit is 5 ms" in cli("check", "mine.py", status=1).stdout
+
+
+def test_check_policy_takes_classes_and_names_and_writes_nothing():
+    class Fine(Policy):
+        def choose(self, view):
+            return view.t % self.rules.n_arms
+
+    check_policy(Fine)
+    check_policy("ucb1:alpha=0.5")
+    assert not list(Path().iterdir())
