@@ -57,7 +57,7 @@ def test_a_failed_check_exits_with_1_and_says_where():
         ("import absent\n" + HEAD + CHOOSES, "Hand the module in"),
         ("class Mine:\n" + CHOOSES, "derives from tournament.Policy"),
         (
-            "from tournament import *\nclass Mine(IndexPolicy):\n    def index(self, view): return view.means[0]",
+            HEAD.replace("Policy", "IndexPolicy") + "    def index(self, v): return v.means[0]",
             "one score per episode and arm",
         ),
         ("from tournament import *\nclass Mine(BatchPolicy):\n" + CHOOSES, "integer arms of shape"),

@@ -25,7 +25,12 @@ from support import (
 from test_store import blocks
 
 pytestmark = needs_confinement
-PLUGIN = "class P(Policy):\n    def choose(self, view): return {}\n@hookimpl\ndef tournament_policies(): return {{'p': P}}"
+PLUGIN = """
+class P(Policy):
+    def choose(self, view): return {}
+@hookimpl
+def tournament_policies(): return dict(p=P)
+"""
 
 
 @pytest.fixture
@@ -75,7 +80,8 @@ def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     write("class/a/helper.py", "# " + "more than Dask would scatter " * 999)
     policy_file("class/thief.py", "return 0", f"open('{secret}')")
     policy_file("class/quitter.py", "os._exit(0)")
-    words = ["run", "--submissions", "class", "--scenario", "tiny.toml", "--policy", "thompson", "--policy", "ucb1", "--seed", "3"]
+    words = ["run", "--submissions", "class", "--scenario", "tiny.toml", "--seed", "3"]
+    words += ["--policy", "thompson", "--policy", "ucb1"]
     cli(*words, "--out", "local", "--store", "s1")
     wait_for(address, 2)
     shown = cli(*words, "--out", "whole", "--store", "s2", "--scheduler", address).stdout

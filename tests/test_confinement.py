@@ -99,10 +99,10 @@ def test_memory_of_others_and_its_own_limits_are_out_of_reach(bystander):
     actions = {
         "mem": f"open('/proc/{bystander}/mem', 'rb')",
         "ptrace": f"assert ctypes.CDLL(None).ptrace(0x4206, {bystander}, 0, 0) == 0",
-        "vm-read": f"assert ctypes.CDLL(None).syscall({read_memory}, {bystander}, 0, 0, 0, 0, 0) == 0",
+        "vm-read": f"assert not ctypes.CDLL(None).syscall({read_memory}, {bystander}, *[0] * 5)",
         "raise-limit": "assert ctypes.CDLL(None).setrlimit(9, b'\\xff' * 16) == 0",
         "threads": "import threading; t = threading.Thread(); t.start(); t.join()",
-        "scratch": "import tempfile; tempfile.TemporaryFile().write(b'x'); os.mkdir('a'); os.rename('a', 'b')",
+        "scratch": "import tempfile; tempfile.TemporaryFile(); os.mkdir('a'); os.rename('a', 'b')",
         "libraries": "import pandas, scipy.stats, tournament_policies",
     }
     assert attempts(actions, limits={"decision_ms": 500}) == {"threads", "scratch", "libraries"}
@@ -191,7 +191,9 @@ def test_without_confinement_submissions_need_trust(monkeypatch):
 
 @needs_confinement
 def test_the_self_test_notices_a_guard_that_does_nothing(tmp_path):
-    code = "from tournament.sandbox import confinement as c; c.linux._restrict_calls = int; c.self_test()"
+    code = (
+        "import tournament.sandbox.confinement as c; c.linux._restrict_calls = int; c.self_test()"
+    )
     (inner := tmp_path / "scratch" / "work").mkdir(parents=True)
     said = subprocess.check_output(
         [sys.executable, "-c", code, write(tmp_path / "outside", "")],

@@ -67,7 +67,8 @@ def test_an_installed_wheel_ranks_every_policy_on_every_scenario_and_finds_plugi
 def test_scenario_files_in_site_packages_are_hidden_from_submissions(environment):
     python, _, _, libraries = environment
     code = (
-        "from tournament.catalog.discovery import discover; from tournament.catalog.scenarios import sight_for\n"
+        "from tournament.catalog.discovery import discover\n"
+        "from tournament.catalog.scenarios import sight_for\n"
         "from tournament.sandbox.confinement import restrain, Limits\n"
         "restrain(Limits(), sight_for(discover(), []))\n"
         f"print(len(open('{libraries}/tournament_scenarios/survival.py').read()) > 0, flush=True)\n"

@@ -306,7 +306,7 @@ def test_surplus_backs_a_proven_winner_until_it_can_afford_a_look():
 
 
 def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():
-    # The limit is ln(10 x 51) = 6.2. Against arm 1 the evidence is about 2.1, and against arm 2, 50.
+    # The limit is ln(10 x 51) = 6.2. The evidence is 2.1 against arm 1, and 70 against arm 2.
     view = view_of([50, 5, 40], [45, 4, 4])
     policy = started(POLICIES["scout"](), Rules("betting", 3, 5000, coins=10))
     assert policy.choose(view).tolist() == [[9, 1, 0]]

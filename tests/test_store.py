@@ -32,7 +32,19 @@ from tournament.engine.store import Store
 from tournament.report import folder
 
 DATABASE = Path(".tournament/results.sqlite")
-LONG = ["run", "--scenario", "tiny.toml", "--policy", "thompson", "--policy", "ucb1", "--seed", "1", "--episodes", "12000"]
+LONG = [
+    "run",
+    "--scenario",
+    "tiny.toml",
+    "--policy",
+    "thompson",
+    "--policy",
+    "ucb1",
+    "--seed",
+    "1",
+    "--episodes",
+    "12000",
+]
 
 
 def sql(statement):

@@ -1,0 +1,50 @@
+"""The docs' examples run, and their links lead somewhere."""
+
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, cli
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere_and_toml_parses(page):
+    links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+    for path, anchor in links:
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+    assert all(map(tomllib.loads, blocks(page, "toml")))
+
+
+def test_every_policy_in_the_docs_passes_the_check():
+    examples = [code for page in PAGES for code in blocks(page, "python")]
+    policies = [code for code in examples if re.search(r"^class \w+\((Index)?Policy\)", code, re.M)]
+    assert len(policies) >= 3
+    for code in policies:
+        Path("example.py").write_text(code)
+        cli("check", "example.py")
+
+
+def test_the_python_example_runs(capsys):
+    (code,) = blocks(ROOT / "docs" / "running.md", "python")
+    exec(code, {"__name__": "notebook"})
+    assert "Greedy" in capsys.readouterr().out
+
+
+def test_the_tutorial_runs_as_far_as_pip():
+    lines = "".join(blocks(ROOT / "docs" / "tutorial.md", "sh")).partition("pip install")[0]
+    for line in lines.replace("1000", "20").splitlines():
+        cli(*shlex.split(line)[1:])
+    assert Path("bolder/tournament_plugin_bolder/policy.py").exists()
