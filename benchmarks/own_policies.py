@@ -2,7 +2,7 @@
 
     python benchmarks/own_policies.py [surplus] [scout]
 
-Their constants were chosen on the random instances of seed 1. These are those of seed 2.
+Their constants were chosen on the random instances of seeds 1 and 2. These are of seed 3.
 """
 
 import sys
@@ -46,14 +46,15 @@ def surplus() -> None:
         print(f"horizon {board.name}, {table.episodes.iloc[0]:,} episodes\n")
         print(table[["score", "final_budget", *table.columns[-3:]]].to_markdown(), end="\n\n")
     # The best rival is picked on one seed and measured on another, so that luck does not pick it.
-    rivals = scores(play(PAPER, survival_instances(2, 60, 1000), seed=1)).idxmax(axis=1)
+    rivals = scores(play(PAPER, survival_instances(3, 60, 1000), seed=1)).idxmax(axis=1)
     gaps = {}
-    for scenario in survival_instances(2, 60, 8000):
+    for scenario in survival_instances(3, 60, 5000):
         row = scores(play(["surplus", rivals[scenario.name]], [scenario])).iloc[0]
         gaps[repr(scenario)] = 100 * (row["surplus"] - row[rivals[scenario.name]])
     lead = pd.Series(gaps).sort_values()
     print(f"Lead over the paper's best, in points: mean {lead.mean():.2f}, worst {lead.min():.2f}")
-    print(*(f"{gap:.2f} {name}" for name, gap in lead[:3].items()), sep="\n", end="\n\n")
+    print(f"Within 3 points on {(lead >= -3).sum()} of {len(lead)}")
+    print(*(f"{gap:.2f} {name}" for name, gap in lead[lead < -3].items()), sep="\n", end="\n\n")
 
 
 def scout() -> None:
@@ -64,7 +65,7 @@ def scout() -> None:
         best_other=others.min(axis=1), which=others.idxmin(axis=1)
     )
     print(shown.to_markdown(floatfmt=",.0f"), end="\n\n")
-    instances = betting_instances(2, 60, 400)
+    instances = betting_instances(3, 60, 400)
     table = scores(play(None, instances))
     coins = pd.Series({scenario.name: scenario.keys["coins"] for scenario in instances})
     to_best = (table.scout / table.drop(columns="scout").min(axis=1))[coins > 1].dropna()

@@ -1,9 +1,18 @@
-"""The test that `scout` and `surplus` share: which arms are still worth a look?"""
+"""What `scout` and `surplus` share: the arm to back in danger, and the arms worth a look."""
 
 import numpy as np
 
 from tournament import Bools, Floats, Ints, best_arms
 from tournament_policies.bounds import kl
+
+
+def steadiest(pulls: Ints, totals: Floats, rng: np.random.Generator) -> Ints:
+    """The arm with the highest (wins - losses + 3/4) / (pulls + 1)^(2/3).
+
+    The power lies between a mean's, which gives up on an arm too soon, and a z-score's, which
+    keeps going back to hopeless ones. The 3/4 favours an untried arm over one that breaks even.
+    """
+    return best_arms((2 * totals - pulls + 0.75) / np.cbrt((pulls + 1.0) ** 2), rng)
 
 
 def weigh_rivals(

@@ -7,7 +7,7 @@ import numpy as np
 from tournament import BatchPolicy, BatchView, Ints
 from tournament_policies.parameters import require
 from tournament_policies.picking import highest, with_rest_on
-from tournament_policies.rivals import weigh_rivals
+from tournament_policies.rivals import steadiest, weigh_rivals
 
 
 @dataclass
@@ -17,7 +17,8 @@ class Scout(BatchPolicy):
     A rival gets a coin, least evidence first, while the evidence against it is below
     ln(coins * min(leader's pulls, curiosity * rounds left / arms)).
     A look costs one coin and a wrong leader costs them all, so more coins mean more looking.
-    Looking ends when too few rounds are left to profit from it, and pauses while ruin is possible.
+    Looking ends when too few rounds are left to profit from it. In a game where ruin is possible
+    it does not look at all, and backs the steadiest winner.
     """
 
     curiosity: float = 0.25
@@ -27,8 +28,9 @@ class Scout(BatchPolicy):
 
     def choose(self, view: BatchView) -> Ints:
         coins, left = self.rules.coins, self.rules.horizon - view.t
-        safe = view.budget + left * coins * self.rules.payoff(0.0) > 0
-        limit = safe * np.log(self.curiosity * coins * left / self.rules.n_arms)
+        if self.rules.budget + self.rules.horizon * coins * self.rules.payoff(0.0) <= 0:
+            return steadiest(view.pulls, view.totals, self.rng)
+        limit = np.log(self.curiosity * coins * left / self.rules.n_arms)
         leaders, evidence, worthwhile = weigh_rivals(
             view.pulls, view.totals, coins, limit, self.rng
         )

@@ -6,16 +6,14 @@ import numpy as np
 
 from tournament import BatchPolicy, BatchView, Bools, Floats, Ints, best_arms
 from tournament_policies.parameters import require
-from tournament_policies.rivals import weigh_rivals
-
-_STEADINESS = 0.6  # between the mean (1), which gives up on an arm too soon, and a z-score (0.5)
+from tournament_policies.rivals import steadiest, weigh_rivals
 
 
 @dataclass
 class Surplus(BatchPolicy):
     """Back the proven winner while money is short, and explore only out of a surplus.
 
-    Short of money: index = (wins - losses) / (pulls + 2)^0.6, with no opening round of pulls.
+    Short of money: index = (wins - losses + 3/4) / (pulls + 1)^(2/3), with no opening round.
     There is a surplus once (budget / arms) * (rounds left / arms) >= threshold: enough money to
     test every arm, and enough time to profit from it. A rival is then played while the evidence
     against it is below min(ln(leader's pulls), ln(curiosity * rounds left / arms),
@@ -37,8 +35,7 @@ class Surplus(BatchPolicy):
         rich = money * time >= self.threshold
         arms = np.empty(len(rich), np.int64)
         if not rich.all():
-            pulls, totals = _rows(view, ~rich)
-            arms[~rich] = best_arms((2 * totals - pulls) / (pulls + 2) ** _STEADINESS, self.rng)
+            arms[~rich] = steadiest(*_rows(view, ~rich), self.rng)
         if rich.any():
             limit = np.minimum(np.log(self.curiosity * time), money[rich] / self.reserve)
             _, evidence, worthwhile = weigh_rivals(*_rows(view, rich), 1, limit, self.rng)
