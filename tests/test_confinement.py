@@ -117,6 +117,13 @@ def test_filling_the_scratch_folder_fails_the_entrant():
     assert "10,000 files" in run(path).failures["tiny", "hog"].reason
 
 
+@needs_confinement
+def test_deleted_files_that_are_held_open_count_too():
+    body = "import tempfile\nheld = [tempfile.TemporaryFile() for _ in range(3)]\n"
+    path = policy_file("hog.py", body + "[f.truncate(10**8) for f in held]; time.sleep(3)")
+    assert "256 MB" in run(path).failures["tiny", "hog"].reason
+
+
 def test_a_secret_among_the_libraries_is_left_out_of_what_is_readable(tmp_path):
     for name in ("lib/good/a.py", "lib/pack/code.py", "lib/pack/final.toml"):
         write(tmp_path / name, "")

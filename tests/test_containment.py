@@ -100,6 +100,13 @@ def test_a_failed_matchs_remaining_blocks_are_skipped(jobs):
     assert results.blocks_played <= jobs
 
 
+def test_a_failure_in_a_short_block_does_not_skip_a_longer_match():
+    code = "import tournament\nclass P(tournament.BatchPolicy):\n"
+    write("p.py", code + "    def choose(s, v): return v.episodes * 0 - (s.n_episodes == 5)")
+    results = run("p.py", scenarios=[tiny(episodes=5), tiny("long", episodes=2000)])
+    assert list(results.failures) == [("tiny", "p")]
+
+
 def test_a_hang_is_cut_without_the_time_that_was_saved_earlier(monkeypatch):
     granted = []
     exchange = remote.Remote._exchange

@@ -1,11 +1,12 @@
 """Episodes played in step must score as if each were played alone."""
 
 import functools
+import importlib
 
 import pytest
 
 from support import board, policy_file, run, tiny, write
-from tournament import Policy
+from tournament import BatchPolicy, Policy
 
 # Each walks round the arms, keeping its place somewhere else. With 3 arms and 30 episodes, a
 # shared place would be back at its start after every round.
@@ -114,3 +115,78 @@ def test_global_generators_repeat_under_one_seed_yet_differ_between_episodes():
     assert first.equals(again)
     assert not first.equals(other)
     assert (first.groupby("policy").regret.nunique() > 6).all()
+
+
+def test_library_generators_and_late_imports_are_not_state():
+    top = "from numpy.random import randint\nfrom scipy.stats import beta\nTABLE = np.ones(10**6)"
+    write("helper.py", "def first(x): return x")
+    path = policy_file(
+        "a.py", "import helper; return helper.first(randint(3)) * (beta is not None)", top
+    )
+    assert board(run(path, scenarios=SCENARIO)).status["a"] == "ok"
+
+
+@pytest.mark.parametrize("cache", [functools.cache, functools.lru_cache])
+def test_state_hidden_in_a_cache_or_behind_add_is_found(cache):
+    @cache
+    def tally():
+        return {"n": 0}
+
+    class Counter:
+        n = 0
+
+        def add(self):
+            self.n += 1
+            return self.n
+
+    counter = Counter()
+
+    class Cached(Policy):
+        def choose(self, view):
+            tally()["n"] += 1
+            return 0
+
+    class Adds(Policy):
+        def choose(self, view):
+            return counter.add() % 3
+
+    class Carries(BatchPolicy):
+        blocks = 0
+
+        def choose(self, view):
+            Carries.blocks += 1
+            return view.episodes * 0
+
+    failures = run(policies=[Cached, Adds, Carries], scenarios=SCENARIO).failures
+    for name, words in (
+        ("Cached", "tally() has cached"),
+        ("Adds", "`counter`"),
+        ("Carries", "blocks"),
+    ):
+        assert words in failures["tiny", name].reason
+
+
+def test_state_on_the_base_class_is_found():
+    path = policy_file("a.py", "Policy.last = view.t; return 0")
+    assert "`Policy.last`" in run(path, scenarios=SCENARIO).failures["tiny", "a"].reason
+
+
+def test_a_full_block_can_log_and_keep_files_open():
+    top = "import logging\nLOG = logging.getLogger('a')\nLOG.addHandler(logging.FileHandler('log'))"
+    body = "LOG.error('x'); import statistics\nassert len(LOG.handlers) == 1\nreturn 0"
+    results = run(policy_file("a.py", body, top), scenarios=[tiny(episodes=1000, horizon=2)])
+    assert results.failures == {}
+
+
+def test_a_class_is_played_as_it_is_now_not_as_a_worker_remembers_it(monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    policy_file("edited_policy.py", "return ARM", "ARM = 0")
+    module = importlib.import_module("edited_policy")
+    statuses = []
+    for module.ARM in (0, 99):
+        statuses.append(
+            board(run(policies=[module.Entry, "ucb1"], jobs=2, store=str(module.ARM))).status[
+                "Entry"
+            ]
+        )
+    assert statuses == ["ok", "invalid"]

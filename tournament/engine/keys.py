@@ -26,7 +26,7 @@ def code_digest(source: Source) -> str:
 
 def match_key(setup: Setup, source: Source | None, seed: int, terms: Terms) -> str:
     entrant = "oracle" if source is None else [code_digest(source), is_confined(source, terms)]
-    return _hash(seed, setup.identity, entrant, asdict(Needs.of(setup, source)))
+    return _hash(seed, setup.identity, entrant, asdict(Needs.of(setup, source, terms)))
 
 
 def block_key(match: str, setup: Setup, block: int) -> str:

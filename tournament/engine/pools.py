@@ -22,17 +22,17 @@ NO_WORKERS_SECONDS = 30
 _ONE_BY_ONE = {"batch_size": 1, "return_as": "generator_unordered"}
 
 
-def _start_worker(parent: int, import_path: list[str]) -> None:
-    """`import_path` is here so that joblib replaces its idle workers when it changes."""
+def _start_worker(parent: int, generation: list[str]) -> None:
+    """joblib replaces its idle workers, and the code that they hold, when `generation` changes."""
     exit_with(parent)
 
 
 @contextmanager
-def local_pool(jobs: int) -> Iterator[Parallel]:
+def local_pool(jobs: int, live_classes: list[str]) -> Iterator[Parallel]:
     try:
         with parallel_config("loky"), warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="joblib")  # of tasks dropped on Ctrl-C
-            arguments = os.getpid(), list(sys.path)
+            arguments = os.getpid(), [*sys.path, *live_classes]
             yield Parallel(jobs, initializer=_start_worker, initargs=arguments, **_ONE_BY_ONE)
     except BrokenExecutor:
         raise InputError(

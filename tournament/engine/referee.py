@@ -4,13 +4,15 @@ import pickle
 import platform
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from tournament.contracts.entrant import Installed, Source
+import cloudpickle
+
+from tournament.contracts.entrant import InMemory, Installed, Source
 from tournament.contracts.errors import Failure, InputError, MatchFailed
 from tournament.contracts.limits import Terms
 from tournament.contracts.results import Played
@@ -19,6 +21,7 @@ from tournament.engine.draws import Draws, policy_seed
 from tournament.engine.rounds import Observer, Oracle, play_rounds
 from tournament.sandbox.blame import failure_from
 from tournament.sandbox.digests import digest_as_loaded, digest_on_disk
+from tournament.sandbox.places import is_users
 from tournament.sandbox.seat import Seat
 from tournament.sandbox.seating import seated
 
@@ -81,13 +84,15 @@ class Needs:
     """Digests of those that a child process imports."""
 
     @classmethod
-    def of(cls, setup: Setup, source: Source | None) -> "Needs":
+    def of(cls, setup: Setup, source: Source | None, terms: Terms) -> "Needs":
         names = ["python", "numpy", "scipy"]
         needs = cls({name: _version(name) for name in names}, dict(setup.code), {})
         needs.loaded["tournament"] = digest_as_loaded("tournament")
         if isinstance(source, Installed):
             needs.versions.update(source.requires)
             (needs.loaded if source.built_in else needs.on_disk).update(source.code)
+        if source:  # any entrant may build on the built-in policies
+            needs.loaded.update({name: digest_as_loaded(name) for name in terms.sight.packages})
         return needs
 
     def check(self) -> None:
@@ -111,6 +116,24 @@ def _version(name: str) -> str:
         return metadata.version(name)
     except metadata.PackageNotFoundError:
         return "missing"
+
+
+def pack(task: Task) -> bytes:
+    """A class passed to run() travels with its module's current values, not as a name."""
+    policy = task.source.policy if isinstance(task.source, InMemory) else None
+    module = sys.modules.get(getattr(policy, "__module__", ""))
+    with ExitStack() as stack:
+        if module and is_users(module):
+            cloudpickle.register_pickle_by_value(module)
+            stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        try:
+            packed = cloudpickle.dumps(task)
+        except (pickle.PicklingError, TypeError) as error:
+            who = policy or task.setup.game
+            raise InputError(
+                f"{who!r} cannot be sent to a worker ({error}). Pass jobs=1."
+            ) from None
+    return pickle.dumps((Needs.of(task.setup, task.source, task.terms), packed))
 
 
 def attend(key: str, task: Task | bytes, flag: str) -> tuple[str, Played | Failure | None]:

@@ -1,24 +1,22 @@
 """Play every match: take from the store what is there, and spread the rest over a pool."""
 
-import pickle
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import joblib
 import numpy as np
 
 from tournament.contracts.entrant import InMemory, Installed, Source, Submitted, Unplayable
-from tournament.contracts.errors import Failure, InputError
+from tournament.contracts.errors import Failure
 from tournament.contracts.limits import Terms
 from tournament.contracts.results import Played
 from tournament.contracts.scenario import Setup
 from tournament.engine import keys
 from tournament.engine.pools import cluster_pool, local_pool
-from tournament.engine.referee import Needs, Task, attend
+from tournament.engine.referee import Needs, Task, attend, pack
 from tournament.engine.store import Store
 
 Progress = Callable[[int, int], None]
@@ -89,7 +87,9 @@ class Schedule:
         # and long ones first, so that no core is left alone with one at the end.
         order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))
         jobs = min(jobs or joblib.cpu_count(), len(order))
-        pool = cluster_pool(scheduler, self._all_needs()) if scheduler else local_pool(jobs)
+        sources = [places[0][0].source for places in self._missing.values()]
+        live = sorted({source.token for source in sources if isinstance(source, InMemory)})
+        pool = cluster_pool(scheduler, self._all_needs()) if scheduler else local_pool(jobs, live)
         total, done, played, skipped = sum(sizes.values()), 0, 0, list[int]()
         with tempfile.TemporaryDirectory(prefix="tournament-", ignore_cleanup_errors=True) as flags:
             calls = self._calls(order, Path(flags), bool(scheduler) or jobs > 1, skipped)
@@ -117,7 +117,7 @@ class Schedule:
                 continue
             task = Task(match.setup, match.source, block, self._seed, self._terms)
             yield joblib.delayed(attend)(
-                key, _packed(task) if travels else task, str(flags / match.key)
+                key, pack(task) if travels else task, str(flags / match.blocks[-1])
             )
 
     def _settle(self, key: str, result: Played | Failure) -> None:
@@ -131,18 +131,9 @@ class Schedule:
 
     def _all_needs(self) -> list[Needs]:
         matches = {match.key: match for (match, _), *_ in self._missing.values()}
-        needs = (Needs.of(match.setup, match.source) for match in matches.values())
+        needs = (Needs.of(match.setup, match.source, self._terms) for match in matches.values())
         return list({repr(need): need for need in needs}.values())
 
 
 def _decisions(match: Match, block: int) -> int:
     return match.setup.episodes_in(block) * match.setup.horizon
-
-
-def _packed(task: Task) -> bytes:
-    try:
-        packed = cloudpickle.dumps(task)
-    except (pickle.PicklingError, TypeError) as error:
-        who = task.source.policy if isinstance(task.source, InMemory) else task.setup.game
-        raise InputError(f"{who!r} cannot be sent to a worker ({error}). Pass jobs=1.") from None
-    return pickle.dumps((Needs.of(task.setup, task.source), packed))

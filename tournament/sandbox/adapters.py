@@ -30,18 +30,28 @@ class Lockstep(BatchPolicy):
     """One plain policy per episode, asked in turn."""
 
     def __init__(self, supply: Supply, seed: int, on_started: Callable[[], None]) -> None:
-        self.supply, self._seed, self._on_started = supply, seed, on_started
+        self._supply, self._seed, self._on_started = supply, seed, on_started
         self._policies: list[Policy] = []
+        self._base_names = {*vars(Policy), "__slotnames__", "__annotations__"}
 
     def start(self) -> None:
         for episode in range(self.n_episodes):
-            self.supply.enter(episode)
-            policy = self.supply.new(episode)
+            self._supply.enter(episode)
+            policy = self._supply.new(episode)
             policy.rules, policy.rng = self.rules, np.random.default_rng([self._seed, episode])
             policy.start()
             self._policies.append(policy)
             self._on_started()
-        self._learns = any(type(p).update is not Policy.update for p in self._policies)
+        updates = (getattr(policy.update, "__func__", None) for policy in self._policies)
+        self._learns = any(update is not Policy.update for update in updates)
+
+    def finish(self) -> None:
+        self._supply.finish()
+        if added := sorted(vars(Policy).keys() - self._base_names):
+            reason = (
+                f"keeps state in `Policy.{added[0]}`, which all episodes share. Keep it on self."
+            )
+            raise MatchFailed(Failure("error", reason))
 
     def choose(self, view: BatchView) -> Ints:
         # Copies, so that a view which a policy keeps does not change under it.
@@ -53,7 +63,7 @@ class Lockstep(BatchPolicy):
             read_only(view.means.copy()),
             strict=True,
         )
-        enter, policies, answers = self.supply.enter, self._policies, []
+        enter, policies, answers = self._supply.enter, self._policies, []
         for episode, seen in zip(view.episodes.tolist(), map(View._make, rows), strict=True):
             enter(episode)
             answers.append(policies[episode].choose(seen))
@@ -61,7 +71,7 @@ class Lockstep(BatchPolicy):
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
         if self._learns:
-            enter, policies = self.supply.enter, self._policies
+            enter, policies = self._supply.enter, self._policies
             pulls = zip(episodes.tolist(), arms.tolist(), rewards.tolist(), strict=True)
             for episode, arm, reward in pulls:
                 enter(episode)

@@ -90,7 +90,7 @@ class _Player:
             moves = batch_moves(answer, len(news.live), seat.rules, news.t)
             self._send(Kind.ARMS if moves.ndim == 1 else Kind.BETS, np.asarray(moves).tobytes())
         if isinstance(policy, Lockstep):
-            policy.supply.finish()
+            policy.finish()
 
     def _load(self) -> BatchPolicy:
         source, seat = self._brief.source, self._brief.seat

@@ -13,6 +13,7 @@ from tournament.sandbox.lifeline import exit_with
 from tournament.sandbox.places import PRODUCT, package_paths, site_packages, standard_library
 
 SCRATCH_BYTES = 256 << 20
+_OPEN_FILES = 4096  # every episode of a block may keep a log or two open
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
     *("/usr/share/zoneinfo", "/dev/urandom"),
@@ -21,6 +22,12 @@ _SYSTEM = (
 
 def restrain(limits: Limits, sight: Sight | None) -> None:
     """Apply what this system offers to this process, whose folder lies in its scratch folder."""
+    if sys.platform != "win32":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        files = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (files, files))
     if sys.platform == "linux":
         linux.die_with_parent()
         linux.limit_resources(limits.memory_mb << 20)

@@ -2,15 +2,17 @@
 
 import contextlib
 import io
+import logging
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 from tournament.contracts.policy import Policy
+from tournament.contracts.scenario import BLOCK_EPISODES
 from tournament.sandbox.adapters import plain_policy
 
 # Copying is given up beyond these, since the block then pays more for imports than for play.
@@ -47,19 +49,20 @@ class Copies:
 
     def extend_to(self, count: int, memory: int, on_copied: Callable[[], None]) -> bool:
         """Make `count` copies if that is affordable. If not, keep only the first and say so."""
-        began = time.process_time()
+        began = time.process_time()  # judged as for a full block, so that a short trial tells
+        spare = _SPARE_SECONDS * (0.2 + count / BLOCK_EPISODES)
         try:
-            with contextlib.redirect_stdout(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), _no_more_log_handlers():
                 while len(self.classes) < count:
                     made = len(self.classes)
                     if made == 2:
-                        affordable = self._weigh_one() * count <= memory * _SHARE_OF_MEMORY
+                        affordable = self._weigh_one() * BLOCK_EPISODES <= memory * _SHARE_OF_MEMORY
                     else:
                         self.add()
                         affordable = True
                     on_copied()
                     spent = time.process_time() - began
-                    if not affordable or spent > _SPARE_SECONDS + made * _SECONDS_PER_COPY:
+                    if not affordable or spent > spare + made * _SECONDS_PER_COPY:
                         break
         except Exception:  # it can be imported only once, as when it makes a folder
             pass
@@ -101,3 +104,19 @@ class Copies:
             sys.modules.pop(name, None)
         sys.modules.update(modules)
         self._active = modules
+
+
+@contextlib.contextmanager
+def _no_more_log_handlers() -> Iterator[None]:
+    """Loggers are global, so every copy would add its handler, and each line be written by all."""
+
+    def loggers() -> list[logging.Logger]:
+        named = logging.root.manager.loggerDict.values()
+        return [logging.root, *(each for each in named if isinstance(each, logging.Logger))]
+
+    handlers = {logger: list(logger.handlers) for logger in loggers()}
+    try:
+        yield
+    finally:
+        for logger, own in handlers.items():
+            logger.handlers[:] = own

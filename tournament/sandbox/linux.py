@@ -1,5 +1,6 @@
 """Every Linux-only call: Landlock for files, seccomp for the rest, and no capabilities."""
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -70,6 +71,17 @@ def limit_resources(memory: int) -> None:
     resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 
 
+def unlinked_bytes(pid: int) -> int:
+    """The size of the files that a process has deleted but holds open, which no listing shows."""
+    size = 0
+    with contextlib.suppress(OSError):
+        for descriptor in list(Path(f"/proc/{pid}/fd").iterdir()):
+            with contextlib.suppress(OSError):
+                status = descriptor.stat()
+                size += 0 if status.st_nlink else status.st_size
+    return size
+
+
 def confine(readable: Iterable[Path], listable: Iterable[Path], scratch: Path, size: int) -> None:
     """Confine this process for good, or raise OSError. No file can grow past `size` bytes."""
     import resource
@@ -79,7 +91,6 @@ def confine(readable: Iterable[Path], listable: Iterable[Path], scratch: Path, s
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise OSError("a thread was started before confinement, and would escape it")
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-    resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     _restrict_files(readable, listable, scratch)
     _call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))

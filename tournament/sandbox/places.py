@@ -5,6 +5,7 @@ import sys
 import sysconfig
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 PRODUCT = Path(__file__).resolve().parents[1]
 
@@ -36,6 +37,11 @@ def is_library(filename: str) -> bool:
     """Whether a file belongs to Python, to an installed package or to this product."""
     folders = (PRODUCT, *standard_library(), *site_packages())
     return filename.startswith("<frozen") or _within(filename, folders)
+
+
+def is_users(module: ModuleType) -> bool:
+    file = vars(module).get("__file__")
+    return bool(file) and not is_library(str(file))
 
 
 def is_third_party(filename: str) -> bool:

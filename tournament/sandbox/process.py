@@ -23,6 +23,7 @@ import psutil
 
 from tournament.contracts.errors import InputError
 from tournament.contracts.limits import Limits
+from tournament.sandbox import linux
 from tournament.sandbox.confinement import SCRATCH_BYTES
 
 START_SECONDS = 60.0
@@ -206,7 +207,8 @@ class Child:
             return 0
 
     def _scratch_is_full(self) -> bool:
-        size, entries, folders = 0, 0, [str(self._scratch)]
+        size = linux.unlinked_bytes(self._process.pid) if sys.platform == "linux" else 0
+        entries, folders = 0, [str(self._scratch)]
         while folders:
             try:
                 with os.scandir(folders.pop()) as listing:

@@ -106,11 +106,12 @@ def decode_failure(payload: bytes) -> Failure:
     try:
         said = json.loads(payload)
         status, reason, trace = said["status"], _text(said["reason"]), _text(said["traceback"])
+        repeatable = bool(said["repeatable"])
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise BrokenFrame from error
     if status not in ("error", "invalid", "memory"):
         raise BrokenFrame
-    return Failure(status, reason[: 2 * MAX_REASON], trace[-MAX_TRACEBACK:])
+    return Failure(status, reason[: 2 * MAX_REASON], trace[-MAX_TRACEBACK:], repeatable=repeatable)
 
 
 def _text(value: object) -> str:

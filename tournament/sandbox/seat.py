@@ -53,4 +53,4 @@ class Accountable(BatchPolicy):
 
     def finish(self) -> None:
         if isinstance(self._policy, Lockstep):
-            self.attempt(self._policy.supply.finish)
+            self.attempt(self._policy.finish)

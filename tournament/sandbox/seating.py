@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from tournament.contracts.entrant import InMemory, Installed, Source, Submitted, Unplayable
@@ -16,7 +15,7 @@ from tournament.contracts.policy import BatchPolicy
 from tournament.sandbox.adapters import Lockstep
 from tournament.sandbox.global_random import borrowed_globals, seed_globals
 from tournament.sandbox.loading import load_installed
-from tournament.sandbox.places import is_library
+from tournament.sandbox.places import is_users
 from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import Brief
 from tournament.sandbox.remote import Remote
@@ -39,8 +38,14 @@ def seated(source: Source, seat: Seat, terms: Terms, scratch: Path | None) -> It
     if isinstance(source, InMemory):
         with _GLOBAL_GENERATORS, borrowed_globals():
             cls = source.policy if isinstance(source.policy, type) else type(source.policy)
-            policy = Accountable(cls, partial(_start_in_memory, cls, source.policy, seat))
+            why = "a class passed to run() cannot be imported afresh for each"
+            build: Callable[..., Any] = (
+                cls if source.policy is cls else partial(copy.deepcopy, source.policy)
+            )
+            watched = Watched(cls, build, is_users, why)
+            policy = Accountable(cls, partial(_start_in_memory, cls, build, watched, seat))
             yield policy
+            policy.attempt(watched.finish)  # a batch policy must not carry state between blocks
             policy.finish()
     elif isinstance(source, Installed) and source.built_in:
         cls = load_installed(source)
@@ -58,19 +63,11 @@ def seated(source: Source, seat: Seat, terms: Terms, scratch: Path | None) -> It
             remote.close()
 
 
-def _start_in_memory(cls: type, given: object, seat: Seat) -> BatchPolicy:
-    build: Callable[..., Any] = cls if given is cls else partial(copy.deepcopy, given)
+def _start_in_memory(
+    cls: type, build: Callable[..., Any], watched: Watched, seat: Seat
+) -> BatchPolicy:
     seed_globals(seat.seed, 1)
-    if issubclass(cls, BatchPolicy):
-        policy = seat.take(build())
-    else:
-        why = "a class passed to run() cannot be imported afresh for each"
-        supply = Watched(cls, build, _is_users, why)
-        policy = seat.take(Lockstep(supply, seat.seed, lambda: None))
+    batch = issubclass(cls, BatchPolicy)
+    policy = seat.take(build() if batch else Lockstep(watched, seat.seed, lambda: None))
     seed_globals(seat.seed, 2)
     return policy
-
-
-def _is_users(module: ModuleType) -> bool:
-    file = vars(module).get("__file__")
-    return bool(file) and not is_library(str(file))
