@@ -55,7 +55,7 @@ def test_a_failed_check_exits_with_1_and_says_where():
         ),
         (HEAD + "def choose(self, view): return 0", "line 3"),
         ("import absent\n" + HEAD + CHOOSES, "Hand the module in"),
-        ("class Mine:\n" + CHOOSES, "derives from tournament.Policy"),
+        ("class Mine:\n" + CHOOSES, "mine.py:Mine needs a base class"),
         (
             HEAD.replace("Policy", "IndexPolicy") + "    def index(self, v): return v.means[0]",
             "one score per episode and arm",

@@ -95,12 +95,16 @@ def test_a_gradebook_as_excel_saves_it_keeps_every_other_cell():
         "    Points Possible;;5,00;10,00;(read only)\r\n"
         '"Étudiant; 01";11;4,50;;=C4\r\n\r\n'
         "Студент 02;12;007;3,00;1,5\r\n"
-        "Student 03;13;;EX;\r\n;;;;\r\n"
+        "Student 03;13;;EX;\r\nStudent 04;14;;;\r\n;;;;\r\n"
     )
     path = write("book.csv", saved.encode())
-    filled = fill(path, marks(s11=7.5, s12=10, s99=1), "bandits")
+    filled = fill(path, marks(s11=7.5, s12=10, s13=0, s99=1), "bandits")
+    assert (filled.replaced, filled.excused) == (
+        ["Студент 02 (12): 3,00 to 10"],
+        ["Student 03 (13)"],
+    )
     assert filled.content.decode() == saved.replace("4,50;;", "4,50;7,5;").replace("3,00", "10")
-    assert (filled.without_hand_in, filled.not_in_gradebook) == (["Student 03 (13)"], ["s99"])
+    assert (filled.without_hand_in, filled.not_in_gradebook) == (["Student 04 (14)"], ["s99"])
     with pytest.raises(InputError, match=r"--column with one of: 'Quiz \(1\)', 'Bandits \(22\)'"):
         fill(path, marks(s11=1), None)
 
@@ -123,6 +127,8 @@ def test_a_moodle_worksheet_in_any_language_and_an_old_encoding():
         (b"", "neither a Canvas"),
         ("Student,ID,A (1)\na,11,\n".encode("utf-16"), "CSV UTF-8"),
         (b"Student,ID,A (1)\na,12,\n", "no row has the id"),
+        (b"Student,ID,Midterm (1),Bandits\na,11,8,\n", "already holds other marks"),
+        (b"Id,Name,Number,Unit,Grade,Scale\nParticipant 11,a,123,7,,Good\n", "already holds"),
     ],
 )
 def test_a_wrong_gradebook_is_refused(content, words):
@@ -251,3 +257,17 @@ def test_the_autograder_marks_good_crashing_and_cheating_submissions():
         cheated, visible = graded()
         assert cheated["score"] == 0
         assert "PermissionError" in visible
+
+
+def test_a_hand_in_named_by_a_student_number_finds_its_row_unless_that_is_ambiguous():
+    book = write("book.csv", "Student,ID,SIS User ID,A (1)\na,11,201,\nb,12,11,\n")
+
+    def named(name):
+        entrant = SimpleNamespace(name=name)
+        return [SimpleNamespace(student=Student(name), entrant=entrant, points=4, possible=4)]
+
+    assert b"a,11,201,4" in fill(book, named("201"), None).content
+    with pytest.raises(InputError, match="not clear whose row"):
+        fill(book, named("11"), None)
+    with pytest.raises(InputError, match="unknown column for marks 'ID'"):
+        fill(book, named("201"), "ID")

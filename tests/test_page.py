@@ -40,7 +40,7 @@ def names(page):
 def test_the_page_sorts_searches_draws_and_compares(page):
     write(f"class/{HOSTILE.replace(chr(92), '')}.py", GREEDY)
     policy_file("class/Zoë.py", "return None")
-    policies = ["random", "thompson", {"name": "ucb1", "alpha": [0.5, 2]}]
+    policies = ["random", "thompson", "ucb1", {"name": "ucb1", "alpha": [0.5, 2]}]
     scenarios = [tiny(), tiny("ruin", game="survival", budget=3, episodes=200)]
     results = run(submissions="class", policies=policies, scenarios=scenarios, out="out")
     page.goto(Path("out/index.html").rename("alone.html").resolve().as_uri())
@@ -62,11 +62,13 @@ def test_the_page_sorts_searches_draws_and_compares(page):
     assert page.locator("#charts [data-entrant=random]").count() == 2
     assert "ceiling" in page.inner_text("#legend")
 
-    for second in ("random", "ucb1:alpha=0.5", "thompson"):
-        page.select_option("#first", "thompson")
+    for second in ("random", "ucb1:alpha=0.5", "ucb1:alpha=2", "thompson", "ucb1", "Zoë"):
+        page.select_option("#first", "ucb1")
         page.select_option("#second", second)
         verdicts = page.locator("#duel tbody td:nth-child(2)").all_text_contents()
-        assert verdicts == results.compare("thompson", second).verdict.tolist()
+        assert verdicts == [
+            v.replace(" (error)", "") for v in results.compare("ucb1", second).verdict
+        ]
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [
         True,
         True,

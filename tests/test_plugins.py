@@ -61,6 +61,14 @@ def test_a_faulty_game_is_named(install, days, words):
         run(policies=["ucb1"], scenarios=["flat"])
 
 
+def test_a_game_that_raises_on_its_own_scenario_costs_only_that_scenario(install):
+    broken = "    def check(self, arms, horizon):\n        arms.oops\n\n    def settle"
+    install("acme-check", (GAME % "0").replace("    def settle", broken))
+    listed = cli("list")
+    assert "magb-hidden" in listed.stdout
+    assert "(acme-check 0.3): scenario 'flat': its game raised AttributeError" in listed.stderr
+
+
 def test_broken_plugins_are_reported_by_name_while_the_others_play(install):
     install("a-import", "import no_such_module")
     install("b-exit", "raise SystemExit(0)")

@@ -81,11 +81,12 @@ def test_more_episodes_reuse_the_full_blocks():
     assert more["tiny"].equals(run(policies=["thompson"], episodes=3500, store="fresh")["tiny"])
 
 
-def test_a_change_to_the_products_own_code_plays_again(monkeypatch):
-    run(policies=["ucb1"])
+@pytest.mark.parametrize("package", ["tournament", "tournament_policies"])
+def test_a_change_to_the_products_own_code_plays_again(package, monkeypatch):
+    run(write("mine.py", GREEDY), policies=["ucb1"])
     real = referee.digest_as_loaded
-    monkeypatch.setattr(referee, "digest_as_loaded", lambda name: real(name) + "!")
-    assert run(policies=["ucb1"]).blocks_played == 1
+    monkeypatch.setattr(referee, "digest_as_loaded", lambda n: real(n) + "!" * (n == package))
+    assert run("mine.py", policies=["ucb1"]).blocks_played == 2
 
 
 def test_errors_are_remembered_but_timeouts_are_not():
@@ -270,7 +271,7 @@ def test_replay_shows_a_failed_entrants_traceback_and_output():
     assert "episodes 0 to 39" in cli("replay", "ucb1", "--episode", 40, status=2).stderr
 
 
-def test_an_export_repeats_the_run_elsewhere(monkeypatch):
+def test_an_export_repeats_the_run_elsewhere():
     write("class/=Zoë/helper.py", "ARM = 1")
     policy_file("class/=Zoë/src/p.py", "return helper.ARM", "import helper")
     write("class/notebook.ipynb", "{}")
@@ -297,6 +298,7 @@ def test_an_export_repeats_the_run_elsewhere(monkeypatch):
     }
     assert "numpy" in record["software"]
     original = contents("out", "*.csv")
-    monkeypatch.chdir(Path("export").rename("../elsewhere").resolve())
-    cli("run")
-    assert contents("leaderboards", "*.csv") == original
+    Path("export").rename("../elsewhere")
+    cli("run", "--config", "../elsewhere/tournament.toml")
+    assert contents("../elsewhere/leaderboards", "*.csv") == original
+    assert not Path("leaderboards").exists()

@@ -285,3 +285,52 @@ def test_no_path_from_an_archive_leaves_its_folder(paths):
     make_zip("x.zip", {"/".join(parts) or "b": "" for parts in paths} | {"good.py": GREEDY})
     for name in getattr(entrants("x.zip")["x"].source, "files", ()):
         assert Path.cwd() in Path(name).resolve().parents
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["शर्मा_1_7_p.py", "शर्मा_1_8_helper.py", "a-b_2_9_p.py"], ["शर्मा", "a-b"]),
+        (["hw1_2026_10_a.py", "hw1_2026_10_b.py"], ["hw1_2026_10_a", "hw1_2026_10_b"]),
+        (["a/src/p.py"], ["a"]),
+        (["a/p.py", "a/helper.py"], ["a"]),
+        (["a/code/p.py", "a/report/r.pdf"], ["a"]),
+        (["all/a/p.py", "all/b/p.py"], ["a", "b"]),
+        (["x/y/a.py", "x/y/b.py"], ["a", "b"]),
+        (["a_LATE_1_7_p.py", "notes.txt"], ["a", "notes"]),
+    ],
+)
+def test_each_layout_gives_its_students_as_a_zip_and_as_a_folder(names, students):
+    files = {name: "" if "helper" in name else GREEDY for name in names}
+    for name, text in files.items():
+        write(f"class/{name}", text)
+    for download in ("class", make_zip("class.zip", files)):
+        assert sorted(entrants(submissions=download)) == sorted(students)
+
+
+def test_of_two_uploads_the_later_counts_but_numbered_tasks_stay_apart():
+    files = {"a_1_9_p.py": GREEDY, "a_1_10_h.py": "old", "a_1_11_h-1.py": "new"}
+    make_zip("c.zip", files | {"b_2_20_task-1.py": GREEDY, "b_2_21_task-2.py": GREEDY + "#"})
+    assert entrants(submissions="c.zip")["a"].source.files["h.py"] == b"new"
+    assert "task-1.py:Greedy, task-2.py:Greedy" in outcomes(submissions="c.zip")["b"]
+
+
+def test_a_later_hand_in_with_the_same_id_replaces_the_earlier():
+    make_zip("c.zip", {"a_1_9_old.py": GREEDY, "b_2_8_old.py": GREEDY})
+    write("late/a_LATE_1_10_new.py", GREEDY)
+    fix = {"path": write("fix.py", GREEDY), "name": "b", "id": 2}
+    assert outcomes(fix, submissions=["c.zip", "late"]) == {
+        "a": "new.py:Greedy",
+        "b": "fix.py:Greedy",
+    }
+    write("other/c_1_10_p.py", GREEDY)
+    with pytest.raises(InputError, match="a and c both have the id 1"):
+        entrants(submissions=["c.zip", "other"])
+
+
+def test_leftovers_and_renamed_or_packaged_helpers_do_not_fail_a_working_hand_in():
+    make_zip("src.zip", {"w/src/p.py": "from src.h import *\n" + GREEDY, "w/src/h.py": ""})
+    make_zip("renamed.zip", {"p (1).py": "import h\n" + GREEDY, "h (1).py": ""})
+    copy = zipped({"p.py": GREEDY.replace("\n", "\r\n")})
+    make_zip("extra.zip", {"p.py": GREEDY, "p.zip": copy, "test_p.py": PLAIN.format("return 0")})
+    assert set(board(run("src.zip", "renamed.zip", "extra.zip")).status) == {"ok"}

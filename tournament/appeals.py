@@ -16,7 +16,7 @@ from tournament.engine import records
 from tournament.engine.referee import Task
 from tournament.engine.replay import COLUMNS, replay
 from tournament.engine.store import Store
-from tournament.report.publication import pseudonym
+from tournament.report.publication import find_entrant
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,11 @@ class Appeal:
 
 
 def look_into(folder: Path, name: str, scenario: str | None, episode: int) -> Appeal:
-    """`name` may be a pseudonym. A submission is replayed from the store's copy of its files."""
+    """A submission is replayed from the store's copy of its files."""
     with Store(folder, create=False) as store:
         record = records.latest(store)
-        entrants = {entrant.name: entrant for entrant in record.entrants}
-        known = {
-            pseudonym(entrant, store.secret): entrant for entrant in record.entrants
-        } | entrants
-        if name not in known:
-            raise InputError(unknown("entrant", name, entrants))
-        entrant, facts = known[name], _scenario(record, known[name], scenario)
+        entrant = find_entrant(record.entrants, name, store.secret)
+        facts = _scenario(record, entrant, scenario)
         match = record.matches[facts.name][entrant.name]
         if isinstance(match, Failure):
             return Appeal(entrant, facts, match)

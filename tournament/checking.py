@@ -46,12 +46,19 @@ class Trial:
 
 def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     """One per game, on the settings' own scenario for it if there is one."""
+    catalog = discover()
     settings = replace(settings, paths=[], submissions=[], policies=[], episodes=None)
     if isinstance(target, Path) or (isinstance(target, str) and _is_path(target)):
         settings = replace(settings, paths=[HandIn.parse(target)])
+    elif (
+        isinstance(target, str)
+        and target not in catalog.policies.by_name
+        and Path(f"{target}.py").exists()
+    ):
+        settings = replace(settings, paths=[HandIn.parse(f"{target}.py")])
     else:
         settings = replace(settings, policies=[target])
-    lineup, catalog = line_up(settings), discover()
+    lineup = line_up(settings)
     (entrant,) = lineup.entrants
     baselines = choose_policies(catalog, BASELINES)
     by_game: dict[str, Setup] = {}

@@ -39,6 +39,9 @@ def export_files(record: Record, run: Run) -> dict[str, Content]:
     scenarios = [{"name": facts.name, **facts.definition} for facts in record.scenarios]
     config = {
         "seed": record.seed,
+        "out": "leaderboards",  # inside the export, so that the original's are left alone
+        "store": ".tournament",
+        "pseudonyms": record.pseudonyms,
         "policies": [e.name for e in record.entrants if isinstance(e.source, Installed)],
         "paths": paths,
         "scenarios": scenarios,

@@ -10,7 +10,9 @@ from tournament.catalog.imports import parse
 from tournament.contracts.entrant import Submitted, Unplayable
 from tournament.contracts.errors import Failure
 
-_RESUBMITTED = re.compile(r"-[1-9]\d*(?=\.py$)")
+_RESUBMITTED = re.compile(r"(-[1-9]\d*| ?\(\d+\))(?=\.py$)")
+_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
+_DOWNLOADED = re.compile(r"_assignsubmission_|_\d+_\d+_")
 _NOT_POLICIES = {"Game", "Scenario", "Metric"}
 
 
@@ -59,7 +61,7 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
             broken[name] = error
     found = _candidates(classes, wanted, choice, files)
     # A file that cannot be read may be the real hand-in, beside an older copy that can.
-    suspects = [n for n in broken if n in wanted and (not found or _mentions_policy(files[n]))]
+    suspects = [n for n in broken if n in wanted and (not found or mentions_policy(files[n]))]
     if suspects:
         fault = broken[suspects[0]]
         return _refusal(
@@ -68,6 +70,8 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
         )
     if len(found) == 1:
         return Submitted(files, found[0].file, found[0].name)
+    if len({c.file.partition("/")[0] for c in found if _DOWNLOADED.search(c.file)}) > 1:
+        return _refusal("looks like a whole class's download. Enter that with --submissions.")
     if found:
         return _refusal(
             f"has several policies: {_some(list(map(str, found)))}. Keep one, or pick it with "
@@ -78,6 +82,11 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
             return Submitted(files, wanted[0], choice.class_name)  # imported, or made at run time
         others = _some([str(c) for c in classes]) or "none"
         return _refusal(f"has no class {choice}. Its classes: {others}.")
+    if baseless := [c for c in classes if c.file in wanted and "choose" in c.methods]:
+        return _refusal(
+            f"has no policy: {baseless[0]} needs a base class. After `from tournament import "
+            f"Policy`, write `class {baseless[0].name}(Policy):`."
+        )
     return _refusal(
         f"has no policy in {_some(wanted)}. Write a class that derives from tournament.Policy "
         "and has a choose() method, or one with give_pull() and get_reward()."
@@ -85,7 +94,7 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
 
 
 def restored(name: str) -> str:
-    """Canvas renames a second upload of helper.py to helper-1.py, which nothing can import."""
+    """A second helper.py becomes helper-1.py on Canvas, and helper (1).py in a browser."""
     return _RESUBMITTED.sub("", name)
 
 
@@ -115,7 +124,7 @@ def _nothing_to_run(files: Mapping[str, bytes], sources: list[str], choice: Choi
     return f"has no Python file{held}. Hand in a .py file, a .zip or a .tar.gz."
 
 
-def _mentions_policy(source: bytes) -> bool:
+def mentions_policy(source: bytes) -> bool:
     return bool(re.search(rb"def\s+(choose|index|give_pull|getReward)\b", source))
 
 
@@ -131,18 +140,23 @@ def _candidates(
         found = [c for c in considered if family.plays(c)] or [
             c for c in considered if c.extends_product
         ]
+    found = [c for c in found if not _TEST_FILE.search(c.file)] or found
     # Identical copies of a folder are one hand-in; the shallowest stands for them.
     distinct: dict[object, _Class] = {}
     for c in sorted(found, key=lambda c: (c.file.count("/"), len(c.file), c.file)):
-        distinct.setdefault((c.name, files[c.file], _siblings(c.file, files)), c)
+        distinct.setdefault((c.name, _lines(files[c.file]), _siblings(c.file, files)), c)
     return sorted(distinct.values(), key=str)
+
+
+def _lines(source: bytes) -> bytes:
+    return b"\n".join(source.strip().splitlines())
 
 
 def _siblings(file: str, files: Mapping[str, bytes]) -> frozenset[bytes]:
     """The helper modules beside a file that it names."""
     paths = [PurePosixPath(name) for name in files if name.endswith(".py") and name != file]
     beside = [path for path in paths if path.parent == PurePosixPath(file).parent]
-    return frozenset(files[str(path)] for path in beside if path.stem.encode() in files[file])
+    return frozenset(_lines(files[str(p)]) for p in beside if p.stem.encode() in files[file])
 
 
 class _Family:

@@ -17,6 +17,9 @@ from tournament.contracts.limits import Terms
 from tournament.contracts.scenario import Setup
 from tournament.sandbox.seating import is_confined
 
+Hinted = tuple[Entrant, list[str]]
+"""An entrant, and words that may tell it from a namesake."""
+
 
 @dataclass(frozen=True)
 class Lineup:
@@ -24,6 +27,9 @@ class Lineup:
     entrants: list[Entrant]
     terms: Terms
     problems: list[str]
+    """What is wrong with the installed plugins."""
+    notes: list[str]
+    """How the hand-ins were read."""
 
     @property
     def confined(self) -> bool:
@@ -32,25 +38,31 @@ class Lineup:
 
 def line_up(settings: Settings) -> Lineup:
     """Raises InputError for anything that the user must put right before play."""
-    catalog = discover()
+    catalog, notes = discover(), list[str]()
     try:
         setups = choose_scenarios(catalog, settings.scenarios, settings.episodes)
-        entrants = _choose_entrants(catalog, settings)
+        entrants = _choose_entrants(catalog, settings, notes)
     except InputError as error:
         if "unknown" in str(error) and catalog.problems:  # it may be in the broken plugin
             raise InputError(f"{error} Note that {' Also, '.join(catalog.problems)}") from None
         raise
     sight = sight_for(catalog, [*settings.secrets, *settings.hand_ins])
-    return Lineup(setups, entrants, Terms(settings.limits, settings.trust, sight), catalog.problems)
+    terms = Terms(settings.limits, settings.trust, sight)
+    return Lineup(setups, entrants, terms, catalog.problems, notes)
 
 
-def _choose_entrants(catalog: Catalog, settings: Settings) -> list[Entrant]:
+def _choose_entrants(catalog: Catalog, settings: Settings, notes: list[str]) -> list[Entrant]:
     policies = choose_policies(catalog, settings.policies)
     entry = Choice.parse(settings.entry)
     secrets = [*settings.secrets, *([Path(settings.out)] if settings.out else [])]
-    others = enter_paths(settings.paths, entry, [*secrets, *settings.submissions])
+    others: list[Hinted] = []
     for path in dict.fromkeys(settings.submissions):
-        others += enter_class(path, entry, secrets)
+        found = enter_class(path, entry, secrets)
+        with_ids = sum(bool(_id(entrant)) for entrant, _ in found)
+        notes.append(f"Hand-ins in {path}: {len(found)}, of which {with_ids} have a platform's id.")
+        others = _superseded(others, found, notes, namesakes_only=True)
+    named_paths = enter_paths(settings.paths, entry, [*secrets, *settings.submissions])
+    others = _superseded(others, named_paths, notes, namesakes_only=False)
     named = [entrant for entrant in policies if entrant.origin]
     others += [(entrant, []) for entrant in policies if not entrant.origin]
     entrants = named + _told_apart(others, {entrant.name for entrant in named})
@@ -59,13 +71,37 @@ def _choose_entrants(catalog: Catalog, settings: Settings) -> list[Entrant]:
     return entrants
 
 
+def _id(entrant: Entrant) -> str:
+    return entrant.student.id if entrant.student else ""
+
+
+def _superseded(
+    earlier: list[Hinted], later: list[Hinted], notes: list[str], namesakes_only: bool
+) -> list[Hinted]:
+    """One hand-in per id: the one that was named later."""
+    by_id: dict[object, Hinted] = {}
+    for place, (entrant, hints) in enumerate([*earlier, *later]):
+        if _id(entrant) in by_id:
+            old = by_id[_id(entrant)][0].name
+            if namesakes_only and old != entrant.name:
+                raise InputError(
+                    f"{old} and {entrant.name} both have the id {_id(entrant)}. Use downloads of "
+                    "one assignment only."
+                )
+            notes.append(
+                f"The hand-in of {old} ({_id(entrant)}) is replaced by the one named later."
+            )
+        by_id[_id(entrant) or place] = entrant, hints
+    return list(by_id.values())
+
+
 def _printable(name: str) -> str:
     return "".join(c if c.isprintable() else " " for c in name).strip() or "unnamed"
 
 
-def _told_apart(entrants: Iterable[tuple[Entrant, list[str]]], taken: set[str]) -> list[Entrant]:
+def _told_apart(entrants: Iterable[Hinted], taken: set[str]) -> list[Entrant]:
     """Namesakes get the first hint in which they all differ, or else a number."""
-    namesakes: dict[str, list[tuple[Entrant, list[str]]]] = defaultdict(list)
+    namesakes: dict[str, list[Hinted]] = defaultdict(list)
     for entrant, hints in entrants:
         namesakes[_printable(entrant.name)].append((entrant, hints))
     used = Counter(taken | {name for name, group in namesakes.items() if len(group) == 1})

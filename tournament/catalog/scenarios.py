@@ -17,6 +17,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Arms
 from tournament.contracts.limits import Sight
 from tournament.contracts.scenario import Scenario, Setup, Sweep
+from tournament.sandbox.blame import failure_from
 from tournament.sandbox.digests import digest_as_loaded
 from tournament.sandbox.places import package_paths
 
@@ -95,7 +96,12 @@ def _resolve(catalog: Catalog, choice: ScenarioChoice) -> list[Setup]:
     else:
         name, keys, subject = name or Path(choice).stem, read_toml(Path(choice)), str(choice)
     with about(subject):
-        return _unfold(catalog, name, as_written(keys), plugin)
+        try:
+            return _unfold(catalog, name, as_written(keys), plugin)
+        except ValueError:
+            raise
+        except Exception as error:  # a game's own code runs in there
+            raise InputError(f"its game {failure_from(error, 'on these keys').reason}") from None
 
 
 def _unfold(

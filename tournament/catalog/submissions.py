@@ -1,15 +1,15 @@
 """Make entrants of files, folders and archives. A bad one fails alone, and none is dropped."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from tournament.catalog import trees
 from tournament.catalog.downloads import split_class
-from tournament.catalog.finding import Choice, find_policy
+from tournament.catalog.finding import Choice, find_policy, restored
 from tournament.catalog.imports import neighbours
 from tournament.catalog.trees import BadTree, Bounds, Entry
 from tournament.contracts.entrant import Entrant, Student, Submitted, Unplayable
@@ -33,7 +33,7 @@ class HandIn:
     path: Path
     entry: str = ""
     name: str = ""
-    id: str = ""
+    id: str | int = ""
 
     @classmethod
     def parse(cls, text: str | Path) -> "HandIn":
@@ -59,7 +59,7 @@ def enter_paths(
             choice = Choice(trees.clean(path.name), choice.class_name)
         with ExitStack() as stack:
             source = _source(partial(_list_path, path, off_limits), choice, stack)
-        student = Student(hand_in.name or name, hand_in.id)
+        student = Student(hand_in.name or name, str(hand_in.id))
         hints = [choice.class_name, trees.clean(path.resolve().parent.name), trees.clean(path.name)]
         entrants.append((Entrant(student.name, source, student=student), hints))
     return entrants
@@ -105,7 +105,7 @@ def enter_class(
         except BadTree as error:
             raise InputError(f"{path} {error}") from None
         entrants = []
-        for student, own in split_class(entries, archived=not path.is_dir()):
+        for student, own in split_class(entries):
             with ExitStack() as nested:
                 source = _source(own.copy, entry, nested)
             entrants.append((Entrant(student.name, source, student=student), [student.id]))
@@ -121,13 +121,23 @@ def _source(
         with trees.reading():
             entries = _unpacked(listing(), stack)
             kept = [entry for entry in entries if not _REPORT.search(entry.parts[-1])]
-            KEPT.check(sum(entry.size for entry in kept), len(kept))
+            largest = max(kept, key=lambda entry: entry.size, default=None)
+            with _naming("Its largest file is", largest):
+                KEPT.check(sum(entry.size for entry in kept), len(kept))
             files = _read(kept)
     except BadTree as error:
         return Unplayable(Failure("error", str(error)))
     if not any(name.lower().endswith(".py") for name in files):
         files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
     return find_policy(files, choice)
+
+
+@contextmanager
+def _naming(words: str, entry: Entry | None) -> Iterator[None]:
+    try:
+        yield
+    except BadTree as error:
+        raise BadTree(f"{error} {words} {entry and entry.parts[-1]}.") from None
 
 
 def _unpacked(entries: list[Entry], stack: ExitStack) -> list[Entry]:
@@ -141,9 +151,10 @@ def _unpacked(entries: list[Entry], stack: ExitStack) -> list[Entry]:
             continue
         if (archives := archives + 1) > MAX_ARCHIVES:
             raise BadTree(f"holds more than the limit of {MAX_ARCHIVES} archives.")
-        inside = trees.open_nested(entry, ONE_ARCHIVE, stack)
-        size, count = size + sum(e.size for e in inside), count + len(inside)
-        ONE_ARCHIVE.check(size, count)
+        with _naming("The archive is", entry), trees.reading():
+            inside = trees.open_nested(entry, ONE_ARCHIVE, stack)
+            size, count = size + sum(e.size for e in inside), count + len(inside)
+            ONE_ARCHIVE.check(size, count)
         # Beside other code it gets a folder of its own, so that neither overwrites the other.
         crowded = any(
             e.parts[-1].endswith(".py") or trees.is_archive(e.parts[-1]) for e in done + pending
@@ -167,24 +178,28 @@ def _safe(entries: list[Entry]) -> list[Entry]:
 
 
 def _read(entries: list[Entry]) -> dict[str, bytes]:
-    """By path, less the wrapper folders that all the Python files share."""
-    code = [entry.parts for entry in entries if entry.parts[-1].lower().endswith(".py")]
-    wrapper: tuple[str, ...] = ()
-    while code and all(len(parts) > len(wrapper) + 1 for parts in code):
-        deeper = code[0][: len(wrapper) + 1]
-        outside = any(entry.parts[: len(deeper)] != deeper for entry in entries)
-        if outside or (*deeper, "__init__.py") in code:
-            break
-        wrapper = deeper
     folders = {entry.parts[:depth] for entry in entries for depth in range(len(entry.parts))}
     files: dict[str, bytes] = {}
     for entry in entries:
-        name = "/".join(entry.parts[len(wrapper) :]).replace(":", "_")
-        if len(name.encode()) > MAX_PATH_BYTES or not name.isprintable():
-            raise BadTree(
-                f"holds a path that is unprintable or longer than {MAX_PATH_BYTES} bytes."
-            )
-        content = entry.read()
+        name, content = "/".join(entry.parts).replace(":", "_"), entry.read()
         if entry.parts in folders or files.setdefault(name, content) != content:
             raise BadTree(f"holds two different things called {name}.")
+    files = _unwrapped(files)
+    for name in list(files):
+        if len(name.encode()) > MAX_PATH_BYTES or "\0" in name or "\n" in name:
+            raise BadTree(f"holds a path that is longer than {MAX_PATH_BYTES} bytes, or unusable.")
+        if name.endswith(").py") and sum(restored(n) == restored(name) for n in files) == 1:
+            files[restored(name)] = files.pop(name)
+    return files
+
+
+def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Less the folders that hold everything, unless the code imports them by name."""
+    while len(tops := {name.partition("/")[:2] for name in files}) == 1:
+        folder, slash = tops.pop()
+        imported = re.compile(rb"(from|import)\s+" + re.escape(folder.encode()) + rb"[\s.]")
+        code = (content for name, content in files.items() if name.endswith(".py"))
+        if not slash or f"{folder}/__init__.py" in files or any(map(imported.search, code)):
+            break
+        files = {name.partition("/")[2]: content for name, content in files.items()}
     return files

@@ -39,9 +39,12 @@ def grade(
         if gradescope:
             gradescope.write_bytes(gradescope_results(marks, results.boards))
         with store.locked():
-            folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
+            removed = folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
     _show(marks, results)
     say(f"Wrote {to / 'grades.csv'}, and a page for each student in {to / 'feedback'}")
+    if removed:
+        more = f" and {len(removed) - 3} more" if len(removed) > 3 else ""
+        say(f"Removed from {to}, as out of date: {', '.join(removed[:3])}{more}.", "bold")
     if filled:
         _show_gradebook(filled, to / copy)
 
@@ -81,6 +84,8 @@ def _show_gradebook(filled: Filled, path: Path) -> None:
     say(f"Wrote {path}. Marks in the column '{filled.column}': {filled.count}.")
     for heading, names in (
         ("In the gradebook with no hand-in, and left as they were", filled.without_hand_in),
+        ("Excused, and left as they were", filled.excused),
+        ("Earlier marks that were replaced", filled.replaced),
         ("Handed in, but not in the gradebook", filled.not_in_gradebook),
     ):
         if names:

@@ -10,12 +10,16 @@ from tournament.contracts.errors import Failure
 from tournament.engine.store import Store
 from tournament.exporting import export_files
 from tournament.report import folder, wording
+from tournament.report.publication import find_entrant
 from tournament.report.replay_plot import replay_plot
 
 
 def compare(settings: Settings, first: str, second: str) -> None:
     with Store(settings.store, create=False) as store:
         results = api.last_run(store)[1]
+        first, second = (
+            find_entrant(results.run.entrants, n, store.secret).name for n in (first, second)
+        )
     cells = []
     for c in results.comparisons(first, second):
         metric = c.board.metric

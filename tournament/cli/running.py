@@ -20,6 +20,8 @@ def _play(settings: Settings) -> Results:
     lineup = line_up(settings)
     for problem in lineup.problems:
         warn(f"warning: {problem}")
+    for note in lineup.notes:
+        warn(note)
     with progress_bar() as progress:
         return api.play(settings, lineup, progress)
 

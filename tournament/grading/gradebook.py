@@ -4,17 +4,15 @@ import codecs
 import csv
 import io
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from tournament.contracts.errors import InputError, unknown
 from tournament.grading.marks import Mark
+from tournament.grading.sheets import MAX_BYTES, NUMBER, Line, Sheet, cell, read_sheet
 
-MAX_BYTES = 50 << 20
-_NUMBER = re.compile(r"\d+([.,]\d+)?")
-_CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
-_CANVAS_ID = re.compile(r"(\d+)([.,]0+)?")
-_MOODLE_ID = re.compile(r"\D+?(\d+)")
+_EXCUSED = "EX"
 
 
 @dataclass(frozen=True)
@@ -23,19 +21,10 @@ class Filled:
     column: str
     count: int
     without_hand_in: list[str]
-    """Rows of the gradebook that were left as they were."""
     not_in_gradebook: list[str]
+    excused: list[str]
+    replaced: list[str]
     notes: list[str]
-
-
-@dataclass(frozen=True)
-class _Layout:
-    header: list[str]
-    students: list[tuple[str, str, list[str]]]
-    """The id, the name and the row itself."""
-    candidates: list[int]
-    """The columns that could take the marks."""
-    maxima: list[str]
 
 
 def fill(path: Path, marks: list[Mark], column: str | None) -> Filled:
@@ -54,132 +43,97 @@ def _fill(content: bytes, marks: list[Mark], column: str | None) -> Filled:
     text = content.decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
         raise InputError("this is not a CSV file in UTF-8. In Excel, save it as 'CSV UTF-8'.")
-    delimiter, rows, layout = _recognise(text)
-    target = _column(layout, column)
-    maximum = layout.maxima[target] if target < len(layout.maxima) else ""
-    comma = _uses_decimal_commas(rows, delimiter)
-
-    by_id: dict[str, Mark] = {}
-    for mark in marks:
-        key = (mark.student.id or mark.student.name).lstrip("0")
-        if key in by_id and mark.student.id:
-            raise InputError(f"two hand-ins have the id {key}. Remove one, and run again.")
-        by_id[key] = mark
-    matched, missing = set(), []
-    for number, name, row in layout.students:
-        if (found := by_id.get(number.lstrip("0"))) is None:
-            missing.append(_readable(f"{name} ({number})"))
-            continue
-        matched.add(found.entrant.name)
-        row += [""] * (target + 1 - len(row))
-        row[target] = f"{found.points:.10g}".replace(".", "," if comma else ".")
-    if not matched:
+    sheet = read_sheet(text)
+    target, decimal = _column(sheet, column), "," if _uses_decimal_commas(sheet) else "."
+    heading, by_id = _readable(sheet.header[target]), _match(sheet, marks)
+    missing, excused, replaced, count = [], [], [], 0
+    for line in sheet.lines:
+        who, old = _readable(f"{line.name} ({line.id})"), cell(line.cells, target)
+        if (mark := by_id.get(line.id)) is None:
+            missing.append(who)
+        elif old.upper() == _EXCUSED:
+            excused.append(who)
+        else:
+            if old and _value(old) != mark.points:
+                replaced.append(f"{who}: {_readable(old)} to {mark.points:g}")
+            line.cells.extend([""] * (target + 1 - len(line.cells)))
+            line.cells[target] = f"{mark.points:.10g}".replace(".", decimal)
+            count += 1
+    if replaced and column is None:
         raise InputError(
-            "no row has the id of a hand-in. Use the gradebook and the download of one assignment."
+            f"the column '{heading}' already holds other marks. To replace them, or to fill in "
+            "another column, name it with --column."
         )
 
     buffer, ending = io.StringIO(), re.search(r"\r\n?|\n", text)
-    csv.writer(buffer, delimiter=delimiter, lineterminator=ending[0] if ending else "\n").writerows(
-        rows
-    )
-    mark_of_order = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    notes = []
-    if _NUMBER.fullmatch(maximum) and float(maximum.replace(",", ".")) != marks[0].possible:
-        notes.append(f"The column is out of {maximum}, but the rules give {marks[0].possible:g}.")
+    ends = ending[0] if ending else "\n"
+    csv.writer(buffer, delimiter=sheet.delimiter, lineterminator=ends).writerows(sheet.rows)
+    start = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    maximum, possible = cell(sheet.maxima, target), marks[0].possible
+    differs = _value(maximum) not in (None, possible)
+    matched = {mark.entrant.name for mark in by_id.values()}
     return Filled(
-        content=mark_of_order + buffer.getvalue().encode("utf-8", "surrogateescape"),
-        column=_readable(layout.header[target]),
-        count=len(matched),
+        content=start + buffer.getvalue().encode("utf-8", "surrogateescape"),
+        column=heading,
+        count=count,
         without_hand_in=missing,
         not_in_gradebook=[m.entrant.name for m in marks if m.entrant.name not in matched],
-        notes=notes,
+        excused=excused,
+        replaced=replaced,
+        notes=[f"The column is out of {maximum}, but the rules give {possible:g}."] * differs,
     )
+
+
+def _match(sheet: Sheet, marks: list[Mark]) -> dict[str, Mark]:
+    """By the row's id. A hand-in with no id matches if its name is one of a student's ids."""
+    by_id: dict[str, dict[str, Line]] = defaultdict(dict)
+    by_any_id: dict[str, dict[str, Line]] = defaultdict(dict)
+    for line in sheet.lines:
+        by_id[line.id.lstrip("0")][line.id] = line
+        for number in filter(None, (line.id, *line.other_ids)):
+            by_any_id[number.lstrip("0")][line.id] = line
+    found: dict[str, Mark] = {}
+    for mark in marks:
+        student = mark.student
+        lines = (by_id if student.id else by_any_id)[(student.id or student.name).lstrip("0")]
+        if len(lines) > 1 or found.keys() & lines:
+            raise InputError(
+                f"it is not clear whose row the hand-in '{mark.entrant.name}' belongs in. Give it "
+                "an id under `paths` in tournament.toml, and run again."
+            )
+        found |= dict.fromkeys(lines, mark)
+    if not found:
+        raise InputError(
+            "no row has the id of a hand-in. Use the gradebook and the download of one assignment."
+        )
+    return found
+
+
+def _value(text: str) -> float | None:
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
 def _readable(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
-def _recognise(text: str) -> tuple[str, list[list[str]], _Layout]:
-    csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's online text in one cell
-    for delimiter in ",;\t":
-        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-        filled = [row for row in rows if any(cell.strip() for cell in row)]
-        if layout := _canvas(filled) or _moodle(filled):
-            return delimiter, rows, layout
-    raise InputError(
-        "this is neither a Canvas gradebook (with the columns Student and ID) nor a Moodle "
-        "grading worksheet (with an identifier such as 'Participant 123' in the first column)."
-    )
-
-
-def _canvas(rows: list[list[str]]) -> _Layout | None:
-    for start, row in enumerate(rows[:20]):
-        header = [cell.strip() for cell in row]
-        folded = [cell.casefold() for cell in header]
-        if "id" not in folded or not {"student", "lastname"} & set(folded):
-            continue
-        at, name = (
-            folded.index("id"),
-            folded.index("student" if "student" in folded else "lastname"),
-        )
-        body = [row for row in rows[start + 1 :] if len(row) > max(at, name)]
-        students = [
-            (
-                number[1] if (number := _CANVAS_ID.fullmatch(row[at].strip())) else row[at],
-                row[name],
-                row,
-            )
-            for row in body
-            if row[at].strip()
-        ]
-        maxima = next((row for row in body if "points possible" in row[name].casefold()), [])
-        assignments = [i for i, cell in enumerate(header) if _CANVAS_ASSIGNMENT.fullmatch(cell)]
-        return _Layout(header, students, assignments, [cell.strip() for cell in maxima])
-    return None
-
-
-def _moodle(rows: list[list[str]]) -> _Layout | None:
-    """The headings are localised, so go by the cells: the grade precedes the maximum grade."""
-    if not (widest := max(map(len, rows), default=0)) > 2:
-        return None
-    rows = [row for row in rows if sum(bool(cell.strip()) for cell in row) > 2]
-    first = min((next(i for i, c in enumerate(row) if c.strip()) for row in rows), default=0)
-    students = [
-        (number[1], row[first + 1], row)
-        for row in rows[1:]
-        if (number := _MOODLE_ID.fullmatch(row[first].strip()))
-    ]
-    if not students:
-        return None
-    header = [cell.strip() for cell in rows[rows.index(students[0][2]) - 1]]
-    columns = [{"".join(row[i : i + 1]).strip() for *_, row in students} for i in range(widest)]
-    numeric = [all(_NUMBER.fullmatch(cell) for cell in cells - {""}) for cells in columns]
-    constant = [len(cells) == 1 and "" not in cells for cells in columns]
-    grades = [
-        i
-        for i in range(first + 1, len(header) - 1)
-        if numeric[i] and numeric[i + 1] and constant[i + 1]
-    ]
-    return _Layout(header, students, grades, [min(cells) for cells in columns[1:]])
-
-
-def _column(layout: _Layout, wanted: str | None) -> int:
-    header, candidates = list(map(_readable, layout.header)), layout.candidates
+def _column(sheet: Sheet, wanted: str | None) -> int:
+    free = {i: _readable(h) for i, h in enumerate(sheet.header) if h and i not in sheet.protected}
+    candidates = [i for i in sheet.candidates if i in free]
     if wanted is not None:
         # Canvas appends the assignment's number to its name.
-        spellings = [(cell, re.sub(r"\s*\(\d+\)$", "", cell)) for cell in map(str.casefold, header)]
-        candidates = [i for i, names in enumerate(spellings) if wanted.strip().casefold() in names]
+        pattern = re.compile(re.escape(wanted.strip()) + r"(\s*\(\d+\))?", re.IGNORECASE)
+        candidates = [i for i, heading in free.items() if pattern.fullmatch(heading)]
         if not candidates:
-            raise InputError(unknown("column", wanted, header))
+            raise InputError(unknown("column for marks", wanted, free.values()))
     if len(candidates) != 1:
-        names = ", ".join(f"'{header[i]}'" for i in candidates or range(len(header)))
+        names = ", ".join(f"'{free[i]}'" for i in candidates or free)
         raise InputError(f"which column takes the marks? Pass --column with one of: {names}.")
     return candidates[0]
 
 
-def _uses_decimal_commas(rows: list[list[str]], delimiter: str) -> bool:
+def _uses_decimal_commas(sheet: Sheet) -> bool:
     """As its other numbers do; failing that, semicolons mean that the comma was taken."""
-    numbers = (_NUMBER.fullmatch(cell.strip()) for row in rows for cell in row)
+    numbers = (NUMBER.fullmatch(text.strip()) for row in sheet.rows for text in row)
     marks = [number[1][0] for number in numbers if number and number[1]]
-    return marks.count(",") > marks.count(".") if marks else delimiter == ";"
+    return marks.count(",") > marks.count(".") if marks else sheet.delimiter == ";"

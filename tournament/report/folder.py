@@ -63,10 +63,12 @@ def check_free(folder: Path, names: Iterable[str], private: bool = False) -> Non
             )
 
 
-def replace_contents(folder: Path, files: Mapping[str, Content], private: bool = False) -> None:
+def replace_contents(
+    folder: Path, files: Mapping[str, Content], private: bool = False
+) -> list[str]:
     """Make `files` the generated contents. Each appears whole or not at all, and stale ones go.
 
-    Callers hold the store's lock, so a draft found here was left by a killed run.
+    Returns the stale ones. Callers hold the store's lock, so a draft here is a killed run's.
     """
     check_free(folder, files, private)
     try:
@@ -74,7 +76,7 @@ def replace_contents(folder: Path, files: Mapping[str, Content], private: bool =
         for leftover in folder.glob(f"{_DRAFTS}*"):
             shutil.rmtree(leftover, ignore_errors=True)
         with tempfile.TemporaryDirectory(prefix=_DRAFTS, dir=folder) as drafts:
-            _swap(folder, Path(drafts), files, private)
+            return _swap(folder, Path(drafts), files, private)
     except OSError as error:
         raise InputError(
             f"{folder} cannot be written ({error.strerror}). The results are in the store, so "
@@ -82,7 +84,7 @@ def replace_contents(folder: Path, files: Mapping[str, Content], private: bool =
         ) from None
 
 
-def _swap(folder: Path, drafts: Path, files: Mapping[str, Content], private: bool) -> None:
+def _swap(folder: Path, drafts: Path, files: Mapping[str, Content], private: bool) -> list[str]:
     numbers = itertools.count()
 
     def draft(content: Content) -> Path:
@@ -110,6 +112,7 @@ def _swap(folder: Path, drafts: Path, files: Mapping[str, Content], private: boo
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.replace(folder / name)
     after.replace(folder / MANIFEST)
+    return sorted(stale)
 
 
 def file_name(text: str) -> str:

@@ -103,7 +103,7 @@ def _score_plot(board: Board) -> Plot:
             entries.append((axes.axvline(board.ceiling, color="black", linestyle=":"), "ceiling"))
         if board.metric.sign < 0 and canvas.spans_decades([*scores, *bounds[:, 0]]):
             axes.set_xscale("log")
-        axes.set_yticks(places, [f"{canvas.short(row.name)}  {row.rank:>3}" for row in rows])
+        axes.set_yticks(places, [f"{row.rank}. {canvas.short(row.name)}" for row in rows])
         axes.tick_params(axis="y", length=0)
         axes.tick_params(axis="x", labeltop=len(rows) > 40)
         axes.set_ylim(len(rows) - 0.4, -0.6)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tournament.contracts.entrant import Entrant
+from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.results import Run
 from tournament.report import frames, markdown, wording
 from tournament.report.page import page
@@ -46,6 +47,18 @@ def pseudonym(entrant: Entrant, secret: int) -> str:
     who = f"id {entrant.student.id}" if entrant.student.id else f"name {entrant.name}"
     digest = hmac.new(f"pseudonym {secret}".encode(), who.encode(), hashlib.sha256).hexdigest()
     return f"entrant-{digest[:10]}"
+
+
+def find_entrant(entrants: list[Entrant], name: str, secret: int) -> Entrant:
+    """By name, pseudonym or id."""
+    named = {entrant.name: entrant for entrant in entrants}
+    ids = {e.student.id: e for e in entrants if e.student and e.student.id}
+    known = ids | {pseudonym(entrant, secret): entrant for entrant in entrants} | named
+    if name in known:
+        return known[name]
+    if namesakes := [other for other in named if other.startswith(f"{name} (")]:
+        raise InputError(f"'{name}' could be {' or '.join(map(repr, namesakes))}.")
+    raise InputError(unknown("entrant", name, named))
 
 
 def with_pseudonyms(run: Run, secret: int) -> Run:

@@ -16,7 +16,7 @@ def number(value: float, metric: Metric, signed: bool = False) -> str:
         return "∞" if value > 0 else "-∞"
     if metric.unit in PERCENT_UNITS:
         return f"{100 * value:{sign}z.2f}" + (" pt" if signed else "%")
-    decimals = 0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 3
+    decimals = 0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 2 if abs(value) >= 2 else 3
     return f"{value:{sign}z,.{decimals}f}"
 
 

@@ -32,7 +32,8 @@ def half_widths(scores: Scores, rows: list[int]) -> Floats:
         return np.full((len(rows), len(rows)), np.inf)
     factor = max(stdtrit(n - 1, 0.975), _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2)))
     errors = np.vstack([part for _, part in distances(scores.noise[rows])])
-    widths: Floats = factor * errors
+    plays = [hash(scores.parts[row].tobytes()) for row in rows]
+    widths: Floats = np.where(np.equal.outer(plays, plays), 0, factor * errors)
     return widths
 
 

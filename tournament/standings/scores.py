@@ -68,5 +68,6 @@ def distances(rows: Floats, step: int = 256) -> Iterator[tuple[slice, Floats]]:
     squares = (centred**2).sum(axis=1)
     for first in range(0, len(rows), step):
         some = slice(first, first + step)
-        apart = squares[some, None] + squares - 2 * centred[some] @ centred.T
+        # Rounded up, so that cancellation never makes a difference look surer than it is.
+        apart = (squares[some, None] + squares) * (1 + 1e-12) - 2 * centred[some] @ centred.T
         yield some, np.sqrt(apart.clip(0))

@@ -21,7 +21,7 @@ function element(tag, attributes = {}, ...children) {
 function format(value, metric) {
   const shown = metric.percent ? 100 * value : value;
   const size = Math.abs(shown);
-  const digits = metric.percent ? 2 : size >= 1000 ? 0 : size >= 10 ? 1 : 3;
+  const digits = metric.percent ? 2 : size >= 1000 ? 0 : size >= 10 ? 1 : size >= 2 ? 2 : 3;
   const options = { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay: "exceptZero" };
   return shown.toLocaleString("en", options) + (metric.percent ? " pt" : "");
 }
