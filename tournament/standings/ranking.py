@@ -9,7 +9,7 @@ from tournament.contracts.arrays import Floats, Ints
 from tournament.standings.scores import Scores, distances
 
 # A sum with random signs, divided by its norm, has at most this many times the normal tail, for
-# any number of terms (Bentkus and Dzindzalieva, 2015).
+# any number of terms (Bentkus and Dzindzalieta, 2015).
 _TAIL_FACTOR = 3.18
 
 
