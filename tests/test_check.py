@@ -48,7 +48,7 @@ def test_a_failed_check_exits_with_1_and_says_where():
             HEAD + "    def choose(self, view): return self.rules.n_arms",
             r"arms are 0 to 9.*mine.py, line 3",
         ),
-        (HEAD + "    def choose(self, view): return [1] + [0] * 9", "allows exactly 10"),
+        (HEAD + "    def choose(self, view): return [1] + [0] * 9", "allows exactly 3"),
         (
             HEAD + "    def choose(self, view): return 0 if view.t < 1400 else None",
             "None in round 1401",

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from support import (
@@ -112,6 +113,29 @@ def test_a_worker_with_a_missing_or_different_plugin_is_refused(cluster, install
     wait_for(address, 1)
     assert "different code in the package acme_far" in cli(*words, status=2).stderr
     assert not Path("leaderboards").exists()
+
+
+@pytest.mark.parametrize("victim", ["worker", "scheduler"])
+def test_losing_the_whole_cluster_gets_a_message_and_keeps_finished_blocks(cluster, victim):
+    address, start_worker = cluster
+    worker = start_worker()
+    wait_for(address, 1)
+    write("tiny.toml", TINY_TOML.replace("40", "400000"))
+    impatient = "import tournament.engine.pools as p, tournament.cli as c; p.NO_WORKERS_SECONDS = 2"
+    words = ["run", "--scenario", "tiny.toml", "--policy", "thompson", "--scheduler", address]
+    command = [sys.executable, "-c", f"{impatient}; c.main()", *words]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
+        try:
+            eventually(lambda: blocks() >= 2)
+            scheduler = next(p for p in psutil.Process().children() if "scheduler" in p.cmdline())
+            (worker if victim == "worker" else scheduler).kill()
+            said = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 2, said
+    assert "lost its scheduler or its workers" in said
+    assert "Traceback" not in said
+    assert blocks() >= 2
 
 
 def test_an_unreachable_scheduler_gets_one_message():

@@ -300,9 +300,15 @@ def test_ruin_in_the_last_round_is_not_survival():
 
 def test_surplus_backs_a_proven_winner_until_it_can_afford_a_look():
     long = Rules("survival", 2, 10_000, budget=10, payoffs=(-1.0, 1.0))
-    assert shares("surplus", [40, 1], [23, 0], long, budget=3).tolist() == [1, 0]
+    assert shares("surplus", [40, 1], [23, 0], long, budget=1).tolist() == [1, 0]
     assert shares("surplus", [40, 1], [23, 0], long, budget=100).tolist() == [0, 1]
     assert shares("surplus", [40, 1], [23, 0], SURVIVAL, budget=30).tolist() == [1, 0]
+
+
+def test_surplus_shops_around_only_while_the_rivals_are_cheap():
+    # Level 4 x (1 - 0.09 / 0.35) x ln 10 = 6.8: -0.5 + 1.85 beats 0.15 + 0.41.
+    assert shares("surplus", [40, 1], [23, 0], SURVIVAL, budget=10).tolist() == [0, 1]
+    assert shares("surplus", [40, 6], [23, 0], SURVIVAL, budget=10).tolist() == [1, 0]
 
 
 def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():

@@ -14,4 +14,5 @@ def tournament_games() -> dict[str, type[Game]]:
 
 @hookimpl
 def tournament_scenarios() -> list[Path]:
-    return sorted(Path(__file__).parent.glob("*.toml"))
+    names = "magb", "magb-hidden", "betting-3", "betting-10", "betting-100", "classic"
+    return [Path(__file__).parent / f"{name}.toml" for name in names]

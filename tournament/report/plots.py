@@ -55,7 +55,8 @@ def curve_plot(
             entries.append((axes.plot(rounds, shown.mean, marker=marker, **style)[0], name))
         if rest := [np.column_stack([rounds, shown.mean]) for _, shown in curves[highlighted:]]:
             # Left out of the axis limits, which one hopeless entrant would otherwise set.
-            lines = LineCollection(rest, colors=canvas.GREY, linewidths=0.6, zorder=1)
+            lines = LineCollection(rest, colors=canvas.GREY, linewidths=0.6, zorder=0.9)
+            lines.set_alpha(min(1, max(0.3, 20 / len(rest))))
             axes.add_collection(lines, autolim=metric.sign > 0)
             entries.append((lines, f"{len(rest)} more"))
         if board.name in run.oracle and not bound:
