@@ -121,7 +121,9 @@ def test_losing_the_whole_cluster_gets_a_message_and_keeps_finished_blocks(clust
     worker = start_worker()
     wait_for(address, 1)
     write("tiny.toml", TINY_TOML.replace("40", "400000"))
-    impatient = "import tournament.engine.pools as p, tournament.cli as c; p.NO_WORKERS_SECONDS = 2"
+    impatient = (
+        "import tournament.engine.cluster as p, tournament.cli as c; p.NO_WORKERS_SECONDS = 2"
+    )
     words = ["run", "--scenario", "tiny.toml", "--policy", "thompson", "--scheduler", address]
     command = [sys.executable, "-c", f"{impatient}; c.main()", *words]
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:

@@ -15,7 +15,8 @@ from tournament.contracts.limits import Terms
 from tournament.contracts.results import Played
 from tournament.contracts.scenario import Setup
 from tournament.engine import keys
-from tournament.engine.pools import cluster_pool, local_pool
+from tournament.engine.cluster import cluster_pool
+from tournament.engine.pools import local_pool
 from tournament.engine.referee import Needs, Task, attend, pack
 from tournament.engine.store import Store
 
