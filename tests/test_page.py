@@ -66,9 +66,7 @@ def test_the_page_sorts_searches_draws_and_compares(page):
         page.select_option("#first", "ucb1")
         page.select_option("#second", second)
         verdicts = page.locator("#duel tbody td:nth-child(2)").all_text_contents()
-        assert verdicts == [
-            v.replace(" (error)", "") for v in results.compare("ucb1", second).verdict
-        ]
+        assert verdicts == results.compare("ucb1", second).verdict.tolist()
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [
         True,
         True,

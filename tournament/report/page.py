@@ -46,7 +46,7 @@ def _board(run: Run, board: Board, names: list[str]) -> dict[str, Any]:
     for row, text in zip(board.rows, cells, strict=True):
         others = (row.others.get(metric.name, math.nan) for metric in board.others)
         keys = _numbers([row.rank, row.rank_low, 0, row.score, row.score_low, *others], 15)
-        rows.append({"cells": text, "keys": keys, "failed": bool(row.failure)})
+        rows.append({"cells": text, "keys": keys, "failed": row.failure and row.status})
     facts = board.scenario
     return {
         "name": board.name,

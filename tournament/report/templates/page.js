@@ -70,7 +70,7 @@ function sortBy(column) {
 function order(a, b) {
   const { column, direction } = state;
   if (column === NAME) return direction * a.cells[NAME].localeCompare(b.cells[NAME], "en", { numeric: true });
-  return a.failed - b.failed || direction * (a.keys[column] - b.keys[column]);
+  return Boolean(a.failed) - Boolean(b.failed) || direction * (a.keys[column] - b.keys[column]);
 }
 
 function nameCell(row) {
@@ -172,7 +172,7 @@ function showCharts() {
 
 function duel(board, names) {
   const rows = names.map((name) => board.rows.find((row) => row.cells[NAME] === name));
-  const failed = names.filter((_, i) => rows[i].failed);
+  const failed = rows.filter((row) => row.failed).map((row) => `${row.cells[NAME]} (${row.failed})`);
   if (failed.length) return [`no contest: ${failed.join(" and ")} failed`, "", ""];
   const [i, j] = names.map((name) => board.paired.indexOf(name));
   const half = i === j ? 0 : board.halfWidths[Math.max(i, j)][Math.min(i, j)] ?? Infinity;
