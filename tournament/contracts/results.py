@@ -11,7 +11,7 @@ from tournament.contracts.errors import Failure
 from tournament.contracts.game import Metric
 from tournament.contracts.scenario import Sweep
 
-CURVE_POINTS = 60
+CURVE_POINTS = 60  # stored curves are read by these checkpoints, so they are part of the format
 
 
 def checkpoints(horizon: int) -> Ints:

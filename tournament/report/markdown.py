@@ -7,7 +7,7 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from tournament.report import wording
-from tournament.report.plots import Plot
+from tournament.report.canvas import Plot
 from tournament.standings.boards import Board
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}

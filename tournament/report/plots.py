@@ -19,8 +19,6 @@ MAX_ROWS = 200
 MAX_SWEEP_LINES = 12
 _ROW_INCHES = 0.2
 
-__all__ = ["Plot", "board_plots", "curve_plot", "sweep_plot"]
-
 
 def board_plots(run: Run, board: Board) -> list[Plot]:
     if not board.finishers:
