@@ -26,7 +26,7 @@ from tournament.engine.referee import Task, referee
 BASELINES = ("random", "ucb1", "thompson")
 MAX_HORIZON = 1500
 _EPISODES = (4, 16, 64, 256)
-_SECONDS_PER_GAME = 0.7
+_SECONDS_PER_GAME = 2.8
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _trial(entrant: Entrant, setup: Setup, terms: Terms, baselines: list[Entrant
     setup = replace(setup, episodes=_EPISODES[0])
     result, seconds, decisions = _timed(setup, entrant.source, terms)
     fitting = [
-        n for n in _EPISODES[1:] if seconds / decisions * n * setup.horizon < 4 * _SECONDS_PER_GAME
+        n for n in _EPISODES[1:] if seconds / decisions * n * setup.horizon < _SECONDS_PER_GAME
     ]
     if isinstance(result, Played) and fitting:
         setup = replace(setup, episodes=min(fitting[-1], setup.block_size))

@@ -38,7 +38,7 @@ class Race:
             heights.ravel()[cells] = flat[cells] - slope * at + _SAFETY
 
         # Usually the arm just played is plainly still ahead, and nothing needs solving.
-        first = _top_cells(upper, np.arange(n_rows))
+        first = _top_cells(upper, np.arange(n_rows), n_rows)
         flat[first] = 0
         rival = np.minimum(upper.max(axis=0), 1)
         flat[first] = _UNSOLVED
@@ -63,8 +63,8 @@ class Race:
             self._episodes = episodes
 
 
-def _top_cells(by_arm: Floats, rows: Ints, n_rows: int = 0) -> Ints:
+def _top_cells(by_arm: Floats, rows: Ints, n_rows: int) -> Ints:
     """Flat indexes of one highest entry per column; argmax over the first axis is far slower."""
     numbered = (by_arm == by_arm.max(axis=0)) * np.arange(len(by_arm), dtype=np.int16)[:, None]
-    cells: Ints = numbered.max(axis=0).astype(np.int64) * (n_rows or len(rows)) + rows
+    cells: Ints = numbered.max(axis=0).astype(np.int64) * n_rows + rows
     return cells

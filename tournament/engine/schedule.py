@@ -28,7 +28,6 @@ Progress = Callable[[int, int], None]
 class Match:
     setup: Setup
     source: Source | None
-    key: str
     blocks: list[str]
     failures: dict[int, Failure] = field(default_factory=dict)
 
@@ -62,7 +61,7 @@ class Schedule:
         """Plan a match. Its outcome is known once `play` has returned."""
         key = keys.match_key(setup, source, self._seed, self._terms)
         blocks = [keys.block_key(key, setup, block) for block in range(setup.n_blocks)]
-        match = Match(setup, source, key, blocks)
+        match = Match(setup, source, blocks)
         if isinstance(source, Unplayable):
             match.failures[0] = source.failure
         limited = isinstance(source, Submitted) or (
@@ -131,7 +130,7 @@ class Schedule:
             match.failures = match.failures | {block: result}  # joblib's thread may be reading it
 
     def _all_needs(self) -> list[Needs]:
-        matches = {match.key: match for (match, _), *_ in self._missing.values()}
+        matches = {match.blocks[-1]: match for (match, _), *_ in self._missing.values()}
         needs = (Needs.of(match.setup, match.source, self._terms) for match in matches.values())
         return list({repr(need): need for need in needs}.values())
 

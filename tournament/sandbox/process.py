@@ -28,7 +28,7 @@ from tournament.sandbox.confinement import SCRATCH_BYTES
 
 START_SECONDS = 60.0
 _POLL_SECONDS = 0.1
-_SCRATCH_ENTRIES = 10_000
+SCRATCH_ENTRIES = 10_000
 _STACK_BYTES = 8192
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 # Wakes when the referee closes its pipe or dies, even by SIGKILL.
@@ -215,7 +215,7 @@ class Child:
                     for entry in listing:
                         entries += 1
                         size += entry.stat(follow_symlinks=False).st_size
-                        if size >= SCRATCH_BYTES or entries > _SCRATCH_ENTRIES:
+                        if size >= SCRATCH_BYTES or entries > SCRATCH_ENTRIES:
                             return True
                         if entry.is_dir(follow_symlinks=False):
                             folders.append(entry.path)

@@ -18,7 +18,7 @@ from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.sandbox import protocol
 from tournament.sandbox.blame import locate
 from tournament.sandbox.confinement import SCRATCH_BYTES
-from tournament.sandbox.process import Child
+from tournament.sandbox.process import SCRATCH_ENTRIES, Child
 from tournament.sandbox.protocol import Brief, BrokenFrame, Kind, Round
 
 RESERVE_SECONDS = 5.0
@@ -138,7 +138,7 @@ class Remote(BatchPolicy):
         if stopped_for == "memory":
             self._fail(Failure("memory", f"used more than {self._limits.memory_mb} MB {at}."))
         if stopped_for == "scratch":
-            reason = f"wrote more than {SCRATCH_BYTES >> 20} MB or 10,000 files {at}."
+            reason = f"wrote more than {SCRATCH_BYTES >> 20} MB or {SCRATCH_ENTRIES:,} files {at}."
             self._fail(Failure("memory", reason))
         if code is None:
             reason = f"wrote to the referee's channel {at}. Use only files that you opened."
