@@ -323,6 +323,8 @@ def test_a_later_hand_in_with_the_same_id_replaces_the_earlier():
         "a": "new.py:Greedy",
         "b": "fix.py:Greedy",
     }
+    with pytest.warns(UserWarning, match=r"hand-in of a \(1\) is replaced"):
+        run(submissions=["c.zip", "late"])
     write("other/c_1_10_p.py", GREEDY)
     with pytest.raises(InputError, match="a and c both have the id 1"):
         entrants(submissions=["c.zip", "other"])

@@ -45,9 +45,10 @@ def run(
     """
     given: dict[str, Any] = locals() | {"paths": paths or None}
     settings = load_settings(**given)
-    results = play(settings, line_up(settings))
+    lineup = line_up(settings)
+    results = play(settings, lineup)
     publish(settings, results)
-    for problem in results.problems:
+    for problem in (*lineup.problems, *lineup.replaced):
         warnings.warn(problem, stacklevel=2)
     return results
 

@@ -29,7 +29,9 @@ class Lineup:
     problems: list[str]
     """What is wrong with the installed plugins."""
     notes: list[str]
-    """How the hand-ins were read."""
+    """How many hand-ins each download held."""
+    replaced: list[str]
+    """The hand-ins that gave way to a later one with the same id."""
 
     @property
     def confined(self) -> bool:
@@ -38,20 +40,22 @@ class Lineup:
 
 def line_up(settings: Settings) -> Lineup:
     """Raises InputError for anything that the user must put right before play."""
-    catalog, notes = discover(), list[str]()
+    catalog, notes, replaced = discover(), list[str](), list[str]()
     try:
         setups = choose_scenarios(catalog, settings.scenarios, settings.episodes)
-        entrants = _choose_entrants(catalog, settings, notes)
+        entrants = _choose_entrants(catalog, settings, notes, replaced)
     except InputError as error:
         if "unknown" in str(error) and catalog.problems:  # it may be in the broken plugin
             raise InputError(f"{error} Note that {' Also, '.join(catalog.problems)}") from None
         raise
     sight = sight_for(catalog, [*settings.secrets, *settings.hand_ins])
     terms = Terms(settings.limits, settings.trust, sight)
-    return Lineup(setups, entrants, terms, catalog.problems, notes)
+    return Lineup(setups, entrants, terms, catalog.problems, notes, replaced)
 
 
-def _choose_entrants(catalog: Catalog, settings: Settings, notes: list[str]) -> list[Entrant]:
+def _choose_entrants(
+    catalog: Catalog, settings: Settings, notes: list[str], replaced: list[str]
+) -> list[Entrant]:
     policies = choose_policies(catalog, settings.policies)
     entry = Choice.parse(settings.entry)
     secrets = [*settings.secrets, *([Path(settings.out)] if settings.out else [])]
@@ -60,9 +64,9 @@ def _choose_entrants(catalog: Catalog, settings: Settings, notes: list[str]) -> 
         found = enter_class(path, entry, secrets)
         with_ids = sum(bool(_id(entrant)) for entrant, _ in found)
         notes.append(f"Hand-ins in {path}: {len(found)}, of which {with_ids} have a platform's id.")
-        others = _superseded(others, found, notes, namesakes_only=True)
+        others = _superseded(others, found, replaced, namesakes_only=True)
     named_paths = enter_paths(settings.paths, entry, [*secrets, *settings.submissions])
-    others = _superseded(others, named_paths, notes, namesakes_only=False)
+    others = _superseded(others, named_paths, replaced, namesakes_only=False)
     named = [entrant for entrant in policies if entrant.origin]
     others += [(entrant, []) for entrant in policies if not entrant.origin]
     entrants = named + _told_apart(others, {entrant.name for entrant in named})
@@ -76,7 +80,7 @@ def _id(entrant: Entrant) -> str:
 
 
 def _superseded(
-    earlier: list[Hinted], later: list[Hinted], notes: list[str], namesakes_only: bool
+    earlier: list[Hinted], later: list[Hinted], replaced: list[str], namesakes_only: bool
 ) -> list[Hinted]:
     """One hand-in per id: the one that was named later."""
     by_id: dict[object, Hinted] = {}
@@ -88,7 +92,7 @@ def _superseded(
                     f"{old} and {entrant.name} both have the id {_id(entrant)}. Use downloads of "
                     "one assignment only."
                 )
-            notes.append(
+            replaced.append(
                 f"The hand-in of {old} ({_id(entrant)}) is replaced by the one named later."
             )
         by_id[_id(entrant) or place] = entrant, hints

@@ -20,7 +20,7 @@ def _play(settings: Settings) -> Results:
     lineup = line_up(settings)
     for problem in lineup.problems:
         warn(f"warning: {problem}")
-    for note in lineup.notes:
+    for note in (*lineup.notes, *lineup.replaced):
         warn(note)
     with progress_bar() as progress:
         return api.play(settings, lineup, progress)
