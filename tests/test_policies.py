@@ -298,17 +298,38 @@ def test_ruin_in_the_last_round_is_not_survival():
         assert metrics["final_budget"] == survival
 
 
-def test_surplus_backs_a_proven_winner_until_it_can_afford_a_look():
-    long = Rules("survival", 2, 10_000, budget=10, payoffs=(-1.0, 1.0))
-    assert shares("surplus", [40, 1], [23, 0], long, budget=1).tolist() == [1, 0]
-    assert shares("surplus", [40, 1], [23, 0], long, budget=100).tolist() == [0, 1]
-    assert shares("surplus", [40, 1], [23, 0], SURVIVAL, budget=30).tolist() == [1, 0]
+def survival(arms, horizon, budget):
+    return Rules("survival", arms, horizon, budget=budget, payoffs=(-1.0, 1.0))
 
 
-def test_surplus_shops_around_only_while_the_rivals_are_cheap():
-    # Level 4 x (1 - 0.09 / 0.35) x ln 10 = 6.8: -0.5 + 1.85 beats 0.15 + 0.41.
-    assert shares("surplus", [40, 1], [23, 0], SURVIVAL, budget=10).tolist() == [0, 1]
-    assert shares("surplus", [40, 6], [23, 0], SURVIVAL, budget=10).tolist() == [1, 0]
+@pytest.mark.parametrize("name", ["surplus", "scout"])
+def test_a_larger_starting_budget_buys_a_second_look(name):
+    # The crowd is -0.068. From 1 coin the optimism is -0.04, and 0.149 beats -0.018.
+    assert shares(name, [40, 1], [23, 0], survival(2, 100, 1), budget=6).tolist() == [1, 0]
+    # From 10 coins it is 1.58, and 0.536 beats 0.376.
+    assert shares(name, [40, 1], [23, 0], survival(2, 100, 10), budget=15).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["surplus", "scout"])
+def test_a_bad_run_is_sat_out_only_among_hopeless_arms(name):
+    rules = survival(10, 1000, 40)
+    # The crowd is -0.69 and the optimism -0.77: -0.12 beats -0.51.
+    assert shares(name, [100] + [3] * 9, [47] + [0] * 9, rules, budget=7)[0] == 1
+    # The crowd is -0.24 and the optimism 0.79: 0.22 beats 0.03.
+    assert shares(name, [100] + [3] * 9, [47] + [1] * 9, rules, budget=25)[0] == 0
+
+
+def test_surplus_tests_a_rival_only_with_an_income_and_time_to_profit():
+    long, short = survival(2, 10_000, 1), survival(2, 410, 1)
+    assert shares("surplus", [400, 1], [250, 0], long, budget=100).tolist() == [0, 1]
+    assert shares("surplus", [400, 1], [250, 0], short, budget=100).tolist() == [1, 0]
+    assert shares("surplus", [2000, 1], [1005, 0], long, budget=10).tolist() == [1, 0]
+
+
+def test_surplus_keeps_up_with_greedy_among_many_hopeless_arms():
+    setup = make_setup("survival", np.linspace(0.09, 0.508, 40), 600, 3000, budget=100)
+    ours, greedy = (play(POLICIES[name], setup) for name in ("surplus", "empirical-means"))
+    assert ours["survival"].mean() >= greedy["survival"].mean() - 0.03
 
 
 def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():

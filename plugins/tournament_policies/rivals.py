@@ -2,17 +2,29 @@
 
 import numpy as np
 
-from tournament import Bools, Floats, Ints, best_arms
+from tournament import Bools, Floats, Ints, Rules, best_arms
 from tournament_policies.bounds import kl
 
 
-def steadiest(pulls: Ints, totals: Floats, rng: np.random.Generator) -> Ints:
-    """The arm with the highest (wins - losses + 3/4) / (pulls + 1)^(2/3).
+def safest(
+    pulls: Ints, totals: Floats, budget: Floats, rules: Rules, rng: np.random.Generator
+) -> Ints:
+    """The arm to back while ruin is a danger: the one with the highest
 
-    The power lies between a mean's, which gives up on an arm too soon, and a z-score's, which
-    keeps going back to hopeless ones. The 3/4 favours an untried arm over one that breaks even.
+        (wins - losses + 1) / n + optimism / sqrt(n),   n = pulls + 2 sqrt(budget)
+        optimism = 1.5 crowd + spare * (2.5 + 3 crowd)
+
+    The imagined pulls in n keep a short run of luck from counting for much. `crowd` is a typical
+    arm's payoff so far, and so the price of a look. Among hopeless arms the optimism is negative,
+    which holds on to a proven arm through a bad run. `spare` rises from 0 to 1 with the starting
+    budget, and is 1/2 at three coins per arm. The constants are fitted to random scenarios.
     """
-    return best_arms((2 * totals - pulls + 0.75) / np.cbrt((pulls + 1.0) ** 2), rng)
+    net, weight = 2 * totals - pulls, 1 / (pulls + 2.0)
+    crowd = (net * weight).sum(axis=1) / ((pulls * weight).sum(axis=1) + 1.5)
+    spare = 1 - 1 / (1 + (rules.budget / (3 * rules.n_arms)) ** 2)
+    optimism = 1.5 * crowd + spare * (2.5 + 3 * crowd)
+    n = pulls + 2 * np.sqrt(np.maximum(budget, 1))[:, None]
+    return best_arms((net + 1) / n + optimism[:, None] / np.sqrt(n), rng)
 
 
 def weigh_rivals(

@@ -7,7 +7,7 @@ import numpy as np
 from tournament import BatchPolicy, BatchView, Ints
 from tournament_policies.parameters import require
 from tournament_policies.picking import highest, with_rest_on
-from tournament_policies.rivals import steadiest, weigh_rivals
+from tournament_policies.rivals import safest, weigh_rivals
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Scout(BatchPolicy):
     ln(coins * min(leader's pulls, curiosity * rounds left / arms)).
     A look costs one coin and a wrong leader costs them all, so more coins mean more looking.
     Looking ends when too few rounds are left to profit from it. In a game where ruin is possible
-    it does not look at all, and backs the steadiest winner.
+    it backs the safest arm instead, as `surplus` does before it has a surplus.
     """
 
     curiosity: float = 0.25
@@ -29,7 +29,7 @@ class Scout(BatchPolicy):
     def choose(self, view: BatchView) -> Ints:
         coins, left = self.rules.coins, self.rules.horizon - view.t
         if self.rules.budget + self.rules.horizon * coins * self.rules.payoff(0.0) <= 0:
-            return steadiest(view.pulls, view.totals, self.rng)
+            return safest(view.pulls, view.totals, view.budget, self.rules, self.rng)
         limit = np.log(self.curiosity * coins * left / self.rules.n_arms)
         leaders, evidence, worthwhile = weigh_rivals(
             view.pulls, view.totals, coins, limit, self.rng
