@@ -2,7 +2,7 @@
 
     python benchmarks/own_policies.py [surplus] [scout]
 
-No constant was chosen on the instances here: seed 4 for survival, and seed 3 for betting.
+No constant was chosen on the instances here: seed 5 for survival, and seed 3 for betting.
 """
 
 import sys
@@ -46,9 +46,9 @@ def surplus() -> None:
         print(f"horizon {board.name}, {table.episodes.iloc[0]:,} episodes\n")
         print(table[["score", "final_budget", *table.columns[-3:]]].to_markdown(), end="\n\n")
     # The best rival is picked on one seed and measured on another, so that luck does not pick it.
-    rivals = scores(play(PAPER, survival_instances(4, 60, 1000), seed=1)).idxmax(axis=1)
+    rivals = scores(play(PAPER, survival_instances(5, 200, 1000), seed=1)).idxmax(axis=1)
     gaps = {}
-    for scenario in survival_instances(4, 60, 5000):
+    for scenario in survival_instances(5, 200, 5000):
         row = scores(play(["surplus", rivals[scenario.name]], [scenario])).iloc[0]
         gaps[repr(scenario)] = 100 * (row["surplus"] - row[rivals[scenario.name]])
     lead = pd.Series(gaps).sort_values()
