@@ -18,8 +18,13 @@ from tournament_policies.bounds import KLBound, QuantileBound
 from tournament_policies.picking import highest
 from tournament_policies.race import Race
 
+
+def survival(arms, horizon, budget):
+    return Rules("survival", arms, horizon, budget=budget, payoffs=(-1.0, 1.0))
+
+
 POLICIES = tournament_policies()
-SURVIVAL = Rules("survival", 2, 100, budget=10, payoffs=(-1.0, 1.0))
+SURVIVAL = survival(2, 100, 10)
 CLASSIC = Rules("classic", 2, 100)
 ROWS = 4000
 FOUR_ERRORS = 4 * 0.5 / math.sqrt(ROWS)
@@ -298,16 +303,12 @@ def test_ruin_in_the_last_round_is_not_survival():
         assert metrics["final_budget"] == survival
 
 
-def survival(arms, horizon, budget):
-    return Rules("survival", arms, horizon, budget=budget, payoffs=(-1.0, 1.0))
-
-
 @pytest.mark.parametrize("name", ["surplus", "scout"])
 def test_a_larger_starting_budget_buys_a_second_look(name):
     # The crowd is -0.068. From 1 coin the optimism is -0.04, and 0.149 beats -0.018.
     assert shares(name, [40, 1], [23, 0], survival(2, 100, 1), budget=6).tolist() == [1, 0]
     # From 10 coins it is 1.58, and 0.536 beats 0.376.
-    assert shares(name, [40, 1], [23, 0], survival(2, 100, 10), budget=15).tolist() == [0, 1]
+    assert shares(name, [40, 1], [23, 0], SURVIVAL, budget=15).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("name", ["surplus", "scout"])
