@@ -1,19 +1,24 @@
 """What many tests need: small scenarios, files, and the command line."""
 
+import io
+import sqlite3
 import subprocess
 import sys
 import textwrap
 import time
 import zipfile
+from contextlib import closing, redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
 
 import tournament
 from tournament import Scenario
+from tournament.cli import main
 from tournament.sandbox.process import confinement_problem
 
 ROOT = Path(__file__).parents[1]
+DATABASE = Path(".tournament/results.sqlite")
 COMMAND = [sys.executable, "-P", "-m", "tournament"]
 TINY_TOML = 'game = "classic"\narms = [0.2, 0.5, 0.8]\nhorizon = 120\nepisodes = 40\n'
 GREEDY = """
@@ -68,11 +73,20 @@ def make_zip(path, files):
     return path
 
 
-def cli(*words, status=0, command=COMMAND, **options):
+def cli(*words, status=0, command=None, **options):
+    """In this process, on one core. Pass `command` where a real process is the point."""
     words = list(map(str, words))
     if UNCONFINED and words[0] in ("run", "check"):
         words.append("--trust")
-    done = subprocess.run([*command, *words], capture_output=True, encoding="utf-8", **options)
+    if command:
+        done = subprocess.run([*command, *words], capture_output=True, encoding="utf-8", **options)
+    else:
+        if words[0] in ("run", "reproduce") and "--jobs" not in words:
+            words += ["--jobs", "1"]
+        out, err = io.StringIO(), io.StringIO()
+        with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as ended:
+            main(words)
+        done = subprocess.CompletedProcess(words, ended.value.code, out.getvalue(), err.getvalue())
     assert done.returncode == status, done.stdout + done.stderr
     return done
 
@@ -88,3 +102,15 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def sql(statement):
+    with closing(sqlite3.connect(DATABASE, timeout=60)) as db, db:
+        return db.execute(statement).fetchall()
+
+
+def blocks():
+    try:
+        return sql("SELECT count(*) FROM blocks")[0][0] if DATABASE.exists() else 0
+    except sqlite3.OperationalError:
+        return 0

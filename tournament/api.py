@@ -9,13 +9,14 @@ from tournament.catalog.lineup import Lineup, line_up
 from tournament.catalog.policies import PolicyChoice
 from tournament.catalog.scenarios import ScenarioChoice
 from tournament.catalog.settings import Settings, load_settings
-from tournament.engine import records
 from tournament.engine.schedule import Progress, Schedule
-from tournament.engine.store import Store
+from tournament.engine.summary import summarise
 from tournament.report import folder, publication
 from tournament.results import Results
 from tournament.sandbox.process import require_confinement
 from tournament.standings.boards import all_boards
+from tournament.store.database import Store
+from tournament.store.manifest import RunManifest, latest, save, software
 
 __all__ = ["Results", "last_run", "play", "publish", "run"]
 
@@ -55,25 +56,31 @@ def run(
 
 def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: None) -> Results:
     """Play what the store lacks, and record the run there."""
-    setups, entrants, terms = lineup.setups, lineup.entrants, lineup.terms
+    scenarios, entrants, sandbox = lineup.scenarios, lineup.entrants, lineup.sandbox
     _refuse_early(settings, lineup)
-    scenarios = [records.facts_of(setup) for setup in setups]
+    summaries = [summarise(scenario) for scenario in scenarios]
     with Store(settings.store) as store:
         seed = store.secret if settings.seed is None else settings.seed
-        schedule = Schedule(store, seed, terms)
-        planned = {s.name: {e.name: schedule.add(s, e.source) for e in entrants} for s in setups}
-        oracle = {s.name: schedule.add(s, None).blocks for s in setups if settings.out}
+        schedule = Schedule(store, seed, sandbox)
+        planned = {s.name: {e.name: schedule.add(s, e.source) for e in entrants} for s in scenarios}
+        oracle = {s.name: schedule.add(s, None).blocks for s in scenarios if settings.out}
         played = schedule.play(settings.jobs, settings.scheduler, progress)
         matches = {
-            scenario: {name: match.failure or match.blocks for name, match in by_name.items()}
-            for scenario, by_name in planned.items()
+            board: {name: match.failure or match.blocks for name, match in by_name.items()}
+            for board, by_name in planned.items()
         }
-        software = records.software(setups)
-        record = records.Record(
-            seed, terms, settings.pseudonyms, scenarios, entrants, matches, oracle, software
+        manifest = RunManifest(
+            seed,
+            sandbox,
+            settings.pseudonyms,
+            summaries,
+            entrants,
+            matches,
+            oracle,
+            software(scenarios),
         )
-        records.save(store, record)
-        finished = record.load(store)
+        save(store, manifest)
+        finished = manifest.load(store)
     return Results(finished, all_boards(finished), lineup.problems, played, schedule.reused)
 
 
@@ -93,15 +100,15 @@ def publish(
             folder.replace_contents(settings.out, files)
 
 
-def last_run(store: Store) -> tuple[records.Record, Results]:
-    record = records.latest(store)
-    finished = record.load(store)
-    return record, Results(finished, all_boards(finished))
+def last_run(store: Store) -> tuple[RunManifest, Results]:
+    manifest = latest(store)
+    finished = manifest.load(store)
+    return manifest, Results(finished, all_boards(finished))
 
 
 def _refuse_early(settings: Settings, lineup: Lineup) -> None:
     if settings.out:
         settings.require_private(settings.store)
-        folder.check_free(settings.out, publication.table_names(s.name for s in lineup.setups))
+        folder.check_free(settings.out, publication.table_names(s.name for s in lineup.scenarios))
     if lineup.confined and not settings.scheduler:  # a cluster's workers test themselves
         require_confinement()

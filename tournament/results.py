@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from tournament.contracts.errors import Failure, InputError, unknown
-from tournament.contracts.results import Run
+from tournament.contracts.errors import InputError, unknown
+from tournament.records.failure import Failure
+from tournament.records.results import RunData
 from tournament.report import frames
 from tournament.standings.boards import OVERALL, Board
 from tournament.standings.comparison import Comparison, compare
@@ -16,7 +17,7 @@ from tournament.standings.comparison import Comparison, compare
 class Results(Mapping[str, pd.DataFrame]):
     """The leaderboards as DataFrames: `results["overall"]`, and one for each scenario's name."""
 
-    run: Run
+    run: RunData
     boards: list[Board]
     problems: list[str] = field(default_factory=list)
     """What is wrong with the installed plugins."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tournament.catalog.policies import PolicyChoice
 from tournament.catalog.settings import load_settings
-from tournament.checking import trials
+from tournament.workflows.check import trials
 
 __all__ = ["check_policy"]
 
@@ -16,7 +16,7 @@ def check_policy(policy: PolicyChoice | Path, *, trust: bool = False) -> None:
     """
     __tracebackhide__ = True
     faults = [
-        f"On {trial.setup.name}, {trial.entrant.name} {failure.reason}\n{failure.traceback}"
+        f"On {trial.scenario.name}, {trial.entrant.name} {failure.reason}\n{failure.traceback}"
         for trial in trials(policy, load_settings(config=False, trust=trust))
         if (failure := trial.failure)
     ]

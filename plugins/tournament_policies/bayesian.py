@@ -4,7 +4,7 @@ import numpy as np
 
 from tournament import BatchView, Floats, IndexPolicy, Ints
 from tournament_policies.bounds import QuantileBound
-from tournament_policies.race import Race
+from tournament_policies.lazy_bounds import LazyBounds
 
 
 class BayesUCB(IndexPolicy):
@@ -15,7 +15,7 @@ class BayesUCB(IndexPolicy):
     """
 
     def start(self) -> None:
-        self.quantiles = Race(QuantileBound(), self.n_episodes, self.rules.n_arms)
+        self.quantiles = LazyBounds(QuantileBound(), self.n_episodes, self.rules.n_arms)
 
     def index(self, view: BatchView) -> Floats:
         return self.quantiles.scores(view, clock=view.t)

@@ -4,7 +4,7 @@ import numpy as np
 
 from tournament import BatchView, Floats, IndexPolicy
 from tournament_policies.bounds import KLBound, kl
-from tournament_policies.race import Race
+from tournament_policies.lazy_bounds import LazyBounds
 
 
 class KLUCB(IndexPolicy):
@@ -15,7 +15,7 @@ class KLUCB(IndexPolicy):
     """
 
     def start(self) -> None:
-        self.bounds = Race(KLBound(), self.n_episodes, self.rules.n_arms)
+        self.bounds = LazyBounds(KLBound(), self.n_episodes, self.rules.n_arms)
 
     def index(self, view: BatchView) -> Floats:
         return self.bounds.scores(view, clock=view.t)

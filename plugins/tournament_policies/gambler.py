@@ -6,8 +6,8 @@ import numpy as np
 
 from tournament import BatchView, Floats, IndexPolicy
 from tournament_policies.bounds import QuantileBound
+from tournament_policies.lazy_bounds import LazyBounds
 from tournament_policies.parameters import require
-from tournament_policies.race import Race
 
 
 def clock(view: BatchView) -> Floats:
@@ -41,7 +41,7 @@ class GamblerBayesUCB(IndexPolicy):
     """
 
     def start(self) -> None:
-        self.quantiles = Race(QuantileBound(), self.n_episodes, self.rules.n_arms)
+        self.quantiles = LazyBounds(QuantileBound(), self.n_episodes, self.rules.n_arms)
 
     def index(self, view: BatchView) -> Floats:
         budget = clock(view)

@@ -19,9 +19,9 @@ def walk(p: Floats, budget: int, horizon: int) -> tuple[Floats, Floats]:
     (budget / n) C(n, w) p^w (1 - p)^(n - w), by the hitting-time theorem.
     """
     ruin, rounds = np.zeros(len(p)), np.zeros(len(p))
-    terms = (horizon - budget) // 2 + 1
-    for first in range(0, terms, _CHUNK):
-        wins = np.arange(first, min(first + _CHUNK, terms))
+    sandbox = (horizon - budget) // 2 + 1
+    for first in range(0, sandbox, _CHUNK):
+        wins = np.arange(first, min(first + _CHUNK, sandbox))
         n = budget + 2 * wins
         ways = np.log(budget / n) + gammaln(n + 1) - gammaln(wins + 1) - gammaln(n - wins + 1)
         chance = np.exp(ways + xlogy(wins, p[:, None]) + xlog1py(n - wins, -p[:, None]))

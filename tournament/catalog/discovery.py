@@ -10,13 +10,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from tournament.catalog.imports import neighbours
+from tournament.adapters.interfaces import is_policy_class
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.hooks import GROUP, manager_for
 from tournament.contracts.scenario import Scenario
-from tournament.sandbox.adapters import is_policy_class
-from tournament.sandbox.places import is_library, package_paths
+from tournament.provenance.imports import neighbours
+from tournament.provenance.locations import is_library, package_paths
 
 DISTRIBUTION = "bandit-tournament"
 HOOKS = ("tournament_policies", "tournament_games", "tournament_scenarios")
@@ -73,7 +73,7 @@ class Offer(Generic[T]):
     plugin: Plugin
 
 
-class Shelf(Generic[T]):
+class Registry(Generic[T]):
     """Offers by name. Where a name is taken twice, each is called package.name."""
 
     def __init__(self, kind: str, offers: list[Offer[T]]) -> None:
@@ -105,9 +105,9 @@ class Shelf(Generic[T]):
 
 @dataclass(frozen=True)
 class Catalog:
-    policies: Shelf[type]
-    games: Shelf[type[Game]]
-    scenarios: Shelf[Path | Scenario]
+    policies: Registry[type]
+    games: Registry[type[Game]]
+    scenarios: Registry[Path | Scenario]
     problems: list[str] = field(default_factory=list)
 
 
@@ -124,7 +124,10 @@ def discover() -> Catalog:
             problems.append(f"plugin {plugin.entry.name} ({plugin}) {problem}")
     policies, games, scenarios = (offers[hook] for hook in HOOKS)
     return Catalog(
-        Shelf("policy", policies), Shelf("game", games), Shelf("scenario", scenarios), problems
+        Registry("policy", policies),
+        Registry("game", games),
+        Registry("scenario", scenarios),
+        problems,
     )
 
 

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tournament.catalog.discovery import Catalog, discover
-from tournament.catalog.finding import Choice
 from tournament.catalog.policies import choose_policies
-from tournament.catalog.scenarios import choose_scenarios, sight_for
+from tournament.catalog.scenarios import choose_scenarios, file_access
 from tournament.catalog.settings import Settings
-from tournament.catalog.submissions import enter_class, enter_paths
-from tournament.contracts.entrant import Entrant
 from tournament.contracts.errors import InputError
-from tournament.contracts.limits import Terms
-from tournament.contracts.scenario import Setup
-from tournament.sandbox.seating import is_confined
+from tournament.records.entrant import Entrant
+from tournament.records.limits import SandboxConfig
+from tournament.records.scenario import ResolvedScenario
+from tournament.submissions.finding import Choice
+from tournament.submissions.hand_ins import enter_class, enter_paths
 
 Hinted = tuple[Entrant, list[str]]
 """An entrant, and words that may tell it from a namesake."""
@@ -23,9 +22,9 @@ Hinted = tuple[Entrant, list[str]]
 
 @dataclass(frozen=True)
 class Lineup:
-    setups: list[Setup]
+    scenarios: list[ResolvedScenario]
     entrants: list[Entrant]
-    terms: Terms
+    sandbox: SandboxConfig
     problems: list[str]
     """What is wrong with the installed plugins."""
     notes: list[str]
@@ -35,22 +34,22 @@ class Lineup:
 
     @property
     def confined(self) -> bool:
-        return any(is_confined(entrant.source, self.terms) for entrant in self.entrants)
+        return any(self.sandbox.confines(entrant.source) for entrant in self.entrants)
 
 
 def line_up(settings: Settings) -> Lineup:
     """Raises InputError for anything that the user must put right before play."""
     catalog, notes, replaced = discover(), list[str](), list[str]()
     try:
-        setups = choose_scenarios(catalog, settings.scenarios, settings.episodes)
+        scenarios = choose_scenarios(catalog, settings.scenarios, settings.episodes)
         entrants = _choose_entrants(catalog, settings, notes, replaced)
     except InputError as error:
         if "unknown" in str(error) and catalog.problems:  # it may be in the broken plugin
             raise InputError(f"{error} Note that {' Also, '.join(catalog.problems)}") from None
         raise
-    sight = sight_for(catalog, [*settings.secrets, *settings.hand_ins])
-    terms = Terms(settings.limits, settings.trust, sight)
-    return Lineup(setups, entrants, terms, catalog.problems, notes, replaced)
+    access = file_access(catalog, [*settings.secrets, *settings.hand_ins])
+    sandbox = SandboxConfig(settings.limits, settings.trust, access)
+    return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced)
 
 
 def _choose_entrants(

@@ -8,15 +8,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from tournament.adapters.interfaces import is_policy_class
 from tournament.catalog.discovery import Catalog, Offer
 from tournament.catalog.documents import about, as_written, typed
 from tournament.catalog.scenarios import combinations
-from tournament.contracts.entrant import Entrant, InMemory, Installed
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.policy import BatchPolicy, Policy
-from tournament.contracts.scenario import Sweep
-from tournament.sandbox.adapters import is_policy_class
-from tournament.sandbox.digests import digest_as_loaded, digest_on_disk
+from tournament.provenance.digests import digest_as_loaded, digest_on_disk
+from tournament.records.entrant import Entrant, InMemory, Installed
+from tournament.records.scenario import Sweep
 
 PolicyChoice = str | Mapping[str, Any] | type | Policy | BatchPolicy
 _PLAIN_TYPES = {"int": int, "float": float, "bool": bool, "str": str}

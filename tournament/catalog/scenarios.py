@@ -11,15 +11,16 @@ from typing import Annotated, Any, get_origin, get_type_hints
 
 from pydantic import Field
 
+from tournament.adapters.tracebacks import failure_from
 from tournament.catalog.discovery import Catalog, Plugin
 from tournament.catalog.documents import about, as_written, build, read_toml, typed
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Arms
-from tournament.contracts.limits import Sight
-from tournament.contracts.scenario import Scenario, Setup, Sweep
-from tournament.sandbox.blame import failure_from
-from tournament.sandbox.digests import digest_as_loaded
-from tournament.sandbox.places import package_paths
+from tournament.contracts.scenario import Scenario
+from tournament.provenance.digests import digest_as_loaded
+from tournament.provenance.locations import package_paths
+from tournament.records.limits import FileAccess
+from tournament.records.scenario import ResolvedScenario, Sweep
 
 MAX_ARMS = 10_000
 MAX_SWEEP = 1000
@@ -53,25 +54,27 @@ _COMMON = tuple(field.name for field in dataclasses.fields(_Keys))
 
 def choose_scenarios(
     catalog: Catalog, choices: Iterable[ScenarioChoice] | None, episodes: int | None
-) -> list[Setup]:
+) -> list[ResolvedScenario]:
     """The named scenarios, or every installed one that works; the rest join catalog.problems."""
-    setups: list[Setup] = []
+    scenarios: list[ResolvedScenario] = []
     for choice in catalog.scenarios.by_name if choices is None else choices:
         try:
-            setups += [s for s in _resolve(catalog, choice) if s not in setups]
+            scenarios += [s for s in _resolve(catalog, choice) if s not in scenarios]
         except InputError as error:
             if choices is not None:
                 raise
             plugin = catalog.scenarios.find(str(choice)).plugin
             catalog.problems.append(f"plugin {plugin.entry.name} ({plugin}): {error}")
-    if not setups:
+    if not scenarios:
         raise InputError("there are no scenarios to play. Name one with --scenario.")
     seen = set()
-    for setup in setups:
-        if setup.name.casefold() in seen:
-            raise InputError(f"two different scenarios are called '{setup.name}'. Rename one.")
-        seen.add(setup.name.casefold())
-    return [replace(setup, episodes=episodes) for setup in setups] if episodes else setups
+    for scenario in scenarios:
+        if scenario.name.casefold() in seen:
+            raise InputError(f"two different scenarios are called '{scenario.name}'. Rename one.")
+        seen.add(scenario.name.casefold())
+    return (
+        [replace(scenario, episodes=episodes) for scenario in scenarios] if episodes else scenarios
+    )
 
 
 def is_file_choice(choice: object) -> bool:
@@ -80,7 +83,7 @@ def is_file_choice(choice: object) -> bool:
     )
 
 
-def _resolve(catalog: Catalog, choice: ScenarioChoice) -> list[Setup]:
+def _resolve(catalog: Catalog, choice: ScenarioChoice) -> list[ResolvedScenario]:
     name, plugin = None, None
     if isinstance(choice, str) and not is_file_choice(choice):
         if choice not in catalog.scenarios.by_name and Path(choice).is_file():
@@ -106,7 +109,7 @@ def _resolve(catalog: Catalog, choice: ScenarioChoice) -> list[Setup]:
 
 def _unfold(
     catalog: Catalog, name: str, keys: dict[str, Any], plugin: Plugin | None
-) -> list[Setup]:
+) -> list[ResolvedScenario]:
     _check_name(name)
     if "game" not in keys:
         near = [key for key in keys if "'game'?" in unknown("key", key, _COMMON)]
@@ -119,7 +122,7 @@ def _unfold(
     scalars = [key for key in own if (get_origin(hints[key]) or hints[key]) not in (list, tuple)]
     swept = {k: v for k, v in keys.items() if k in ("horizon", "concentration", *scalars)}
     code = {module: digest_as_loaded(module) for module in offer.plugin.modules(offer.value)}
-    setups = []
+    scenarios = []
     for values in combinations(swept):
         merged = keys | values
         common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON})
@@ -131,8 +134,8 @@ def _unfold(
             raise InputError(f"rank_by: {unknown('metric', common.rank_by or '', metrics)}")
         full_name = "-".join([name, *(f"{key}-{value}" for key, value in values.items())])
         _check_name(full_name)
-        setups.append(
-            Setup(
+        scenarios.append(
+            ResolvedScenario(
                 name=full_name,
                 game_name=offer.name,
                 game=game,
@@ -146,7 +149,7 @@ def _unfold(
                 code=code,
             )
         )
-    return setups
+    return scenarios
 
 
 def combinations(keys: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -186,7 +189,7 @@ def _check_name(name: str) -> None:
         )
 
 
-def sight_for(catalog: Catalog, secrets: Iterable[Path]) -> Sight:
+def file_access(catalog: Catalog, secrets: Iterable[Path]) -> FileAccess:
     """Hide these paths and all installed scenarios, and show the built-in policies."""
     hidden, in_packages = {path.resolve() for path in secrets}, set()
     for offer in catalog.scenarios.by_name.values():
@@ -201,4 +204,4 @@ def sight_for(catalog: Catalog, secrets: Iterable[Path]) -> Sight:
                 in_packages.add((package, path.relative_to(root).as_posix()))
     plugins = [offer.plugin for offer in catalog.policies.by_name.values()]
     shown = {plugin.top_module for plugin in plugins if plugin.built_in}
-    return Sight(tuple(shown), tuple(sorted(map(str, hidden))), tuple(sorted(in_packages)))
+    return FileAccess(tuple(shown), tuple(sorted(map(str, hidden))), tuple(sorted(in_packages)))

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from tournament.catalog.documents import about, build, read_toml, typed
 from tournament.catalog.scenarios import Count, is_file_choice
-from tournament.catalog.submissions import HandIn
 from tournament.contracts.errors import InputError
-from tournament.contracts.limits import Limits
-from tournament.contracts.marks import Rule
+from tournament.records.grading import GradingRule
+from tournament.records.limits import Limits
+from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
 _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
@@ -51,7 +51,7 @@ class Settings(_Keys):
     policies: list[Any] | None = None
     scenarios: list[Any] | None = None
     limits: Limits = field(default_factory=Limits)
-    grading: list[Rule] = field(default_factory=list)
+    grading: list[GradingRule] = field(default_factory=list)
     config: Path | None = None
 
     @property
@@ -106,7 +106,7 @@ def _merged(settings: Settings, keys: Mapping[str, Any]) -> Settings:
         changes["grading"] = []
         for number, rule in enumerate(_listed("grading", keys.pop("grading")), 1):
             with about(f"grading rule {number}"):
-                changes["grading"].append(build(Rule, _table(rule)))
+                changes["grading"].append(build(GradingRule, _table(rule)))
     known = tuple(f.name for f in fields(Settings) if f.name != "config")
     plain = build(_Keys, keys, also_known=known)
     return replace(settings, **changes, **{key: getattr(plain, key) for key in keys})

@@ -7,12 +7,12 @@ from tournament.cli.commands import app
 from tournament.contracts.errors import InputError
 
 
-def main() -> None:
+def main(words: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a name must not crash an old console
     try:
-        app(prog_name="tournament")
+        app(words, prog_name="tournament")
     except (InputError, OSError) as error:
         from tournament.cli.terminal import warn
 

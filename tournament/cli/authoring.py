@@ -4,35 +4,35 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from tournament import scaffold
 from tournament.catalog.settings import Settings
-from tournament.checking import trials
 from tournament.cli.terminal import command, explain, say
 from tournament.contracts.errors import InputError
 from tournament.report import wording
+from tournament.workflows.check import trials
+from tournament.workflows.new import new_course, new_package, new_policy
 
 
 def new(name: Path, package: bool, course: bool) -> None:
     if package and course:
         raise InputError("choose either --package or --course.")
     if course:
-        say(f"Wrote the course {scaffold.new_course(name)}. Start with {name / 'README.md'}")
+        say(f"Wrote the course {new_course(name)}. Start with {name / 'README.md'}")
     elif package:
-        say(f"Wrote the plugin {scaffold.new_package(name)}. Next:")
+        say(f"Wrote the plugin {new_package(name)}. Next:")
         say(f"  pip install -e {shlex.quote(str(name if name.is_absolute() else f'./{name}'))}")
         say(f"  {command('check', name.name)}")
     else:
-        path = scaffold.new_policy(name)
+        path = new_policy(name)
         say(f"Wrote {path}. Next:\n  {command('check', path)}\n  {command('run', path)}")
 
 
 def check(target: str, settings: Settings) -> int:
     failures, name = [], target
     for trial in trials(target, settings):
-        setup, name = trial.setup, trial.entrant.name
-        size = f"{setup.episodes} episodes of {setup.horizon:,} rounds of {setup.name}"
+        scenario, name = trial.scenario, trial.entrant.name
+        size = f"{scenario.episodes} episodes of {scenario.horizon:,} rounds of {scenario.name}"
         if trial.failure:
-            say(f"{setup.game_name}: {trial.failure.status}", "bold red")
+            say(f"{scenario.game_name}: {trial.failure.status}", "bold red")
             say(f"  {name} {trial.failure.reason}")
             failures.append(trial.failure)
             continue
@@ -40,7 +40,7 @@ def check(target: str, settings: Settings) -> int:
             f"{who or name} {wording.number(s, trial.metric)}" for who, s in trial.scores.items()
         ]
         ms, limit = trial.ms_per_decision, settings.limits.decision_ms
-        say(f"{setup.game_name}: ok, in {size}", "bold green")
+        say(f"{scenario.game_name}: ok, in {size}", "bold green")
         say(
             f"  {wording.label(trial.metric)} ({trial.metric.better} is better): "
             + ", ".join(scores)

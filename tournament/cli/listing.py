@@ -31,13 +31,13 @@ def show() -> None:
     scenarios = []
     for name, offer in catalog.scenarios.by_name.items():
         try:
-            setups = choose_scenarios(catalog, [name], None)
+            swept = choose_scenarios(catalog, [name], None)
         except InputError as error:
             catalog.problems.append(f"plugin {offer.plugin.entry.name} ({offer.plugin}): {error}")
             continue
-        size = f"{sum(setup.episodes for setup in setups):,}"
+        size = f"{sum(setup.episodes for setup in swept):,}"
         scenarios.append(
-            [name, str(offer.plugin), setups[0].game_name, size, setups[0].description, ""]
+            [name, str(offer.plugin), swept[0].game_name, size, swept[0].description, ""]
         )
     table(["policy", "package", "parameters", "idea", ""], policies, left=range(5), keep=3)
     say()

@@ -8,13 +8,13 @@ from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import Settings
 from tournament.cli.terminal import say, table
 from tournament.contracts.errors import InputError
-from tournament.engine.store import Store
 from tournament.grading.gradebook import Filled, fill
 from tournament.grading.marks import Mark, mark_all
 from tournament.grading.outputs import grade_files, gradescope_results
 from tournament.report import folder
 from tournament.results import Results
 from tournament.standings.boards import OVERALL
+from tournament.store.database import Store
 
 
 def grade(
@@ -28,10 +28,10 @@ def grade(
     if gradebook and folder.is_generated(to, gradebook):
         raise InputError(f"{gradebook} was written by `tournament grade`. Pass your original.")
     with Store(settings.store, create=False) as store:
-        record, results = api.last_run(store)
+        manifest, results = api.last_run(store)
         _require_same_scenarios(settings, results)
         marks = mark_all(results.boards, settings.grading)
-        files = grade_files(marks, results.boards, store.secret if record.pseudonyms else None)
+        files = grade_files(marks, results.boards, store.secret if manifest.pseudonyms else None)
         filled = fill(gradebook, marks, column) if gradebook else None
         copy = f"{gradebook.stem}-filled.csv" if gradebook else ""
         if filled:
@@ -53,7 +53,7 @@ def _require_same_scenarios(settings: Settings, results: Results) -> None:
     """The overall score of a trial run on other scenarios is not the one that the rules mean."""
     if settings.scenarios and any(rule.scenario == OVERALL for rule in settings.grading):
         meant = sorted(s.name for s in choose_scenarios(discover(), settings.scenarios, None))
-        if meant != (played := sorted(facts.name for facts in results.run.scenarios)):
+        if meant != (played := sorted(summary.name for summary in results.run.scenarios)):
             raise InputError(
                 f"the last run played {', '.join(played)}, but {settings.config} grades the "
                 f"overall score of {', '.join(meant)}. Run again without --scenario."

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from tournament import api
-from tournament.appeals import Episode, look_into
 from tournament.catalog.settings import Settings
 from tournament.cli.terminal import command, explain, say, table
-from tournament.contracts.errors import Failure
-from tournament.engine.store import Store
-from tournament.exporting import export_files
+from tournament.records.failure import Failure
 from tournament.report import folder, wording
 from tournament.report.publication import find_entrant
 from tournament.report.replay_plot import replay_plot
+from tournament.store.database import Store
+from tournament.workflows.export import export_files
+from tournament.workflows.replay import Episode, replay_episode
 
 
 def compare(settings: Settings, first: str, second: str) -> None:
@@ -43,8 +43,8 @@ def compare(settings: Settings, first: str, second: str) -> None:
 
 def replay(settings: Settings, name: str, scenario: str | None, episode: int, to: Path) -> int:
     settings.require_private(to)
-    appeal = look_into(settings.store, name, scenario, episode)
-    finding, subject = appeal.finding, f"{appeal.entrant.name} on {appeal.scenario.name}"
+    replayed = replay_episode(settings.store, name, scenario, episode)
+    finding, subject = replayed.finding, f"{replayed.entrant.name} on {replayed.scenario.name}"
     if isinstance(finding, Failure):
         say(f"{subject}: {finding.status}", "bold")
         say(f"It {finding.reason}")
@@ -59,7 +59,7 @@ def replay(settings: Settings, name: str, scenario: str | None, episode: int, to
     say("\nTrue means: " + ", ".join(f"arm {i} {m:.4g}" for i, m in enumerate(finding.means)))
     if cells:
         to.mkdir(mode=0o700, parents=True, exist_ok=True)
-        picture = to / f"{folder.file_name(name)}.{appeal.scenario.name}.{episode}.svg"
+        picture = to / f"{folder.file_name(name)}.{replayed.scenario.name}.{episode}.svg"
         picture.write_bytes(replay_plot(title, finding.pulls, finding.means))
         say(f"Picture: {picture}")
     return _agreement(finding)
@@ -86,8 +86,8 @@ def _agreement(episode: Episode) -> int:
 def export(settings: Settings, to: Path) -> None:
     settings.require_private(to)
     with Store(settings.store, create=False) as store:
-        record, results = api.last_run(store)
+        manifest, results = api.last_run(store)
         with store.locked():
-            folder.replace_contents(to, export_files(record, results.run), private=True)
+            folder.replace_contents(to, export_files(manifest, results.run), private=True)
     say(f"Wrote {to / 'episodes.csv'} and {to / 'record.json'}. Keep the folder private.")
     say(f"To repeat the run: {command('run', '--config', to / 'tournament.toml')}")

@@ -4,13 +4,14 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from tournament import api, studies
+from tournament import api
 from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import Settings, load_settings
 from tournament.cli.terminal import command, progress_bar, say, table, warn
 from tournament.report import wording
 from tournament.results import Results
 from tournament.standings.boards import Board
+from tournament.workflows.reproduce import find_study
 
 LONG_BOARD = 40
 SHOWN_OF_LONG_BOARD = 15
@@ -69,7 +70,7 @@ def _show_failures(results: Results) -> None:
 
 
 def reproduce(paper: str, show: bool, out: Path | None, **given: Any) -> None:
-    study = studies.find(paper)
+    study = find_study(paper)
     if show:
         say(study.file.read_text(encoding="utf-8").rstrip())
         return

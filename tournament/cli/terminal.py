@@ -10,7 +10,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tournament.contracts.errors import Failure
+from tournament.records.failure import Failure
 
 
 def harmless(text: str) -> str:

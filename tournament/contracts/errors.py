@@ -1,37 +1,15 @@
-"""The two ways in which things go wrong: the user's input, or an entrant."""
+"""The two ways in which things go wrong: the user's input, or a policy's move."""
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Literal
-
-FailedStatus = Literal["error", "invalid", "timeout", "memory"]
 
 
 class InputError(ValueError):
     """Something that the user can put right. The message names the cause and the remedy."""
 
 
-@dataclass(frozen=True)
-class Failure:
-    """Why a match has no score. Only `status` may be published."""
-
-    status: FailedStatus
-    reason: str
-    traceback: str = ""
-    output: str = ""
-    repeatable: bool = True
-    """False where the machine may be to blame, so that the next run tries again."""
-    saw_rewards: bool = False
-    """Whether play had begun, so that its words could give a hidden scenario away."""
-
-
-class MatchFailed(Exception):
-    """Ends one match, and nothing else."""
-
-    def __init__(self, failure: Failure) -> None:
-        super().__init__(failure)
-        self.failure = failure
+class InvalidMove(Exception):
+    """A move that the rules do not allow. The message completes a sentence about the policy."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.errors import Failure, MatchFailed
+from tournament.contracts.errors import InvalidMove
 from tournament.contracts.selection import best_arms
 
 Reward = TypeVar("Reward", float, Floats)
@@ -105,9 +105,9 @@ class IndexPolicy(BatchPolicy):
                 f"index() returned shape {scores.shape} in round {view.t + 1}. "
                 f"Return one score per episode and arm: shape {view.pulls.shape}."
             )
-            raise MatchFailed(Failure("invalid", reason))
+            raise InvalidMove(reason)
         try:
             return best_arms(scores, self.rng)
         except ValueError as error:
             reason = f"index() in round {view.t + 1}: {error}."
-            raise MatchFailed(Failure("invalid", reason)) from None
+            raise InvalidMove(reason) from None

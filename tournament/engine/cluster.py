@@ -15,14 +15,14 @@ from joblib import Parallel, parallel_config
 
 from tournament.contracts.errors import InputError
 from tournament.engine.pools import ONE_BY_ONE, Pool
-from tournament.engine.referee import Needs
+from tournament.provenance.fingerprint import SoftwareFingerprint
 
 CONNECT_SECONDS = 10
 NO_WORKERS_SECONDS = 30
 
 
 @contextmanager
-def cluster_pool(address: str, needs: Iterable[Needs]) -> Iterator[Pool]:
+def cluster_pool(address: str, needs: Iterable[SoftwareFingerprint]) -> Iterator[Pool]:
     try:
         from distributed import Client
     except ImportError:
@@ -105,12 +105,12 @@ def _backend(client: Any, news: "queue.SimpleQueue[Any]") -> Any:
     return Backend(client=client)
 
 
-def check_all(needs: list[Needs]) -> None:
+def check_all(needs: list[SoftwareFingerprint]) -> None:
     for need in needs:
         need.check()
 
 
-def _inspect_workers(client: Any, address: str, needs: list[Needs]) -> None:
+def _inspect_workers(client: Any, address: str, needs: list[SoftwareFingerprint]) -> None:
     """Every task checks its own needs too; this finds a misfit before anything is played."""
     try:
         client.wait_for_workers(1, timeout=CONNECT_SECONDS)

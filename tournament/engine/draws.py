@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.scenario import Setup
+from tournament.records.scenario import ResolvedScenario
 
 Words = NDArray[np.uint64]
 
@@ -18,13 +18,13 @@ _SPARE_BITS = np.uint64(11)
 _UNIT = 2.0**53
 
 
-def _secret(purpose: str, seed: int, setup: Setup, block: int, size: int) -> bytes:
-    return hashlib.shake_256(f"{purpose}|{seed}|{block}|{setup.identity}".encode()).digest(size)
+def _secret(purpose: str, seed: int, scenario: ResolvedScenario, block: int, size: int) -> bytes:
+    return hashlib.shake_256(f"{purpose}|{seed}|{block}|{scenario.identity}".encode()).digest(size)
 
 
-def policy_seed(seed: int, setup: Setup, block: int) -> int:
+def policy_seed(seed: int, scenario: ResolvedScenario, block: int) -> int:
     """The seed of a policy's own randomness. A one-way hash: a generator exposes its seed."""
-    return int.from_bytes(_secret("policy", seed, setup, block, 16))
+    return int.from_bytes(_secret("policy", seed, scenario, block, 16))
 
 
 def _scramble(counters: Words) -> Words:
@@ -45,10 +45,10 @@ class Draws:
     at a secret value, so memory does not grow with the horizon.
     """
 
-    def __init__(self, seed: int, setup: Setup, block: int) -> None:
-        arms, n_episodes = setup.arms, setup.episodes_in(block)
+    def __init__(self, seed: int, scenario: ResolvedScenario, block: int) -> None:
+        arms, n_episodes = scenario.arms, scenario.episodes_in(block)
         # Episode by episode, so that a short block is the beginning of the full one.
-        stream = _secret("draws", seed, setup, block, n_episodes * arms.count * 3 * 8)
+        stream = _secret("draws", seed, scenario, block, n_episodes * arms.count * 3 * 8)
         words = np.frombuffer(stream, "<u8").reshape(n_episodes, arms.count, 3)
         luck, counters, masks = (np.array(w, np.uint64, order="C") for w in words.T)
         if arms.means is None:

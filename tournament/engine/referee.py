@@ -1,121 +1,76 @@
 """One task: referee one block of one match, on whichever machine it lands."""
 
 import pickle
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 import cloudpickle
 
-from tournament.contracts.entrant import InMemory, Installed, Source
-from tournament.contracts.errors import Failure, InputError, MatchFailed
-from tournament.contracts.limits import Terms
-from tournament.contracts.results import Played
-from tournament.contracts.scenario import Setup
+from tournament.adapters.starting import BlockSpec
+from tournament.adapters.tracebacks import failure_from
+from tournament.contracts.errors import InputError
 from tournament.engine.draws import Draws, policy_seed
 from tournament.engine.rounds import Observer, Oracle, play_rounds
-from tournament.sandbox.blame import failure_from
-from tournament.sandbox.digests import digest_as_loaded, digest_on_disk
-from tournament.sandbox.places import is_users
-from tournament.sandbox.seat import Seat
-from tournament.sandbox.seating import seated
+from tournament.provenance.fingerprint import SoftwareFingerprint
+from tournament.provenance.locations import is_users
+from tournament.records.entrant import InMemory, Source
+from tournament.records.failure import Failure, MatchFailed
+from tournament.records.limits import SandboxConfig
+from tournament.records.results import EpisodeResults
+from tournament.records.scenario import ResolvedScenario
+from tournament.sandbox.launch import start_policy
 
 
 @dataclass(frozen=True)
 class Task:
     """Self-contained, so that workers need no shared disk."""
 
-    setup: Setup
+    scenario: ResolvedScenario
     source: Source | None
     """None for the oracle."""
     block: int
     seed: int
-    terms: Terms
+    sandbox: SandboxConfig
     scratch: Path | None = None
     """Where an entrant's scratch folder goes; by default among the system's temporary files."""
 
     @property
-    def seat(self) -> Seat:
-        setup, block = self.setup, self.block
-        return Seat(setup.rules, setup.episodes_in(block), policy_seed(self.seed, setup, block))
+    def spec(self) -> BlockSpec:
+        scenario, block = self.scenario, self.block
+        return BlockSpec(
+            scenario.rules, scenario.episodes_in(block), policy_seed(self.seed, scenario, block)
+        )
 
 
-def referee(task: Task, observer: Observer | None = None) -> Played | Failure:
-    draws = Draws(task.seed, task.setup, task.block)
+def referee(task: Task, observer: Observer | None = None) -> EpisodeResults | Failure:
+    draws = Draws(task.seed, task.scenario, task.block)
     player = (
-        seated(task.source, task.seat, task.terms, task.scratch)
+        start_policy(task.source, task.spec, task.sandbox, task.scratch)
         if task.source
         else nullcontext(Oracle(draws))
     )
     try:
-        with player as policy, blamed_on(task.setup):
-            return play_rounds(task.setup, draws, policy, observer)
+        with player as policy, blamed_on(task.scenario):
+            return play_rounds(task.scenario, draws, policy, observer)
     except MatchFailed as failed:
         return failed.failure
 
 
 @contextmanager
-def blamed_on(setup: Setup) -> Iterator[None]:
+def blamed_on(scenario: ResolvedScenario) -> Iterator[None]:
     """A game is a plugin's code too. Without it there is nothing to rank, so the run ends."""
     try:
         yield
     except (MatchFailed, InputError, MemoryError):
         raise
     except Exception as error:
-        reason = failure_from(error, f"in the scenario {setup.name}").reason
+        reason = failure_from(error, f"in the scenario {scenario.name}").reason
         raise InputError(
-            f"the game '{setup.game_name}' {reason} Fix its plugin, or pick other scenarios."
+            f"the game '{scenario.game_name}' {reason} Fix its plugin, or pick other scenarios."
         ) from error
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The software that decides a result. A machine with other software must not play."""
-
-    versions: dict[str, str]
-    loaded: dict[str, str]
-    """Digests of the packages that run in the referee's process."""
-    on_disk: dict[str, str]
-    """Digests of those that a child process imports."""
-
-    @classmethod
-    def of(cls, setup: Setup, source: Source | None, terms: Terms) -> "Needs":
-        names = ["python", "numpy", "scipy"]
-        needs = cls({name: _version(name) for name in names}, dict(setup.code), {})
-        needs.loaded["tournament"] = digest_as_loaded("tournament")
-        if isinstance(source, Installed):
-            needs.versions.update(source.requires)
-            (needs.loaded if source.built_in else needs.on_disk).update(source.code)
-        if source:  # any entrant may build on the built-in policies
-            needs.loaded.update({name: digest_as_loaded(name) for name in terms.sight.packages})
-        return needs
-
-    def check(self) -> None:
-        here = f"the worker on {platform.node()}"
-        remedy = "Install the same on every machine, restart the workers, and run again."
-        for name, wanted in self.versions.items():
-            if (found := _version(name)) != wanted:
-                raise InputError(f"{here} has {name} {found}, not {wanted}. {remedy}")
-        for digests, digest in ((self.loaded, digest_as_loaded), (self.on_disk, digest_on_disk)):
-            for package, wanted in digests.items():
-                if (found := digest(package)) != wanted:
-                    fault = "has different code in" if found else "lacks"
-                    raise InputError(f"{here} {fault} the package {package}. {remedy}")
-
-
-@cache
-def _version(name: str) -> str:
-    if name == "python":
-        return "{}.{}".format(*sys.version_info)
-    try:
-        return metadata.version(name)
-    except metadata.PackageNotFoundError:
-        return "missing"
 
 
 def pack(task: Task) -> bytes:
@@ -129,14 +84,16 @@ def pack(task: Task) -> bytes:
         try:
             packed = cloudpickle.dumps(task)
         except (pickle.PicklingError, TypeError) as error:
-            who = policy or task.setup.game
+            who = policy or task.scenario.game
             raise InputError(
                 f"{who!r} cannot be sent to a worker ({error}). Pass jobs=1."
             ) from None
-    return pickle.dumps((Needs.of(task.setup, task.source, task.terms), packed))
+    return pickle.dumps((SoftwareFingerprint.of(task.scenario, task.source, task.sandbox), packed))
 
 
-def attend(key: str, task: Task | bytes, flag: str) -> tuple[str, Played | Failure | None]:
+def run_task(
+    key: str, task: Task | bytes, flag: str
+) -> tuple[str, EpisodeResults | Failure | None]:
     """What a worker runs. Gives None for a block that follows a failed one.
 
     A task travels as bytes, because Dask scatters larger objects and then cannot replace them

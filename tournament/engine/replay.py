@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.errors import Failure
-from tournament.contracts.results import Played
 from tournament.engine.draws import Draws
 from tournament.engine.referee import Task, referee
+from tournament.records.failure import Failure
+from tournament.records.results import EpisodeResults
 
 COLUMNS = ("round", "arm", "coins", "reward", "budget")
 
@@ -35,8 +35,8 @@ def replay(task: Task, row: int) -> Replay:
     outcome = referee(task, observe)
     result = (
         {name: float(values[row]) for name, values in outcome.metrics.items()}
-        if isinstance(outcome, Played)
+        if isinstance(outcome, EpisodeResults)
         else outcome
     )
-    means = Draws(task.seed, task.setup, task.block).means[row]
+    means = Draws(task.seed, task.scenario, task.block).means[row]
     return Replay(np.array(pulls, np.float64).reshape(-1, len(COLUMNS)), means, result)

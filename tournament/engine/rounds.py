@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tournament.adapters.history import History, read_only
+from tournament.adapters.moves import batch_moves
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.errors import InputError
 from tournament.contracts.game import Outcome
-from tournament.contracts.history import History, read_only
-from tournament.contracts.moves import batch_moves
 from tournament.contracts.policy import BatchPolicy, BatchView
-from tournament.contracts.results import Played, checkpoints
-from tournament.contracts.scenario import Setup
 from tournament.engine.draws import Draws
+from tournament.records.results import EpisodeResults, checkpoints
+from tournament.records.scenario import ResolvedScenario
 
 Observer = Callable[[int, Ints, Ints, Ints | int, Floats, Floats], None]
 """Sees each round: its number, and per arm played the episode, arm, coins, reward and budget."""
@@ -29,10 +29,10 @@ class Oracle(BatchPolicy):
 
 
 def play_rounds(
-    setup: Setup, draws: Draws, policy: BatchPolicy, observer: Observer | None = None
-) -> Played:
+    scenario: ResolvedScenario, draws: Draws, policy: BatchPolicy, observer: Observer | None = None
+) -> EpisodeResults:
     """Play a started policy to the horizon. Raises MatchFailed on an invalid move."""
-    game, rules = setup.game, setup.rules
+    game, rules = scenario.game, scenario.rules
     n_episodes, n_arms = draws.means.shape
     history = History(n_episodes, n_arms)
     every_row = np.arange(n_episodes)
@@ -81,21 +81,21 @@ def play_rounds(
                 history.keep(kept)
                 budget = budget[kept]
         outcome.rounds[history.episodes], outcome.budget[history.episodes] = t, budget
-        metrics = _measure(setup, outcome)
+        metrics = _measure(scenario, outcome)
         samples.append(
             {m.name: _moments(metrics[m.name]) for m in game.metrics if m.curve},
         )
     curves = {name: np.array([sample[name] for sample in samples]).T for name in samples[0]}
-    return Played(metrics, curves)
+    return EpisodeResults(metrics, curves)
 
 
-def _measure(setup: Setup, outcome: Outcome) -> dict[str, Floats]:
-    measured = setup.game.measure(outcome)
-    metrics = {m.name: np.array(measured[m.name], np.float64) for m in setup.game.metrics}
+def _measure(scenario: ResolvedScenario, outcome: Outcome) -> dict[str, Floats]:
+    measured = scenario.game.measure(outcome)
+    metrics = {m.name: np.array(measured[m.name], np.float64) for m in scenario.game.metrics}
     for name, values in metrics.items():
         if values.shape != outcome.alive.shape or not np.isfinite(values).all():
             raise InputError(
-                f"the game '{setup.game_name}' must measure '{name}' as one finite number "
+                f"the game '{scenario.game_name}' must measure '{name}' as one finite number "
                 "per episode."
             )
     return metrics

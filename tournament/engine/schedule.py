@@ -1,24 +1,24 @@
 """Play every match: take from the store what is there, and spread the rest over a pool."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import joblib
-import numpy as np
 
-from tournament.contracts.entrant import InMemory, Installed, Source, Submitted, Unplayable
-from tournament.contracts.errors import Failure
-from tournament.contracts.limits import Terms
-from tournament.contracts.results import Played
-from tournament.contracts.scenario import Setup
-from tournament.engine import keys
 from tournament.engine.cluster import cluster_pool
 from tournament.engine.pools import local_pool
-from tournament.engine.referee import Needs, Task, attend, pack
-from tournament.engine.store import Store
+from tournament.engine.referee import Task, pack, run_task
+from tournament.provenance.fingerprint import SoftwareFingerprint
+from tournament.records.entrant import InMemory, Source, Unplayable, plays_in_child
+from tournament.records.failure import Failure
+from tournament.records.limits import SandboxConfig
+from tournament.records.results import EpisodeResults
+from tournament.records.scenario import ResolvedScenario
+from tournament.store import keys
+from tournament.store.database import Store
 
 Progress = Callable[[int, int], None]
 """Told the decisions that are done, and the decisions in all, of those that had to be played."""
@@ -26,7 +26,7 @@ Progress = Callable[[int, int], None]
 
 @dataclass
 class Match:
-    setup: Setup
+    scenario: ResolvedScenario
     source: Source | None
     blocks: list[str]
     failures: dict[int, Failure] = field(default_factory=dict)
@@ -40,37 +40,25 @@ class Match:
         return not self.failures or block < min(self.failures)
 
 
-def join_blocks(store: Store, blocks: Sequence[str]) -> Played:
-    parts = [part for key in blocks if (part := store.block(key))]
-    if len(parts) < len(blocks):
-        raise store.incomplete()
-    return Played(
-        {name: np.concatenate([p.metrics[name] for p in parts]) for name in parts[0].metrics},
-        {name: np.sum([p.curves[name] for p in parts], axis=0) for name in parts[0].curves},
-    )
-
-
 class Schedule:
-    def __init__(self, store: Store, seed: int, terms: Terms) -> None:
-        self._store, self._seed, self._terms = store, seed, terms
-        self._circumstances = keys.circumstances(terms)
+    def __init__(self, store: Store, seed: int, sandbox: SandboxConfig) -> None:
+        self._store, self._seed, self._sandbox = store, seed, sandbox
+        self._circumstances = keys.circumstances(sandbox)
         self._missing: dict[str, list[tuple[Match, int]]] = {}  # twins share a block
         self.reused = 0
 
-    def add(self, setup: Setup, source: Source | None) -> Match:
+    def add(self, scenario: ResolvedScenario, source: Source | None) -> Match:
         """Plan a match. Its outcome is known once `play` has returned."""
-        key = keys.match_key(setup, source, self._seed, self._terms)
-        blocks = [keys.block_key(key, setup, block) for block in range(setup.n_blocks)]
-        match = Match(setup, source, blocks)
+        key = keys.match_key(scenario, source, self._seed, self._sandbox)
+        blocks = [keys.block_key(key, scenario, block) for block in range(scenario.n_blocks)]
+        match = Match(scenario, source, blocks)
         if isinstance(source, Unplayable):
             match.failures[0] = source.failure
-        limited = isinstance(source, Submitted) or (
-            isinstance(source, Installed) and not source.built_in
-        )
+        limited = plays_in_child(source)
         for block, key in enumerate(blocks):
             if not match.needs(block):
                 break
-            if self._store.block(key, self._terms.limits if limited else None):
+            if self._store.block(key, self._sandbox.limits if limited else None):
                 self.reused += 1
             elif failure := self._store.failure(key + self._circumstances):
                 match.failures[block] = failure
@@ -115,25 +103,28 @@ class Schedule:
             if not match.needs(block):
                 skipped.append(_decisions(match, block))
                 continue
-            task = Task(match.setup, match.source, block, self._seed, self._terms)
-            yield joblib.delayed(attend)(
+            task = Task(match.scenario, match.source, block, self._seed, self._sandbox)
+            yield joblib.delayed(run_task)(
                 key, pack(task) if travels else task, str(flags / match.blocks[-1])
             )
 
-    def _settle(self, key: str, result: Played | Failure) -> None:
-        if isinstance(result, Played):
-            self._store.save_block(key, result, self._terms.limits)
+    def _settle(self, key: str, result: EpisodeResults | Failure) -> None:
+        if isinstance(result, EpisodeResults):
+            self._store.save_block(key, result, self._sandbox.limits)
             return
         if result.repeatable:
             self._store.save_failure(key + self._circumstances, result)
         for match, block in self._missing[key]:
             match.failures = match.failures | {block: result}  # joblib's thread may be reading it
 
-    def _all_needs(self) -> list[Needs]:
+    def _all_needs(self) -> list[SoftwareFingerprint]:
         matches = {match.blocks[-1]: match for (match, _), *_ in self._missing.values()}
-        needs = (Needs.of(match.setup, match.source, self._terms) for match in matches.values())
+        needs = (
+            SoftwareFingerprint.of(match.scenario, match.source, self._sandbox)
+            for match in matches.values()
+        )
         return list({repr(need): need for need in needs}.values())
 
 
 def _decisions(match: Match, block: int) -> int:
-    return match.setup.episodes_in(block) * match.setup.horizon
+    return match.scenario.episodes_in(block) * match.scenario.horizon

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tournament.contracts.entrant import Entrant, Student
 from tournament.contracts.errors import InputError, unknown
-from tournament.contracts.marks import Rule
+from tournament.records.entrant import Entrant, Student
+from tournament.records.grading import GradingRule
 from tournament.report import wording
 from tournament.standings.boards import Board, Row
 from tournament.standings.comparison import compare
@@ -12,7 +12,7 @@ from tournament.standings.comparison import compare
 
 @dataclass(frozen=True)
 class Verdict:
-    rule: Rule
+    rule: GradingRule
     board: Board
     row: Row
     target: float
@@ -51,7 +51,7 @@ class Mark:
         return round(sum(verdict.rule.points for verdict in self.verdicts), 6)
 
 
-def mark_all(boards: list[Board], rules: list[Rule]) -> list[Mark]:
+def mark_all(boards: list[Board], rules: list[GradingRule]) -> list[Mark]:
     """One mark for each hand-in, by name."""
     if not rules:
         raise InputError("there are no grading rules. Add [[grading]] tables to tournament.toml.")
@@ -71,7 +71,7 @@ def mark_all(boards: list[Board], rules: list[Rule]) -> list[Mark]:
     return marks
 
 
-def _apply(rule: Rule, boards: list[Board]) -> dict[str, Verdict]:
+def _apply(rule: GradingRule, boards: list[Board]) -> dict[str, Verdict]:
     by_name = {board.name: board for board in boards}
     if rule.scenario not in by_name:
         raise InputError(f"in the last run, {unknown('scenario', rule.scenario, by_name)}")
@@ -94,7 +94,7 @@ def _apply(rule: Rule, boards: list[Board]) -> dict[str, Verdict]:
     return verdicts
 
 
-def _threshold(rule: Rule, board: Board) -> float:
+def _threshold(rule: GradingRule, board: Board) -> float:
     key, threshold = (
         ("at_least", rule.at_least) if board.metric.sign > 0 else ("at_most", rule.at_most)
     )

@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from tournament.contracts.errors import Failure, InputError
+from tournament.contracts.errors import InputError
 from tournament.grading.marks import Mark
+from tournament.records.failure import Failure
 from tournament.report import frames, wording
 from tournament.report.folder import file_name
 from tournament.report.publication import pseudonym

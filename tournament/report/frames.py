@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tournament.contracts.results import Played, Run
+from tournament.records.results import EpisodeResults, RunData
 from tournament.standings.boards import Board
 from tournament.standings.comparison import Comparison
 
@@ -51,18 +51,18 @@ def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     )
 
 
-def episode_frames(run: Run) -> Iterator[pd.DataFrame]:
+def episode_frames(run: RunData) -> Iterator[pd.DataFrame]:
     """One frame per match, all with the same columns. A failed match is one row with no episode."""
-    metrics = dict.fromkeys(metric.name for facts in run.scenarios for metric in facts.metrics)
+    metrics = dict.fromkeys(metric.name for summary in run.scenarios for metric in summary.metrics)
     columns = ["scenario", "policy", "status", "episode", *metrics]
-    for facts in run.scenarios:
+    for summary in run.scenarios:
         for entrant in run.entrants:
-            match = run.matches[facts.name, entrant.name]
-            if isinstance(match, Played):
-                rest = {"status": "ok", "episode": np.arange(facts.episodes), **match.metrics}
+            match = run.matches[summary.name, entrant.name]
+            if isinstance(match, EpisodeResults):
+                rest = {"status": "ok", "episode": np.arange(summary.episodes), **match.metrics}
             else:
                 rest = {"status": [match.status]}
-            frame = pd.DataFrame({"scenario": facts.name, "policy": entrant.name, **rest})
+            frame = pd.DataFrame({"scenario": summary.name, "policy": entrant.name, **rest})
             yield frame.reindex(columns=columns).astype({"episode": "Int64"})
 
 

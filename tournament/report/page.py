@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from tournament.contracts.game import Metric
-from tournament.contracts.results import Played, Run, checkpoints
+from tournament.records.results import EpisodeResults, RunData, checkpoints
 from tournament.report import canvas, wording
 from tournament.report.canvas import Plot
 from tournament.report.templating import render
@@ -17,7 +17,7 @@ DETAILED = 250
 """Curves and head-to-head figures are included for this many entrants, best overall first."""
 
 
-def page(run: Run, boards: list[Board], sweeps: list[Plot]) -> bytes:
+def page(run: RunData, boards: list[Board], sweeps: list[Plot]) -> bytes:
     names = [row.name for row in boards[0].rows[:DETAILED]]
     data = {
         "colours": canvas.COLOURS,
@@ -37,7 +37,7 @@ def _metric(metric: Metric) -> dict[str, Any]:
     return {"label": wording.label(metric), "sign": metric.sign, "percent": percent}
 
 
-def _board(run: Run, board: Board, names: list[str]) -> dict[str, Any]:
+def _board(run: RunData, board: Board, names: list[str]) -> dict[str, Any]:
     headings, cells = wording.table(board)
     detailed = set(names)
     paired = [row for row in board.finishers if row.name in detailed]
@@ -47,10 +47,10 @@ def _board(run: Run, board: Board, names: list[str]) -> dict[str, Any]:
         others = (row.others.get(metric.name, math.nan) for metric in board.others)
         keys = _numbers([row.rank, row.rank_low, 0, row.score, row.score_low, *others], 15)
         rows.append({"cells": text, "keys": keys, "failed": row.failure and row.status})
-    facts = board.scenario
+    summary = board.scenario
     return {
         "name": board.name,
-        "description": facts.description if facts else "",
+        "description": summary.description if summary else "",
         "summary": wording.summary(board),
         "verdict": wording.verdict(board),
         "metric": _metric(board.metric),
@@ -59,27 +59,27 @@ def _board(run: Run, board: Board, names: list[str]) -> dict[str, Any]:
         "paired": [row.name for row in paired],
         "halfWidths": [_numbers(line[:i], 4) for i, line in enumerate(widths)],
         "slack": board.scores.slack,
-        "rounds": checkpoints(facts.horizon).tolist() if facts else [],
+        "rounds": checkpoints(summary.horizon).tolist() if summary else [],
         "charts": [
             _chart(run, board, metric, [row.name for row in paired])
-            for metric in (facts.metrics if facts else ())
+            for metric in (summary.metrics if summary else ())
             if metric.curve
         ],
     }
 
 
-def _chart(run: Run, board: Board, metric: Metric, names: list[str]) -> dict[str, Any]:
+def _chart(run: RunData, board: Board, metric: Metric, names: list[str]) -> dict[str, Any]:
     def points(match: object) -> list[list[float | None]] | None:
-        if not isinstance(match, Played):
+        if not isinstance(match, EpisodeResults):
             return None
         shown = curve(match, metric)
         return [_numbers(shown.mean, 4), _numbers(shown.half_width, 2)]
 
-    facts = board.scenario
-    assert facts is not None
+    summary = board.scenario
+    assert summary is not None
     return {
         "metric": _metric(metric),
         "curves": [points(run.matches[board.name, name]) for name in names],
         "oracle": points(run.oracle.get(board.name)),
-        "ceiling": facts.ceiling if metric == facts.metrics[0] else None,
+        "ceiling": summary.ceiling if metric == summary.metrics[0] else None,
     }

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 
 from tournament.contracts.game import Metric
-from tournament.contracts.results import Played, Run, checkpoints
+from tournament.records.results import EpisodeResults, RunData, checkpoints
 from tournament.report import canvas, wording
 from tournament.report.canvas import Plot
 from tournament.standings.boards import Board
@@ -20,7 +20,7 @@ MAX_SWEEP_LINES = 12
 _ROW_INCHES = 0.2
 
 
-def board_plots(run: Run, board: Board) -> list[Plot]:
+def board_plots(run: RunData, board: Board) -> list[Plot]:
     if not board.finishers:
         return []
     if board.scenario is None:
@@ -30,18 +30,20 @@ def board_plots(run: Run, board: Board) -> list[Plot]:
 
 
 def curve_plot(
-    run: Run,
+    run: RunData,
     board: Board,
     metric: Metric,
     highlighted: int = HIGHLIGHTED,
     bound: tuple[str, Callable[[Any], Any]] | None = None,
 ) -> Plot:
     """The leaders in colour with their bands, and the rest in grey. `bound` is a function of t."""
-    facts = board.scenario
-    assert facts is not None
-    rounds = checkpoints(facts.horizon)
+    summary = board.scenario
+    assert summary is not None
+    rounds = checkpoints(summary.horizon)
     matches = [(row.name, run.matches[board.name, row.name]) for row in board.finishers[:MAX_ROWS]]
-    curves = [(name, curve(match, metric)) for name, match in matches if isinstance(match, Played)]
+    curves = [
+        (name, curve(match, metric)) for name, match in matches if isinstance(match, EpisodeResults)
+    ]
     marker = "o" if len(rounds) == 1 else ""
     title = f"{board.name}: mean {wording.label(metric).removeprefix('final ')} over time"
     with canvas.figure(6.8, 4) as drawn:
@@ -61,13 +63,13 @@ def curve_plot(
             best = curve(run.oracle[board.name], metric).mean
             line = axes.plot(rounds, best, color="black", linewidth=1, marker=marker)[0]
             entries.append((line, "oracle (knows the best arm)"))
-        if facts.ceiling is not None and metric == facts.metrics[0]:
-            line = axes.axhline(facts.ceiling, color="black", linestyle=":", linewidth=1.2)
+        if summary.ceiling is not None and metric == summary.metrics[0]:
+            line = axes.axhline(summary.ceiling, color="black", linestyle=":", linewidth=1.2)
             entries.append((line, "ceiling at the horizon"))
         if bound:
             entries.append((axes.plot(rounds, bound[1](rounds), "k:")[0], bound[0]))
             axes.set_yscale("log")
-        axes.set(title=title, xlabel="round", xlim=(0, facts.horizon + (len(rounds) == 1)))
+        axes.set(title=title, xlabel="round", xlim=(0, summary.horizon + (len(rounds) == 1)))
         canvas.label_axis(axes.yaxis, metric)
         axes.set_ylabel(axes.get_ylabel().removeprefix("final "))
         canvas.plain_ticks(axes.xaxis)

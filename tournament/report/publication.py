@@ -5,9 +5,9 @@ import hmac
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tournament.contracts.entrant import Entrant
 from tournament.contracts.errors import InputError, unknown
-from tournament.contracts.results import Run
+from tournament.records.entrant import Entrant
+from tournament.records.results import RunData
 from tournament.report import frames, markdown, wording
 from tournament.report.page import page
 from tournament.report.plots import board_plots, sweep_plot
@@ -23,7 +23,7 @@ def table_names(scenarios: Iterable[str]) -> list[str]:
     return ["README.md", "index.html", *boards]
 
 
-def leaderboard_files(run: Run, boards: list[Board]) -> dict[str, bytes]:
+def leaderboard_files(run: RunData, boards: list[Board]) -> dict[str, bytes]:
     sweeps = [
         sweep_plot(series, f"plots/{OVERALL}.sweep-{number}.svg")
         for number, series in enumerate(sweep_series(boards)[:MAX_SWEEP_PLOTS], 1)
@@ -61,7 +61,7 @@ def find_entrant(entrants: list[Entrant], name: str, secret: int) -> Entrant:
     raise InputError(unknown("entrant", name, named))
 
 
-def with_pseudonyms(run: Run, secret: int) -> Run:
+def with_pseudonyms(run: RunData, secret: int) -> RunData:
     """Sorted anew, so that not even the order of the rows gives a name away."""
     names = {entrant.name: pseudonym(entrant, secret) for entrant in run.entrants}
     entrants = [replace(entrant, name=names[entrant.name]) for entrant in run.entrants]

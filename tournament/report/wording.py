@@ -71,7 +71,7 @@ def _note(row: Row, mark_baselines: bool) -> str:
 
 def summary(board: Board) -> str:
     """What was played and which direction is better."""
-    if not (facts := board.scenario):
+    if not (summary := board.scenario):
         if not board.others:
             return (
                 "No scenario here lets one policy beat uniform play, so all overall scores are 0."
@@ -80,16 +80,16 @@ def summary(board: Board) -> str:
             "Each scenario is scaled so that 0 is uniform play and 1 is the best possible, then "
             "averaged within each game and across games. Higher is better."
         )
-    ranking = ", then ".join(label(facts.metric(name)) for name in facts.ranking)
+    ranking = ", then ".join(label(summary.metric(name)) for name in summary.ranking)
     text = (
-        f"Game {facts.game}: {facts.episodes:,} episodes of up to {facts.horizon:,} rounds. "
+        f"Game {summary.game}: {summary.episodes:,} episodes of up to {summary.horizon:,} rounds. "
         f"Ranked by {ranking}; {board.metric.better} is better."
     )
-    if facts.ceiling is not None:
-        first = facts.metrics[0]
+    if summary.ceiling is not None:
+        first = summary.metrics[0]
         text += (
             f" The {label(first)} ceiling, which no policy can beat in expectation, is "
-            f"{number(facts.ceiling, first)}."
+            f"{number(summary.ceiling, first)}."
         )
     return text
 

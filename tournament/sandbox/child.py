@@ -13,25 +13,26 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
-from tournament.contracts.entrant import Submitted
-from tournament.contracts.history import History
-from tournament.contracts.moves import batch_moves
+from tournament.adapters import loading
+from tournament.adapters.copies import Copies
+from tournament.adapters.global_random import replace_entropy, seed_globals
+from tournament.adapters.history import History
+from tournament.adapters.interfaces import Lockstep, Supply
+from tournament.adapters.moves import batch_moves
+from tournament.adapters.shared_state import Watched
+from tournament.adapters.tracebacks import failure_from
 from tournament.contracts.policy import BatchPolicy
-from tournament.sandbox import loading, protocol
-from tournament.sandbox.adapters import Lockstep, Supply
-from tournament.sandbox.blame import failure_from
+from tournament.records.entrant import Submitted
+from tournament.sandbox import protocol
 from tournament.sandbox.confinement import restrain
-from tournament.sandbox.copies import Copies
-from tournament.sandbox.global_random import replace_entropy, seed_globals
-from tournament.sandbox.protocol import Brief, Kind, Round
-from tournament.sandbox.shared_state import Watched
+from tournament.sandbox.protocol import Kind, Round, StartMessage
 
 
 def main() -> NoReturn:
     requests, replies = _take_over_streams()
-    brief: Brief = pickle.loads(protocol.receive(requests, math.inf)[1])
-    restrain(brief.limits, brief.sight)
-    player = _Player(brief, requests, replies)
+    message: StartMessage = pickle.loads(protocol.receive(requests, math.inf)[1])
+    restrain(message.limits, message.access)
+    player = _Player(message, requests, replies)
     reserve = bytearray(8 << 20)  # freed on failure, so that a full memory can still be reported
     try:
         protocol.send(replies, Kind.READY)
@@ -59,21 +60,21 @@ def _take_over_streams() -> tuple[IO[bytes], IO[bytes]]:
 
 
 class _Player:
-    def __init__(self, brief: Brief, requests: IO[bytes], replies: IO[bytes]) -> None:
-        self._brief, self._requests = brief, requests
+    def __init__(self, message: StartMessage, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self._message, self._requests = message, requests
         self._send = partial(protocol.send, replies)
         self.when = "while loading"
         self.cls: type | None = None
 
     def play(self) -> None:
-        seat = self._brief.seat
+        spec = self._message.spec
         policy = self._load()
         self.when = "while starting"
-        seed_globals(seat.seed, 1)
-        seat.take(policy)
-        seed_globals(seat.seed, 2)
+        seed_globals(spec.seed, 1)
+        spec.take(policy)
+        seed_globals(spec.seed, 2)
         self._send(Kind.DONE)
-        history = History(seat.n_episodes, seat.rules.n_arms)
+        history = History(spec.n_episodes, spec.rules.n_arms)
         while True:
             kind, payload = protocol.receive(self._requests, math.inf)
             news = Round.decode(payload)
@@ -87,13 +88,13 @@ class _Player:
                 history.keep(history.episodes.searchsorted(news.live))
             self.when = f"in round {news.t + 1}"
             answer = policy.choose(history.view(news.t, news.budget))
-            moves = batch_moves(answer, len(news.live), seat.rules, news.t)
+            moves = batch_moves(answer, len(news.live), spec.rules, news.t)
             self._send(Kind.ARMS if moves.ndim == 1 else Kind.BETS, np.asarray(moves).tobytes())
         if isinstance(policy, Lockstep):
             policy.finish()
 
     def _load(self) -> BatchPolicy:
-        source, seat = self._brief.source, self._brief.seat
+        source, spec = self._message.source, self._message.spec
         is_own: Callable[[ModuleType], bool]
         parameters: dict[str, Any] = {}
         if isinstance(source, Submitted):
@@ -106,20 +107,20 @@ class _Player:
         else:
             load = partial(loading.load_installed, source)
             is_own, parameters = partial(loading.is_from_plugin, source), source.parameters
-        replace_entropy(seat.seed)
-        seed_globals(seat.seed, 0)
+        replace_entropy(spec.seed)
+        seed_globals(spec.seed, 0)
         copies = Copies(load, is_own, parameters)
         copies.add()
         self.cls = cls = copies.classes[0]
         self._send(Kind.IMPORTED)
         if issubclass(cls, BatchPolicy):
             self.when = "while starting"
-            seed_globals(seat.seed, 1)
+            seed_globals(spec.seed, 1)
             return cls(**parameters)
         supply: Supply = copies
-        memory = self._brief.limits.memory_mb << 20
-        if not copies.extend_to(seat.n_episodes, memory, partial(self._send, Kind.IMPORTED)):
+        memory = self._message.limits.memory_mb << 20
+        if not copies.extend_to(spec.n_episodes, memory, partial(self._send, Kind.IMPORTED)):
             why = "its code is too slow or too large to import once per episode"
             supply = Watched(cls, partial(cls, **parameters), is_own, why)
-        replace_entropy(seat.seed + 1)  # how many copies were tried must not show in the play
-        return Lockstep(supply, seat.seed, partial(self._send, Kind.STARTED))
+        replace_entropy(spec.seed + 1)  # how many copies were tried must not show in the play
+        return Lockstep(supply, spec.seed, partial(self._send, Kind.STARTED))

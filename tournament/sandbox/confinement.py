@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from tournament.contracts.limits import Limits, Sight
+from tournament.provenance.locations import PRODUCT, package_paths, site_packages, standard_library
+from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux
 from tournament.sandbox.lifeline import exit_with
-from tournament.sandbox.places import PRODUCT, package_paths, site_packages, standard_library
 
 SCRATCH_BYTES = 256 << 20
 _OPEN_FILES = 4096  # every episode of a block may keep a log or two open
@@ -20,7 +20,7 @@ _SYSTEM = (
 )
 
 
-def restrain(limits: Limits, sight: Sight | None) -> None:
+def restrain(limits: Limits, access: FileAccess | None) -> None:
     """Apply what this system offers to this process, whose folder lies in its scratch folder."""
     if sys.platform != "win32":
         import resource
@@ -33,14 +33,14 @@ def restrain(limits: Limits, sight: Sight | None) -> None:
         linux.limit_resources(limits.memory_mb << 20)
     elif sys.platform == "win32":
         exit_with(int(os.environ["TOURNAMENT_REFEREE"]))
-    if sight is not None:
+    if access is not None:
         if sys.platform != "linux":
             raise OSError("it needs Linux")
-        readable, listable = _visible(sight)
+        readable, listable = _visible(access)
         linux.confine(readable, listable, Path.cwd().parent, SCRATCH_BYTES)
 
 
-def _visible(sight: Sight) -> tuple[list[Path], list[Path]]:
+def _visible(access: FileAccess) -> tuple[list[Path], list[Path]]:
     """Not all of sys.path: an editable install puts the checkout, and so the store, on it."""
     roots = [
         *map(Path, _SYSTEM),
@@ -48,10 +48,10 @@ def _visible(sight: Sight) -> tuple[list[Path], list[Path]]:
         *standard_library(),
         *site_packages(),
         PRODUCT,
-        *(path for name in sight.packages for path in package_paths(name)),
+        *(path for name in access.packages for path in package_paths(name)),
     ]
-    hidden = [Path(path).resolve() for path in sight.hidden]
-    for package, inside in sight.hidden_in_packages:
+    hidden = [Path(path).resolve() for path in access.hidden]
+    for package, inside in access.hidden_in_packages:
         for path in package_paths(package):
             hidden.append(path / inside)
             if path.is_file():
@@ -79,7 +79,7 @@ def self_test() -> None:
     """Run in a child that is given a file outside its scratch folder. Prints what went wrong."""
     outside = Path(sys.argv[-1])
     try:
-        restrain(Limits(), Sight())
+        restrain(Limits(), FileAccess())
     except OSError as error:
         print(error.strerror or error)
         return

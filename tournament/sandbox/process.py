@@ -22,7 +22,7 @@ from typing import Literal
 import psutil
 
 from tournament.contracts.errors import InputError
-from tournament.contracts.limits import Limits
+from tournament.records.limits import Limits
 from tournament.sandbox import linux
 from tournament.sandbox.confinement import SCRATCH_BYTES
 

@@ -12,12 +12,12 @@ from typing import IO
 
 import numpy as np
 
+from tournament.adapters.starting import BlockSpec
+from tournament.adapters.tracebacks import MAX_REASON, MAX_TRACEBACK
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.entrant import Installed, Submitted
-from tournament.contracts.errors import Failure
-from tournament.contracts.limits import Limits, Sight
-from tournament.sandbox.blame import MAX_REASON, MAX_TRACEBACK
-from tournament.sandbox.seat import Seat
+from tournament.records.entrant import Installed, Submitted
+from tournament.records.failure import Failure
+from tournament.records.limits import FileAccess, Limits
 
 _HEADER = struct.Struct("<BQ")
 _ROUND = struct.Struct("<qqq")
@@ -25,7 +25,7 @@ MAX_FAILURE_BYTES = 1 << 20
 
 
 class Kind(IntEnum):
-    BRIEF = 1
+    START = 1
     ROUND = 2
     END = 3
     # From the child:
@@ -43,13 +43,13 @@ class BrokenFrame(Exception):
 
 
 @dataclass(frozen=True)
-class Brief:
+class StartMessage:
     """The first frame, and all that the child ever learns besides its own rewards."""
 
     source: Installed | Submitted
-    seat: Seat
+    spec: BlockSpec
     limits: Limits
-    sight: Sight | None
+    access: FileAccess | None
     """None where the child runs unconfined."""
 
 

@@ -10,16 +10,17 @@ from typing import NoReturn
 
 import numpy as np
 
+from tournament.adapters.moves import batch_moves
+from tournament.adapters.tracebacks import locate
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.entrant import Submitted
-from tournament.contracts.errors import Failure, InputError, MatchFailed
-from tournament.contracts.moves import batch_moves
+from tournament.contracts.errors import InputError
 from tournament.contracts.policy import BatchPolicy, BatchView
+from tournament.records.entrant import Submitted
+from tournament.records.failure import Failure, MatchFailed
 from tournament.sandbox import protocol
-from tournament.sandbox.blame import locate
 from tournament.sandbox.confinement import SCRATCH_BYTES
 from tournament.sandbox.process import SCRATCH_ENTRIES, Child
-from tournament.sandbox.protocol import Brief, BrokenFrame, Kind, Round
+from tournament.sandbox.protocol import BrokenFrame, Kind, Round, StartMessage
 
 RESERVE_SECONDS = 5.0
 """Time that an entrant may borrow for a slow round. Unused time refills it, but no further."""
@@ -27,19 +28,19 @@ _DECISIONS_PER_START = 10
 _STACK_LINE = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
 
 
-class Remote(BatchPolicy):
+class ChildPolicy(BatchPolicy):
     """One exchange per round for the whole block. Believes nothing that the child says."""
 
-    def __init__(self, brief: Brief, scratch: Path | None) -> None:
-        self._brief, self._limits = brief, brief.limits
+    def __init__(self, message: StartMessage, scratch: Path | None) -> None:
+        self._message, self._limits = message, message.limits
         self._when, self._t, self._reserve = "while loading", 0, RESERVE_SECONDS
         self._pulls = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
-        files = brief.source.files if isinstance(brief.source, Submitted) else {}
-        self._child = Child(files, brief.limits, brief.sight is not None, scratch)
+        files = message.source.files if isinstance(message.source, Submitted) else {}
+        self._child = Child(files, message.limits, message.access is not None, scratch)
 
     def start(self) -> None:
         self._hand_over()
-        n_episodes, load_seconds = self._brief.seat.n_episodes, self._limits.load_seconds
+        n_episodes, load_seconds = self._message.spec.n_episodes, self._limits.load_seconds
         per_episode = _DECISIONS_PER_START * self._limits.decision_ms / 1000
         # The first import has the load limit; later imports and each start share one more.
         self._exchange(load_seconds, {Kind.IMPORTED})
@@ -66,7 +67,7 @@ class Remote(BatchPolicy):
             self._explain_silence()
         try:
             moves = np.frombuffer(payload, np.int64).reshape(shape)
-            return batch_moves(moves, rows, self._brief.seat.rules, view.t)
+            return batch_moves(moves, rows, self._message.spec.rules, view.t)
         except MatchFailed as failed:  # the child checks first, so it has been tampered with
             self._fail(failed.failure)
 
@@ -83,11 +84,11 @@ class Remote(BatchPolicy):
 
     def _hand_over(self) -> None:
         """Until the child is ready no entrant's code has run, so a fault is not the entrant's."""
-        brief = self._brief
-        if isinstance(brief.source, Submitted):
-            brief = replace(brief, source=replace(brief.source, files={}))
+        message = self._message
+        if isinstance(message.source, Submitted):
+            message = replace(message, source=replace(message.source, files={}))
         try:
-            protocol.send(self._child.requests, Kind.BRIEF, pickle.dumps(brief))
+            protocol.send(self._child.requests, Kind.START, pickle.dumps(message))
             protocol.receive(self._child.replies, 0)
         except BrokenFrame:
             self._child.close(grace=1)
@@ -112,8 +113,8 @@ class Remote(BatchPolicy):
     def _exchange(
         self, seconds: float, expected: set[Kind], request: tuple[Kind, bytes] | None = None
     ) -> tuple[Kind, bytes]:
-        seat, child = self._brief.seat, self._child
-        at_most = max(8 * seat.n_episodes * seat.rules.n_arms, protocol.MAX_FAILURE_BYTES)
+        spec, child = self._message.spec, self._child
+        at_most = max(8 * spec.n_episodes * spec.rules.n_arms, protocol.MAX_FAILURE_BYTES)
         child.deadline = time.monotonic() + seconds
         try:
             if request:

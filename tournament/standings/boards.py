@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from tournament.contracts.arrays import Bools, Floats
-from tournament.contracts.entrant import Entrant
-from tournament.contracts.errors import Failure
 from tournament.contracts.game import Metric
-from tournament.contracts.results import Played, Run, ScenarioFacts
+from tournament.records.entrant import Entrant
+from tournament.records.failure import Failure
+from tournament.records.results import EpisodeResults, RunData, ScenarioSummary
 from tournament.standings.ranking import rank_ranges, ranks
 from tournament.standings.scores import Scores
 
@@ -52,7 +52,7 @@ class Board:
     rows: list[Row]
     """Best first; the failed ones last."""
     scores: Scores
-    scenario: ScenarioFacts | None = None
+    scenario: ScenarioSummary | None = None
 
     @property
     def finishers(self) -> list[Row]:
@@ -67,8 +67,8 @@ class Board:
     @property
     def ceiling(self) -> float | None:
         """The game's bound, if it is on the metric that ranks here."""
-        facts = self.scenario
-        return facts.ceiling if facts and facts.metrics[0] == self.metric else None
+        summary = self.scenario
+        return summary.ceiling if summary and summary.metrics[0] == self.metric else None
 
     @cached_property
     def _by_name(self) -> dict[str, Row]:
@@ -78,80 +78,86 @@ class Board:
         return self._by_name[name]
 
 
-def has_scale(facts: ScenarioFacts) -> bool:
+def has_scale(summary: ScenarioSummary) -> bool:
     """False where no policy can do better than uniform play, as with equal arms."""
-    uniform, best = facts.scale
+    uniform, best = summary.scale
     return abs(best - uniform) > 1e-9 * max(abs(best), abs(uniform), 1)
 
 
-def all_boards(run: Run) -> list[Board]:
+def all_boards(run: RunData) -> list[Board]:
     """The overall board, then one per scenario."""
-    boards = [_scenario_board(run, facts) for facts in run.scenarios]
+    boards = [_scenario_board(run, summary) for summary in run.scenarios]
     flagged = {row.name for board in boards for row in board.rows if row.impossible}
     return [_overall_board(run, flagged), *boards]
 
 
-def _values(run: Run, facts: ScenarioFacts, entrants: list[Entrant], metric: Metric) -> Floats:
-    values = np.empty((len(entrants), facts.episodes))
+def _values(
+    run: RunData, summary: ScenarioSummary, entrants: list[Entrant], metric: Metric
+) -> Floats:
+    values = np.empty((len(entrants), summary.episodes))
     for row, entrant in zip(values, entrants, strict=True):
-        match = run.matches[facts.name, entrant.name]
-        assert isinstance(match, Played)
+        match = run.matches[summary.name, entrant.name]
+        assert isinstance(match, EpisodeResults)
         row[:] = match.metrics[metric.name]
     return values
 
 
-def _scores(run: Run, facts: ScenarioFacts, entrants: list[Entrant], metric: Metric) -> Scores:
-    return Scores.of(_values(run, facts, entrants, metric), rate=metric.unit == "rate")
+def _scores(
+    run: RunData, summary: ScenarioSummary, entrants: list[Entrant], metric: Metric
+) -> Scores:
+    return Scores.of(_values(run, summary, entrants, metric), rate=metric.unit == "rate")
 
 
-def _failures(run: Run, scenarios: list[ScenarioFacts]) -> dict[str, Failure]:
+def _failures(run: RunData, scenarios: list[ScenarioSummary]) -> dict[str, Failure]:
     return {
         entrant.name: match
-        for facts in sorted(scenarios, key=lambda facts: facts.name, reverse=True)
+        for summary in sorted(scenarios, key=lambda summary: summary.name, reverse=True)
         for entrant in run.entrants
-        if isinstance(match := run.matches[facts.name, entrant.name], Failure)
+        if isinstance(match := run.matches[summary.name, entrant.name], Failure)
     }
 
 
-def _scenario_board(run: Run, facts: ScenarioFacts) -> Board:
-    failures = _failures(run, [facts])
+def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
+    failures = _failures(run, [summary])
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
-    metric, first = facts.metric(), facts.metrics[0]
-    scores = _scores(run, facts, finishers, metric)
+    metric, first = summary.metric(), summary.metrics[0]
+    scores = _scores(run, summary, finishers, metric)
     others = {
-        m: _values(run, facts, finishers, m).mean(axis=1) for m in facts.metrics if m != metric
+        m: _values(run, summary, finishers, m).mean(axis=1) for m in summary.metrics if m != metric
     }
-    tie_breaks = [m.sign * others[m] for m in map(facts.metric, facts.ranking[1:])]
+    tie_breaks = [m.sign * others[m] for m in map(summary.metric, summary.ranking[1:])]
     impossible = np.zeros(len(finishers), np.bool_)
-    if facts.ceiling is not None:
-        bounded = scores if first == metric else _scores(run, facts, finishers, first)
+    if summary.ceiling is not None:
+        bounded = scores if first == metric else _scores(run, summary, finishers, first)
         low, high = bounded.interval(_IMPOSSIBLE_Z)
-        impossible = low > facts.ceiling + 1e-9 if first.sign > 0 else high < facts.ceiling - 1e-9
-    rows = _rows(finishers, scores, metric, tie_breaks, others, impossible, facts.episodes)
+        impossible = (
+            low > summary.ceiling + 1e-9 if first.sign > 0 else high < summary.ceiling - 1e-9
+        )
+    rows = _rows(finishers, scores, metric, tie_breaks, others, impossible, summary.episodes)
     return Board(
-        facts.name, metric, tuple(others), _with_failed(rows, run, failures), scores, facts
+        summary.name, metric, tuple(others), _with_failed(rows, run, failures), scores, summary
     )
 
 
-def _overall_board(run: Run, flagged: set[str]) -> Board:
+def _overall_board(run: RunData, flagged: set[str]) -> Board:
     """Each scenario scaled from uniform play (0) to the best possible (1), averaged within a game
     and then across games. Nothing in it depends on who else entered."""
     failures = _failures(run, run.scenarios)
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
-    counted = sorted(filter(has_scale, run.scenarios), key=lambda facts: facts.name)
-    games = Counter(facts.game for facts in counted)
+    counted = sorted(filter(has_scale, run.scenarios), key=lambda summary: summary.name)
+    games = Counter(summary.game for summary in counted)
     terms, offset, scaled = [], 0.0, {}
-    for facts in counted:
-        uniform, best = facts.scale
-        scores = _scores(run, facts, finishers, facts.metrics[0])
-        weight = 1 / (len(games) * games[facts.game] * (best - uniform))
+    for summary in counted:
+        uniform, best = summary.scale
+        scores = _scores(run, summary, finishers, summary.metrics[0])
+        weight = 1 / (len(games) * games[summary.game] * (best - uniform))
         terms.append((weight, scores))
         offset -= weight * uniform
-        scaled[facts.name] = (scores.means - uniform) / (best - uniform)
+        scaled[summary.name] = (scores.means - uniform) / (best - uniform)
     scores = Scores.combined(terms, offset) if terms else Scores.of(np.zeros((len(finishers), 2)))
     others = {Metric(f.name, "higher"): scaled[f.name] for f in run.scenarios if f.name in scaled}
     impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
-    episodes = sum(facts.episodes for facts in counted)
+    episodes = sum(summary.episodes for summary in counted)
     rows = _rows(finishers, scores, OVERALL_METRIC, [], others, impossible, episodes)
     return Board(OVERALL, OVERALL_METRIC, tuple(others), _with_failed(rows, run, failures), scores)
 
@@ -186,7 +192,7 @@ def _rows(
     ]
 
 
-def _with_failed(rows: list[Row], run: Run, failures: dict[str, Failure]) -> list[Row]:
+def _with_failed(rows: list[Row], run: RunData, failures: dict[str, Failure]) -> list[Row]:
     """A failed match has no score at all, so failing can never pay."""
     last = len(rows) + 1
     failed = [

@@ -6,7 +6,7 @@ import numpy as np
 
 from tournament.contracts.arrays import Floats
 from tournament.contracts.game import Metric
-from tournament.contracts.results import Played
+from tournament.records.results import EpisodeResults
 from tournament.standings.scores import Z_95
 
 
@@ -16,7 +16,7 @@ class Curve:
     half_width: Floats
 
 
-def curve(played: Played, metric: Metric) -> Curve:
+def curve(played: EpisodeResults, metric: Metric) -> Curve:
     n = len(played.metrics[metric.name])
     mean, mean_square = played.curves[metric.name] / n
     return Curve(mean, Z_95 * np.sqrt((mean_square - mean**2).clip(0) / max(n - 1, 1)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tournament.contracts.game import Metric
-from tournament.contracts.scenario import Sweep
+from tournament.records.scenario import Sweep
 from tournament.standings.boards import Board, Row
 
 Lines = dict[str, list[tuple[Any, Row]]]

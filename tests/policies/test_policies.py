@@ -1,0 +1,355 @@
+"""Each built-in against a hand calculation, and all of them at the edges."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import optimize, special, stats
+
+from direct import LADDER, MAGB, make_scenario, play, started, view_of
+from tournament import Rules
+from tournament.engine.draws import Draws
+from tournament.engine.rounds import play_rounds
+from tournament.workflows.reproduce.betting import theorem_1
+from tournament_policies import tournament_policies
+from tournament_policies.bounds import KLBound, QuantileBound
+from tournament_policies.lazy_bounds import LazyBounds
+from tournament_policies.picking import highest
+
+
+def survival(arms, horizon, budget):
+    return Rules("survival", arms, horizon, budget=budget, payoffs=(-1.0, 1.0))
+
+
+POLICIES = tournament_policies()
+SURVIVAL = survival(2, 100, 10)
+CLASSIC = Rules("classic", 2, 100)
+ROWS = 4000
+FOUR_ERRORS = 4 * 0.5 / math.sqrt(ROWS)
+
+
+def index(name, view, rules=CLASSIC, **parameters):
+    return started(POLICIES[name](**parameters), rules).index(view)[0]
+
+
+def shares(name, pulls, totals, rules=CLASSIC, budget=np.inf, **parameters):
+    policy = started(POLICIES[name](**parameters), rules, ROWS)
+    arms = policy.choose(view_of(pulls, totals, budget, rows=ROWS))
+    return np.bincount(arms, minlength=rules.n_arms) / ROWS
+
+
+def test_ucb1_adds_its_bonus_to_the_mean_payoff():
+    view = view_of([2, 8], [1, 6])
+    assert index("ucb1", view) == pytest.approx([0.5 + 1.51743, 0.75 + 0.75871], abs=1e-5)
+    assert index("ucb1", view, SURVIVAL) == pytest.approx([0 + 1.51743, 0.5 + 0.75871], abs=1e-5)
+
+
+def test_gambler_ucb_takes_the_budget_for_time_and_time_where_there_is_none():
+    rich = view_of([2, 8], [1, 6], budget=math.e**4)
+    assert index("gambler-ucb", rich, SURVIVAL) == pytest.approx([0 + 1, 0.5 + 0.5])
+    view = view_of([2, 8], [1, 6])
+    assert index("gambler-ucb", view) == pytest.approx(index("ucb1", view, alpha=0.5))
+
+
+def test_last_coin_buys_no_exploration():
+    assert index("gambler-ucb", view_of([2, 8], [1, 6], budget=1), SURVIVAL).tolist() == [0, 0.5]
+
+
+def test_bayes_ucb_is_the_posterior_quantile():
+    # Beta(2, 1) has distribution x^2, and Beta(1, 4) has 1 - (1 - x)^4.
+    view = view_of([1, 3], [1, 0], budget=16)
+    assert index("bayes-ucb", view) == pytest.approx([0.75**0.5, 1 - 0.25**0.25])
+    assert index("gambler-bayes-ucb", view, SURVIVAL) == pytest.approx([(15 / 16) ** 0.5, 0.5])
+
+
+def test_gambler_bayes_ucb_picks_at_random_on_its_last_coin():
+    picked = shares("gambler-bayes-ucb", [5, 5], [5, 0], SURVIVAL, budget=1)
+    assert picked == pytest.approx([0.5, 0.5], abs=FOUR_ERRORS)
+
+
+def test_epsilon_greedy_explores_with_probability_epsilon():
+    picked = shares("epsilon-greedy", [5, 5], [4, 1], epsilon=0.4)
+    assert picked == pytest.approx([0.8, 0.2], abs=FOUR_ERRORS)
+
+
+def test_thompson_counts_a_fractional_reward_as_a_success_by_chance():
+    policy, rows = started(POLICIES["thompson"](), CLASSIC, ROWS), np.arange(ROWS)
+    policy.update(rows, np.zeros(ROWS, int), np.full(ROWS, 0.75))
+    policy.update(rows, np.ones(ROWS, int), np.zeros(ROWS))
+    arms = policy.choose(view_of([1, 1], [0.75, 0], rows=ROWS))
+    # Beta(2, 1) beats Beta(1, 2) five times in six; two Beta(1, 2) are even.
+    assert np.mean(arms == 0) == pytest.approx(0.75 * 5 / 6 + 0.25 / 2, abs=FOUR_ERRORS)
+
+
+def bets(coins, pulls, totals, t):
+    policy = started(POLICIES["betting-ucb"](), Rules("betting", len(pulls), 999, coins), 200)
+    return {tuple(row) for row in policy.choose(view_of(pulls, totals, t=t, rows=200)).tolist()}
+
+
+def test_algorithm_1_in_round_one_covers_every_arm_and_puts_the_rest_anywhere():
+    assert bets(5, [0, 0, 0], [0, 0, 0], 0) == {(3, 1, 1), (1, 3, 1), (1, 1, 3)}
+    assert bets(2, [0, 0, 0], [0, 0, 0], 0) == {(0, 1, 1), (1, 0, 1), (1, 1, 0)}
+
+
+def test_algorithm_1_tries_an_unplayed_arm_first():
+    assert bets(2, [1, 1, 0], [1, 0, 0], 1) == {(1, 0, 1)}
+
+
+def test_algorithm_1_drops_a_dominated_arm_and_exploits_the_best_mean():
+    # Round 101: the radius is sqrt(2 ln 101 / 100) = 0.304, so the bounds are
+    # 0.596 to 1.204, 0.296 to 0.904 and -0.104 to 0.504. The third is below 0.596.
+    assert bets(5, [100, 100, 100], [90, 60, 20], 100) == {(4, 1, 0)}
+
+
+def test_algorithm_1_short_of_coins_goes_by_upper_bound_not_by_mean():
+    # Upper bounds in round 101: 0.9 + 0.304, 0.5 + 0.961 and 0.25 + 1.519.
+    assert bets(2, [100, 10, 4], [90, 5, 1], 100) == {(0, 1, 1)}
+
+
+def root(mean, pulls, level):
+    def excess(q):
+        return pulls * (special.rel_entr(mean, q) + special.rel_entr(1 - mean, 1 - q)) - level
+
+    top = 1 - 1e-16
+    return 1.0 if mean >= top or excess(top) < 0 else optimize.brentq(excess, mean, top, xtol=1e-15)
+
+
+@pytest.mark.parametrize("pulls", [1, 10**6])
+@pytest.mark.parametrize("mean", [0, 0.5, 1])
+@pytest.mark.parametrize("t", [2, 1000, 10**7])
+def test_kl_ucb_agrees_with_a_root_finder(mean, pulls, t):
+    found = index("kl-ucb", view_of([pulls, 3], [mean * pulls, 1], t=t))
+    assert found == pytest.approx(
+        [root(mean, pulls, math.log(t)), root(1 / 3, 3, math.log(t))], abs=1e-10
+    )
+
+
+@settings(max_examples=300)
+@given(st.floats(0, 1), st.integers(0, 7), st.floats(0.6, 17))
+def test_the_kl_bound_is_accurate_everywhere(mean, digits, level):
+    pulls = np.array([10**digits])
+    found = KLBound.solve(mean * pulls, pulls, np.array([level]))[0]
+    assert found == pytest.approx(root(mean, 10**digits, level), abs=1e-10)
+
+
+def test_kl_ucb_at_mean_zero_has_a_closed_form():
+    assert index("kl-ucb", view_of([2, 2], [0, 2])) == pytest.approx([1 - 4 ** (-1 / 2), 1])
+
+
+def test_moss_gives_no_bonus_past_an_arms_share():
+    # horizon / arms = 50: sqrt(ln(50 / 5) / 5) = 0.67861.
+    assert index("moss", view_of([5, 60], [2, 30])) == pytest.approx([0.4 + 0.67861, 0.5], abs=1e-5)
+
+
+def test_imed_weighs_evidence_and_pulls():
+    # kl(0.25, 0.5) = 0.130812
+    expected = [-(4 * 0.130812 + math.log(4)), -math.log(10)]
+    assert index("imed", view_of([4, 10], [1, 5])) == pytest.approx(expected, abs=1e-5)
+
+
+def test_ucb_tuned_uses_the_variance_of_fractional_rewards():
+    policy = started(POLICIES["ucb-tuned"](), CLASSIC)
+    for arm, reward in [(0, 0.5)] * 1000 + [(1, 0.0), (1, 1.0)] * 2:
+        policy.update(np.array([0]), np.array([arm]), np.array([reward]))
+    # ln 1004 = 6.91175. Arm 0 has variance 0, so V = sqrt(2 x 0.00691175) = 0.117573.
+    expected = [0.5 + math.sqrt(0.00691175 * 0.117573), 0.5 + math.sqrt(6.91175 / 4 / 4)]
+    assert policy.index(view_of([1000, 4], [500, 2]))[0] == pytest.approx(expected, abs=1e-5)
+
+
+def test_gwa_ucb1_is_a_power_mean_of_rewards_in_every_game():
+    # The bonuses are 1.51743 and 0.75871. 0.79 x 0.5^1.3 + 0.21 x 1.51743^1.3 = 0.68197.
+    expected = [0.68197 ** (1 / 1.3), (0.79 * 0.75**1.3 + 0.21 * 0.75871**1.3) ** (1 / 1.3)]
+    assert index("gwa-ucb1", view_of([2, 8], [1, 6]), SURVIVAL) == pytest.approx(expected, abs=1e-4)
+
+
+def test_softmax_odds_are_exponential_in_the_means():
+    picked = shares("softmax", [10, 10], [6, 5])
+    assert picked[0] == pytest.approx(math.e / (math.e + 1), abs=FOUR_ERRORS)
+
+
+def test_exp3_weighs_a_reward_by_its_chance():
+    policy = started(POLICIES["exp3"](gamma=0.5), CLASSIC, ROWS)
+    policy.choose(view_of([0, 0], [0, 0], rows=ROWS))
+    policy.update(np.arange(ROWS), np.zeros(ROWS, int), np.ones(ROWS))
+    # The estimate is 1 / 0.5, so the weight is exp(0.5 x 2 / 2) = 1.6487 against 1.
+    arms = policy.choose(view_of([1, 0], [1, 0], rows=ROWS))
+    assert np.mean(arms == 0) == pytest.approx(0.5 * 1.6487 / 2.6487 + 0.25, abs=FOUR_ERRORS)
+    assert policy.chances[0, 0] == pytest.approx(0.56123, abs=1e-5)
+
+
+def test_explore_then_commit_never_looks_back():
+    policy = started(POLICIES["explore-then-commit"](pulls=2), CLASSIC)
+    seen = [([0, 0], [0, 0]), ([1, 0], [0, 0]), ([1, 1], [0, 1]), ([2, 1], [1, 1])]
+    seen += [([2, 2], [1, 2]), ([2, 9], [1, 2])]
+    assert [policy.choose(view_of(*state))[0] for state in seen] == [0, 1, 0, 1, 1, 1]
+
+
+@given(st.lists(st.integers(0, 2), min_size=2, max_size=7), st.integers(1, 7))
+def test_the_highest_are_picked_and_tied_ones_share_the_last_places(scores, count):
+    tiled = np.tile(np.array(scores, float), (300, 1))
+    chosen = highest(tiled, np.ones(tiled.shape, bool), count, np.random.default_rng(0))
+    best = sorted(scores)[-count:]
+    assert all(sorted(tiled[0][row]) == best for row in chosen)
+    assert (chosen.any(axis=0) == (tiled[0] >= best[0])).all()
+
+
+@pytest.mark.parametrize("bound", [KLBound(), QuantileBound()])
+@pytest.mark.parametrize(
+    "setup",
+    [
+        make_scenario("classic", LADDER, 400, 30),
+        make_scenario("classic", [0.02, 0.5, 0.5, 0.97, 1.0], 200, 30),
+        make_scenario("classic", [0.4, 0.5, 0.55], 200, 30, concentration=2),
+        make_scenario("survival", [0.45, 0.5, 0.55, 0.55], 600, 60, budget=12),
+    ],
+)
+def test_racing_finds_exactly_the_arms_that_solving_every_bound_finds(bound, scenario):
+    rounds = []
+
+    class Both(POLICIES["empirical-means"]):
+        def start(self):
+            self.race = LazyBounds(bound, self.n_episodes, self.rules.n_arms)
+
+        def index(self, view):
+            clock = np.where(np.isinf(view.budget), view.t, view.budget + 1)
+            if isinstance(bound, KLBound):
+                full = bound.solve(view.totals, view.pulls, np.log(clock)[:, None])[0]
+            else:
+                failures = view.pulls - view.totals
+                full = stats.beta.ppf(1 - 1 / clock[:, None], view.totals + 1, failures + 1)
+            raced = self.race.scores(view, clock)
+            tops = [scores == scores.max(axis=1, keepdims=True) for scores in (full, raced)]
+            rounds.append((tops[0] == tops[1]).all())
+            return raced
+
+    play(Both, scenario)
+    assert len(rounds) > 190
+    assert all(rounds)
+
+
+EDGES = [
+    make_scenario(game, arms, horizon, 5, **keys)
+    for game, keys in [
+        ("survival", {"budget": 1}),
+        ("survival", {"budget": 200}),
+        ("betting", {"coins": 2}),
+        ("betting", {"coins": 50, "concentration": 0.01}),
+        ("classic", {}),
+    ]
+    for arms, horizon in [
+        ([0.3, 0.6], 1),
+        ([0.0, 1.0], 40),
+        ([0.0, 0.0], 40),
+        ([1.0, 1.0, 1.0], 40),
+        ([0.5] * 3, 40),
+        ([0.7], 10),
+        ([0.2, 0.9] * 15, 7),
+    ]
+]
+
+
+@pytest.mark.parametrize("name", POLICIES)
+def test_no_built_in_warns_or_yields_nan_at_the_edges(name):
+    for scenario in EDGES:
+        with np.errstate(divide="raise", invalid="raise", over="raise"):
+            metrics = play(POLICIES[name], scenario)
+            scale = scenario.game.scale(scenario.arms, scenario.horizon)
+        assert np.isfinite([*np.concatenate(list(metrics.values())), *scale]).all()
+
+
+@settings(max_examples=8)
+@given(st.lists(st.floats(0.3, 0.7), min_size=2, max_size=8), st.integers(1, 8))
+def test_no_built_in_exceeds_the_ceiling(means, budget):
+    scenario = make_scenario("survival", means, 150, 1000, budget=budget)
+    ceiling = scenario.game.ceiling(scenario.arms, 150)
+    for policy in POLICIES.values():
+        survivors = int(play(policy, scenario)["survival"].sum())
+        assert stats.binom.sf(survivors - 1, 1000, ceiling) > 1e-6
+
+
+@settings(max_examples=10)
+@given(st.sets(st.integers(0, 20), min_size=2, max_size=6), st.sampled_from([1, 3, 50, 1000]))
+def test_algorithm_1_stays_under_theorem_1(twentieths, coins):
+    means = [n / 20 for n in twentieths]
+    scenario = make_scenario("betting", means, 1500, 50, coins=coins)
+    assert play(POLICIES["betting-ucb"], scenario)["regret"].mean() < theorem_1(means, coins, 1500)
+
+
+def test_theorem_1_by_hand():
+    # One gap of 0.5: 80 ln T + (2 + 6.5797) / 2 + (K - 1)(32 + 1.0823).
+    assert theorem_1([0.25, 0.75], 3, math.e) == pytest.approx(80 + 4.28987 + 2 * 33.08232)
+
+
+def test_a_bet_is_one_sample_paid_once_per_coin():
+    class Split(POLICIES["random"]):
+        def choose(self, view):
+            self.last = view
+            return np.tile([3, 1], (len(view.episodes), 1))
+
+    scenario = make_scenario("betting", [0.0, 1.0], 10, 50, coins=4)
+    policy, draws = started(Split(), scenario.rules, 50), Draws(0, scenario, 0)
+    metrics = play_rounds(scenario, draws, policy).metrics
+    assert (policy.last.pulls == 10).all()
+    assert (metrics["payoff"] == np.where(draws.means[:, 0] == 1, 30, 10)).all()
+    assert (metrics["regret"] == 40 - metrics["payoff"]).all()
+
+
+def test_ruin_in_the_last_round_is_not_survival():
+    for horizon, survival in ((2, 1), (3, 0), (9, 0)):
+        metrics = play(POLICIES["random"], make_scenario("survival", [0.0], horizon, 1, budget=3))
+        assert (metrics["survival"], metrics["lifetime"]) == (survival, min(horizon, 3))
+        assert metrics["final_budget"] == survival
+
+
+@pytest.mark.parametrize("name", ["surplus", "scout"])
+def test_a_larger_starting_budget_buys_a_second_look(name):
+    # The crowd is -0.068. From 1 coin the optimism is -0.04, and 0.149 beats -0.018.
+    assert shares(name, [40, 1], [23, 0], survival(2, 100, 1), budget=6).tolist() == [1, 0]
+    # From 10 coins it is 1.58, and 0.536 beats 0.376.
+    assert shares(name, [40, 1], [23, 0], SURVIVAL, budget=15).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["surplus", "scout"])
+def test_a_bad_run_is_sat_out_only_among_hopeless_arms(name):
+    rules = survival(10, 1000, 40)
+    # The crowd is -0.69 and the optimism -0.77: -0.12 beats -0.51.
+    assert shares(name, [100] + [3] * 9, [47] + [0] * 9, rules, budget=7)[0] == 1
+    # The crowd is -0.24 and the optimism 0.79: 0.22 beats 0.03.
+    assert shares(name, [100] + [3] * 9, [47] + [1] * 9, rules, budget=25)[0] == 0
+
+
+def test_surplus_tests_a_rival_only_with_an_income_and_time_to_profit():
+    long, short = survival(2, 10_000, 1), survival(2, 410, 1)
+    assert shares("surplus", [400, 1], [250, 0], long, budget=100).tolist() == [0, 1]
+    assert shares("surplus", [400, 1], [250, 0], short, budget=100).tolist() == [1, 0]
+    assert shares("surplus", [2000, 1], [1005, 0], long, budget=10).tolist() == [1, 0]
+
+
+def test_surplus_keeps_up_with_greedy_among_many_hopeless_arms():
+    scenario = make_scenario("survival", np.linspace(0.09, 0.508, 40), 600, 3000, budget=100)
+    ours, greedy = (play(POLICIES[name], scenario) for name in ("surplus", "empirical-means"))
+    assert ours["survival"].mean() >= greedy["survival"].mean() - 0.03
+
+
+def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():
+    # The limit is ln(10 x 51) = 6.2. The evidence is 2.1 against arm 1, and 70 against arm 2.
+    view = view_of([50, 5, 40], [45, 4, 4])
+    policy = started(POLICIES["scout"](), Rules("betting", 3, 5000, coins=10))
+    assert policy.choose(view).tolist() == [[9, 1, 0]]
+    assert policy.choose(view._replace(t=4999)).tolist() == [[10, 0, 0]]
+
+
+def test_surplus_keeps_greedys_survival_and_budget_on_the_papers_scenario():
+    scenario = make_scenario("survival", MAGB, 1500, 5000, budget=10)
+    ours, greedy = (play(POLICIES[name], scenario) for name in ("surplus", "empirical-means"))
+    for metric in ("survival", "final_budget"):
+        lead = ours[metric] - greedy[metric]
+        assert lead.mean() >= -2 * lead.std() / math.sqrt(5000)
+
+
+@pytest.mark.parametrize(("coins", "algorithm_1"), [(3, 1077.6), (10, 2200.9), (100, 2572.8)])
+def test_scout_has_at_most_a_quarter_of_algorithm_1s_regret(coins, algorithm_1):
+    scenario = make_scenario("betting", LADDER, 5000, 300, coins=coins)
+    assert play(POLICIES["scout"], scenario)["regret"].mean() <= algorithm_1 / 4

@@ -1,0 +1,100 @@
+"""The product as pip installs it: a built wheel, in an environment outside the checkout."""
+
+import re
+import site
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from support import ROOT, cli, needs_confinement
+from tournament_policies import tournament_policies
+
+pytestmark = pytest.mark.xdist_group("installed")
+
+
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    """It borrows this environment's libraries, so that nothing has to be downloaded."""
+    root = tmp_path_factory.mktemp("environment")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", root], check=True)
+    paths = sysconfig.get_paths("venv", {"base": root, "platbase": root})
+    borrowed = site.getsitepackages()
+    Path(paths["purelib"], "borrowed.pth").write_text("\n".join(borrowed))
+    python = str(Path(paths["scripts"], "python"))
+
+    def pip(*words):
+        options = ["--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed", "-q"]
+        subprocess.run([python, "-m", "pip", "install", *options, *map(str, words)], check=True)
+
+    pip(ROOT)
+    return python, pip, [str(Path(paths["scripts"], "tournament"))], Path(paths["purelib"])
+
+
+def test_an_installed_wheel_ranks_every_policy_on_every_scenario_and_finds_plugins(environment):
+    python, pip, command, libraries = environment
+    where = subprocess.check_output([python, "-c", "import tournament; print(tournament.__file__)"])
+    assert where.decode().startswith(str(libraries))
+    cli("new", "my-plugin", "--package", command=command)
+    subprocess.run(
+        [python, "-m", "pytest", "-q", "-p", "no:cacheprovider"], cwd="my-plugin", check=True
+    )
+    pip("./my-plugin", ROOT / "plugins" / "example")
+    assert re.search(
+        r"win-stay-lose-shift +tournament-example 0\.1\.0", cli("list", command=command).stdout
+    )
+    cli("run", "--episodes", 3, "--strict", command=command)
+    boards = {path.stem: pd.read_csv(path) for path in Path("leaderboards").glob("*.csv")}
+    assert set(boards) == {
+        "overall",
+        "magb",
+        "magb-hidden",
+        "betting-3",
+        "betting-10",
+        "betting-100",
+        "classic",
+        "race-to-100",
+    }
+    for table in boards.values():
+        assert set(table.policy) == {*tournament_policies(), "my-plugin", "win-stay-lose-shift"}
+        assert table.score.notna().all()
+
+
+@needs_confinement
+def test_scenario_files_in_site_packages_are_hidden_from_submissions(environment):
+    python, _, _, libraries = environment
+    code = (
+        "from tournament.catalog.discovery import discover\n"
+        "from tournament.catalog.scenarios import file_access\n"
+        "from tournament.sandbox.confinement import restrain, Limits\n"
+        "restrain(Limits(), file_access(discover(), []))\n"
+        f"print(len(open('{libraries}/tournament_scenarios/survival.py').read()) > 0, flush=True)\n"
+        f"open('{libraries}/tournament_scenarios/magb.toml')"
+    )
+    done = subprocess.run(
+        [python, "-c", code], capture_output=True, text=True, env={"OPENBLAS_NUM_THREADS": "1"}
+    )
+    assert done.stdout == "True\n"
+    assert "PermissionError" in done.stderr
+
+
+def test_a_courses_wheel_installs_as_the_same_product(environment, tmp_path):
+    _, pip, command, libraries = environment
+    cli("new", "course", "--course", command=command)
+    pip("--target", tmp_path / "target", *Path("course/vendor").glob("*.whl"))
+    for name in (
+        "tournament/report/templates/page.js",
+        "tournament_scenarios/magb.toml",
+        "tournament_policies/ucb.py",
+    ):
+        assert (tmp_path / "target" / name).read_bytes() == (libraries / name).read_bytes()
+
+
+def test_importing_the_package_or_asking_for_help_loads_nothing_heavy():
+    code = "import sys, tournament, tournament.cli; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "numpy" in loaded
+    assert not loaded & {"pandas", "scipy", "matplotlib", "joblib", "pydantic"}

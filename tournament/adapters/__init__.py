@@ -1,0 +1,1 @@
+"""Any kind of policy as a batch policy, with its episodes kept apart."""

@@ -1,0 +1,1 @@
+"""Where code lives, what it imports, and its digest."""

@@ -1,0 +1,1 @@
+"""The internal records that the other packages pass around."""

@@ -1,0 +1,84 @@
+"""An entrant, and the ways in which its code reaches a referee."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeGuard
+
+from tournament.records.failure import Failure
+from tournament.records.scenario import Sweep
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A policy that a plugin offers."""
+
+    plugin: str
+    """The entry point's value: a module, or module:object."""
+    policy: str
+    code: dict[str, str]
+    """The digest of each top-level package that the policy comes from."""
+    built_in: bool = False
+    parameters: dict[str, Any] = field(default_factory=dict)
+    requires: dict[str, str] = field(default_factory=dict)
+    """The installed version of each distribution that the plugin depends on."""
+    kind: Literal["installed"] = "installed"
+
+
+@dataclass(frozen=True)
+class Submitted:
+    """Files that somebody handed in. They are never imported outside a child process."""
+
+    files: dict[str, bytes]
+    """By relative path, with forward slashes."""
+    file: str
+    class_name: str
+    kind: Literal["submitted"] = "submitted"
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """A class or an instance passed to `tournament.run()`."""
+
+    token: str
+    """New in every run: what a live class depends on cannot be hashed, so nothing is reused."""
+    policy: Any = None
+    kind: Literal["in-memory"] = "in-memory"
+
+
+@dataclass(frozen=True)
+class Unplayable:
+    """A hand-in in which no policy could be found. It stays on the boards, as failed."""
+
+    failure: Failure
+    kind: Literal["unplayable"] = "unplayable"
+
+
+Source = Installed | Submitted | InMemory | Unplayable
+
+
+def plays_in_child(source: Source | None) -> TypeGuard[Installed | Submitted]:
+    """Whether its code runs in a child process, under the limits. The rest run in the referee's."""
+    return isinstance(source, Submitted) or (isinstance(source, Installed) and not source.built_in)
+
+
+@dataclass(frozen=True)
+class Student:
+    """Who handed a submission in."""
+
+    name: str
+    id: str = ""
+    """The course platform's number, if the download carries one."""
+    late: bool = False
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    source: Source
+    origin: str = ""
+    """The package and version of an installed policy."""
+    student: Student | None = None
+    sweep: Sweep | None = None
+
+    @property
+    def baseline(self) -> bool:
+        return isinstance(self.source, Installed) and self.source.built_in

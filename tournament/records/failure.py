@@ -1,0 +1,28 @@
+"""Why a match has no score."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+FailedStatus = Literal["error", "invalid", "timeout", "memory"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a match has no score. Only `status` may be published."""
+
+    status: FailedStatus
+    reason: str
+    traceback: str = ""
+    output: str = ""
+    repeatable: bool = True
+    """False where the machine may be to blame, so that the next run tries again."""
+    saw_rewards: bool = False
+    """Whether play had begun, so that its words could give a hidden scenario away."""
+
+
+class MatchFailed(Exception):
+    """Ends one match, and nothing else."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure)
+        self.failure = failure

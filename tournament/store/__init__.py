@@ -1,0 +1,1 @@
+"""The database of results, its keys, and the runs in it."""

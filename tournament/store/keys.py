@@ -1,0 +1,47 @@
+"""A block's key in the store: a hash of everything that determines its result."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from importlib import metadata
+
+from tournament.provenance.digests import digest_files
+from tournament.provenance.fingerprint import SoftwareFingerprint
+from tournament.records.entrant import Source, Submitted
+from tournament.records.limits import SandboxConfig
+from tournament.records.scenario import ResolvedScenario
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def code_digest(source: Source) -> str:
+    """Of an entrant's code and parameters; not of its name, nor of where its files lie."""
+    if isinstance(source, Submitted):
+        return _hash(digest_files(source.files), source.file, source.class_name)
+    return _hash(source.token if source.kind == "in-memory" else asdict(source))
+
+
+def match_key(
+    scenario: ResolvedScenario, source: Source | None, seed: int, sandbox: SandboxConfig
+) -> str:
+    entrant = "oracle" if source is None else [code_digest(source), sandbox.confines(source)]
+    return _hash(
+        seed, scenario.identity, entrant, asdict(SoftwareFingerprint.of(scenario, source, sandbox))
+    )
+
+
+def block_key(match: str, scenario: ResolvedScenario, block: int) -> str:
+    return _hash(match, block, scenario.episodes_in(block))
+
+
+def circumstances(sandbox: SandboxConfig) -> str:
+    """What else a failure may depend on: installing a missing package must bring a new try."""
+    installed = {(d.name, d.version) for d in metadata.distributions() if _is_library(d)}
+    return _hash(asdict(sandbox.limits), sorted(map(str, installed)))
+
+
+def _is_library(distribution: metadata.Distribution) -> bool:
+    """Installing one more entrant is no reason to try everyone's failures again."""
+    return "tournament" not in distribution.entry_points.groups

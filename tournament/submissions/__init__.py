@@ -1,0 +1,1 @@
+"""From downloads, archives and files to students and their policies."""

@@ -1,0 +1,220 @@
+"""Make entrants of files, folders and archives. A bad one fails alone, and none is dropped."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from tournament.contracts.errors import InputError
+from tournament.provenance.imports import neighbours
+from tournament.records.entrant import Entrant, Student, Submitted, Unplayable
+from tournament.records.failure import Failure
+from tournament.submissions import archives
+from tournament.submissions.archives import Bounds, Entry, UnreadableHandIn
+from tournament.submissions.downloads import split_class
+from tournament.submissions.finding import Choice, find_policy, restored
+
+KEPT = Bounds(megabytes=20, entries=1000)
+"""One entrant's code and data, once clutter and reports are left out."""
+ONE_ARCHIVE = Bounds(megabytes=500, entries=50_000)
+"""All that one entrant's archives unpack to, virtual environments included."""
+DOWNLOAD = Bounds(megabytes=20_000, entries=1_000_000)
+MAX_ARCHIVES = 20
+MAX_PATH_BYTES = 240
+
+_REPORT = re.compile(r"\.(pdf|docx?|pptx?|odt|ipynb|html?|png|jpe?g|gif|mp4|mov|rar|7z|pyc)$", re.I)
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """One entrant's file, folder or archive. As a table in `paths`, it can say more."""
+
+    path: Path
+    entry: str = ""
+    name: str = ""
+    id: str | int = ""
+
+    @classmethod
+    def parse(cls, text: str | Path) -> "HandIn":
+        """PATH or PATH:Class."""
+        path, colon, class_name = str(text).rpartition(":")
+        if colon and class_name.isidentifier() and not Path(text).exists():
+            return cls(Path(path), class_name)
+        return cls(Path(text))
+
+
+def enter_paths(
+    hand_ins: list[HandIn], entry: Choice, secrets: Iterable[Path]
+) -> list[tuple[Entrant, list[str]]]:
+    """One entrant for each, with hints that tell equal names apart."""
+    off_limits = {path.resolve() for path in (*secrets, *(each.path for each in hand_ins))}
+    entrants = []
+    for hand_in in dict.fromkeys(hand_ins):
+        path, choice = hand_in.path, Choice.parse(hand_in.entry) if hand_in.entry else entry
+        if not path.exists():
+            raise InputError(f"{path}: there is no such file or folder.")
+        name = archives.clean(path.resolve().name if path.is_dir() else archives.stem(path.name))
+        if path.suffix.lower() == ".py" and path.is_file():
+            choice = Choice(archives.clean(path.name), choice.class_name)
+        with ExitStack() as stack:
+            source = _source(partial(_list_path, path, off_limits), choice, stack)
+        student = Student(hand_in.name or name, str(hand_in.id))
+        hints = [
+            choice.class_name,
+            archives.clean(path.resolve().parent.name),
+            archives.clean(path.name),
+        ]
+        entrants.append((Entrant(student.name, source, student=student), hints))
+    return entrants
+
+
+def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
+    """A folder's files, or a file and the modules beside it that it imports."""
+
+    def allowed(other: Path) -> bool:
+        return other.resolve() not in off_limits
+
+    def package(folder: Path) -> list[Entry]:
+        entries = archives.list_folder(folder, ONE_ARCHIVE, allowed)
+        return [
+            entry.moved(archives.clean(folder.resolve().name), *entry.parts) for entry in entries
+        ]
+
+    if (path / "__init__.py").exists():
+        return package(path)
+    if path.is_dir():
+        return archives.list_folder(path, ONE_ARCHIVE, allowed)
+    entries = [archives.file_entry(path.resolve(), path.name)]
+    for helper in neighbours(path, allowed) if path.suffix == ".py" else ():
+        entries += (
+            package(helper) if helper.is_dir() else [archives.file_entry(helper, helper.name)]
+        )
+    return entries
+
+
+def enter_class(
+    path: Path, entry: Choice, secrets: Iterable[Path]
+) -> list[tuple[Entrant, list[str]]]:
+    """One entrant for each student in a folder or an archive."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    if not path.is_dir() and not archives.is_archive(path.name):
+        raise InputError(f"{path}: --submissions takes a folder, a .zip or a .tar.gz.")
+    off_limits = {secret.resolve() for secret in secrets}
+    with ExitStack() as stack:
+        try:
+            with archives.reading():
+                if path.is_dir():
+                    entries = archives.list_folder(path, DOWNLOAD, lambda p: p not in off_limits)
+                else:
+                    file = stack.enter_context(path.open("rb"))
+                    entries = archives.list_archive(path.name, file, DOWNLOAD, stack)
+        except UnreadableHandIn as error:
+            raise InputError(f"{path} {error}") from None
+        entrants = []
+        for student, own in split_class(entries):
+            with ExitStack() as nested:
+                source = _source(own.copy, entry, nested)
+            entrants.append((Entrant(student.name, source, student=student), [student.id]))
+    if not entrants:
+        raise InputError(f"{path}: there are no submissions in it.")
+    return entrants
+
+
+def _source(
+    listing: Callable[[], list[Entry]], choice: Choice, stack: ExitStack
+) -> Submitted | Unplayable:
+    try:
+        with archives.reading():
+            entries = _unpacked(listing(), stack)
+            kept = [entry for entry in entries if not _REPORT.search(entry.parts[-1])]
+            largest = max(kept, key=lambda entry: entry.size, default=None)
+            with _naming("Its largest file is", largest):
+                KEPT.check(sum(entry.size for entry in kept), len(kept))
+            files = _read(kept)
+    except UnreadableHandIn as error:
+        return Unplayable(Failure("error", str(error)))
+    if not any(name.lower().endswith(".py") for name in files):
+        files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
+    return find_policy(files, choice)
+
+
+@contextmanager
+def _naming(words: str, entry: Entry | None) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableHandIn as error:
+        raise UnreadableHandIn(f"{error} {words} {entry and entry.parts[-1]}.") from None
+
+
+def _unpacked(entries: list[Entry], stack: ExitStack) -> list[Entry]:
+    """Replace each archive by its contents, in the folder where it lies."""
+    pending, done = _safe(entries), []
+    opened = size = count = 0
+    while pending:
+        entry = pending.pop()
+        if not archives.is_archive(entry.parts[-1]):
+            done.append(entry)
+            continue
+        if (opened := opened + 1) > MAX_ARCHIVES:
+            raise UnreadableHandIn(f"holds more than the limit of {MAX_ARCHIVES} archives.")
+        with _naming("The archive is", entry), archives.reading():
+            inside = archives.open_nested(entry, ONE_ARCHIVE, stack)
+            size, count = size + sum(e.size for e in inside), count + len(inside)
+            ONE_ARCHIVE.check(size, count)
+        # Beside other code it gets a folder of its own, so that neither overwrites the other.
+        crowded = any(
+            e.parts[-1].endswith(".py") or archives.is_archive(e.parts[-1]) for e in done + pending
+        )
+        home = (
+            (*entry.parts[:-1], archives.stem(entry.parts[-1]) or "_")
+            if crowded
+            else entry.parts[:-1]
+        )
+        pending += [e.moved(*home, *e.parts) for e in _safe(inside)]
+    return done
+
+
+def _safe(entries: list[Entry]) -> list[Entry]:
+    entries = archives.without_clutter(entries)
+    for entry in entries:
+        name = "/".join(entry.parts)
+        if entry.escapes or any(":" in part for part in entry.parts[:-1]):
+            raise UnreadableHandIn(f"holds the path {name[:80]}, which leads out of its folder.")
+        if not entry.regular:
+            raise UnreadableHandIn(
+                f"holds {name[:80]}, which is a link or a device. Use real files."
+            )
+    return entries
+
+
+def _read(entries: list[Entry]) -> dict[str, bytes]:
+    folders = {entry.parts[:depth] for entry in entries for depth in range(len(entry.parts))}
+    files: dict[str, bytes] = {}
+    for entry in entries:
+        name, content = "/".join(entry.parts).replace(":", "_"), entry.read()
+        if entry.parts in folders or files.setdefault(name, content) != content:
+            raise UnreadableHandIn(f"holds two different things called {name}.")
+    files = _unwrapped(files)
+    for name in list(files):
+        if len(name.encode()) > MAX_PATH_BYTES or "\0" in name or "\n" in name:
+            raise UnreadableHandIn(
+                f"holds a path that is longer than {MAX_PATH_BYTES} bytes, or unusable."
+            )
+        if name.endswith(").py") and sum(restored(n) == restored(name) for n in files) == 1:
+            files[restored(name)] = files.pop(name)
+    return files
+
+
+def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Less the folders that hold everything, unless the code imports them by name."""
+    while len(tops := {name.partition("/")[:2] for name in files}) == 1:
+        folder, slash = tops.pop()
+        imported = re.compile(rb"(from|import)\s+" + re.escape(folder.encode()) + rb"[\s.]")
+        code = (content for name, content in files.items() if name.endswith(".py"))
+        if not slash or f"{folder}/__init__.py" in files or any(map(imported.search, code)):
+            break
+        files = {name.partition("/")[2]: content for name, content in files.items()}
+    return files

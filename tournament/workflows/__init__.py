@@ -1,0 +1,1 @@
+"""What `check`, `replay`, `export`, `reproduce` and `new` do."""

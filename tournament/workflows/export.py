@@ -1,0 +1,80 @@
+"""The last run as plain files: every episode, a full record, and what it takes to repeat it."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import tomli_w
+
+from tournament.provenance.digests import digest_files
+from tournament.records.entrant import Entrant, Installed, Submitted, Unplayable
+from tournament.records.failure import Failure
+from tournament.records.results import RunData
+from tournament.report import frames
+from tournament.report.folder import Content, file_name
+from tournament.store.keys import code_digest
+from tournament.store.manifest import RunManifest
+
+_PREFACE = "# Repeats the exported run: tournament run --config tournament.toml\n"
+
+
+def export_files(manifest: RunManifest, run: RunData) -> dict[str, Content]:
+    files: dict[str, Content] = {
+        ".gitignore": b"*\n",
+        "episodes.csv": (
+            frames.to_csv(frame, header=not i) for i, frame in enumerate(frames.episode_frames(run))
+        ),
+    }
+    paths = []
+    for number, entrant in enumerate(manifest.entrants, 1):
+        source, folder = entrant.source, f"entrants/{number}-{file_name(entrant.name)}"
+        if entrant.student is None:
+            continue
+        paths.append({"path": folder, "name": entrant.name, "id": entrant.student.id})
+        if isinstance(source, Submitted):
+            paths[-1]["entry"] = f"{source.file}:{source.class_name}"
+            files |= {f"{folder}/{name}": content for name, content in source.files.items()}
+        elif isinstance(source, Unplayable):
+            files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
+    scenarios = [{"name": summary.name, **summary.definition} for summary in manifest.scenarios]
+    config = {
+        "seed": manifest.seed,
+        "out": "leaderboards",  # inside the export, so that the original's are left alone
+        "store": ".tournament",
+        "pseudonyms": manifest.pseudonyms,
+        "policies": [e.name for e in manifest.entrants if isinstance(e.source, Installed)],
+        "paths": paths,
+        "scenarios": scenarios,
+        "limits": asdict(manifest.sandbox.limits),
+    }
+    described = {
+        "seed": str(manifest.seed),  # as text, because many JSON readers round large integers
+        "software": manifest.software,
+        "limits": config["limits"],
+        "confined": not manifest.sandbox.trust,
+        "scenarios": scenarios,
+        "entrants": [_describe(entrant, manifest) for entrant in manifest.entrants],
+    }
+    files["tournament.toml"] = (_PREFACE + tomli_w.dumps(config)).encode()
+    files["record.json"] = json.dumps(described, indent=2, ensure_ascii=False).encode() + b"\n"
+    return files
+
+
+def _describe(entrant: Entrant, manifest: RunManifest) -> dict[str, Any]:
+    source = entrant.source
+    described: dict[str, Any] = {"name": entrant.name, "kind": source.kind}
+    if isinstance(source, Installed):
+        described |= {"package": entrant.origin, "sha256": code_digest(source), **asdict(source)}
+    elif isinstance(source, Submitted):
+        entry = f"{source.file}:{source.class_name}"
+        described |= {
+            "entry": entry,
+            "files": sorted(source.files),
+            "sha256": digest_files(source.files),
+        }
+    described["failures"] = {
+        scenario: {"status": match.status, "reason": match.reason}
+        for scenario, by_name in manifest.matches.items()
+        if isinstance(match := by_name[entrant.name], Failure)
+    }
+    return described

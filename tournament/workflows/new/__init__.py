@@ -1,0 +1,77 @@
+"""Starting points: a one-file policy, an installable plugin, or a course."""
+
+import keyword
+import re
+from pathlib import Path
+from string import Template
+
+from tournament.contracts.errors import InputError
+from tournament.workflows.new.wheel import own_wheel
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_SCRIPTS = ("setup.sh", "run_autograder")
+
+
+class _Template(Template):
+    delimiter = "@@"  # the templates hold shell scripts, which need their dollar signs
+
+
+def _filled(template: str, **values: str) -> bytes:
+    text = (_TEMPLATES / f"{template}.in").read_text(encoding="utf-8")
+    return _Template(text).substitute(values).encode()
+
+
+def _policy(name: str, usage: str) -> tuple[str, bytes]:
+    class_name = "".join(word[:1].upper() + word[1:] for word in re.split(r"[\W_]+", name))
+    if not class_name.isidentifier() or keyword.iskeyword(class_name) or class_name == "Policy":
+        class_name = f"My{class_name}" if f"My{class_name}".isidentifier() else "MyPolicy"
+    return class_name, _filled("policy.py", class_name=class_name, usage=usage)
+
+
+def new_policy(path: Path) -> Path:
+    path = path if path.suffix == ".py" else path.with_name(f"{path.name}.py")
+    _write(path, {"": _policy(path.stem, "this file")[1]})
+    return path
+
+
+def new_package(folder: Path) -> Path:
+    name = folder.name
+    if not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name):
+        raise InputError(f"'{name}' cannot name a package. Use letters, digits and hyphens.")
+    module = f"tournament_plugin_{name.lower().replace('-', '_')}"
+    class_name, policy = _policy(name, name)
+    values = {"name": name, "module": module, "class_name": class_name}
+    files = {
+        "pyproject.toml": _filled("package/pyproject.toml", **values),
+        f"{module}/__init__.py": _filled("package/__init__.py", **values),
+        f"{module}/policy.py": policy,
+        "tests/test_policy.py": _filled("package/test_policy.py", **values),
+    }
+    _write(folder, files)
+    return folder
+
+
+def new_course(folder: Path) -> Path:
+    root = _TEMPLATES / "course"
+    names = [path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.in")]
+    files = {name: _filled(f"course/{name}") for name in names}
+    wheel_name, wheel = own_wheel()
+    files[f"vendor/{wheel_name}"] = wheel
+    files["handout/policy.py"] = _policy("starter", "this file")[1]
+    files["handout/practice.toml"] = files["scenarios/practice.toml"]
+    files[".gitignore"] = b"grades/\nexport/\nreplays/\n*.zip\n"
+    _write(folder, files)
+    for script in _SCRIPTS:
+        (folder / script).chmod(0o755)
+    return folder
+
+
+def _write(root: Path, files: dict[str, bytes]) -> None:
+    if root.exists() and not (root.is_dir() and "" not in files and not any(root.iterdir())):
+        raise InputError(f"{root} already exists. Choose another name.")
+    try:
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{root} cannot be written ({error.strerror}).") from None

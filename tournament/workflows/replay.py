@@ -1,0 +1,81 @@
+"""Look into one episode of the last run."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from tournament.catalog.discovery import discover
+from tournament.catalog.scenarios import choose_scenarios
+from tournament.contracts.arrays import Floats
+from tournament.contracts.errors import InputError, unknown
+from tournament.engine.referee import Task
+from tournament.engine.replay import COLUMNS, replay
+from tournament.records.entrant import Entrant, InMemory
+from tournament.records.failure import Failure
+from tournament.records.results import ScenarioSummary
+from tournament.report.publication import find_entrant
+from tournament.store.database import Store
+from tournament.store.manifest import RunManifest, latest
+
+
+@dataclass(frozen=True)
+class Episode:
+    pulls: pd.DataFrame
+    """One row for each arm played in each round."""
+    means: Floats
+    stored: dict[str, float]
+    replayed: dict[str, float] | Failure
+
+
+@dataclass(frozen=True)
+class ReplayedEpisode:
+    entrant: Entrant
+    scenario: ScenarioSummary
+    finding: Episode | Failure
+
+
+def replay_episode(folder: Path, name: str, board: str | None, episode: int) -> ReplayedEpisode:
+    """A submission is replayed from the store's copy of its files."""
+    with Store(folder, create=False) as store:
+        manifest = latest(store)
+        entrant = find_entrant(manifest.entrants, name, store.secret)
+        summary = _scenario(manifest, entrant, board)
+        match = manifest.matches[summary.name][entrant.name]
+        if isinstance(match, Failure):
+            return ReplayedEpisode(entrant, summary, match)
+        if not 0 <= episode < summary.episodes:
+            raise InputError(
+                f"{summary.name} has episodes 0 to {summary.episodes - 1}, not {episode}."
+            )
+        if isinstance(entrant.source, InMemory):
+            raise InputError(f"{name} was a class passed to run(), so its code was not stored.")
+        (scenario,) = choose_scenarios(
+            discover(), [{"name": summary.name, **summary.definition}], None
+        )
+        block, row = divmod(episode, scenario.block_size)
+        if (played := store.block(match[block])) is None:
+            raise store.incomplete()
+    again = replay(Task(scenario, entrant.source, block, manifest.seed, manifest.sandbox), row)
+    pulls = pd.DataFrame(again.pulls, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:3], np.int64))
+    gaps = again.means.max() - again.means[pulls["arm"].to_numpy()]
+    pulls["regret"] = (pulls["coins"] * gaps).cumsum()
+    if np.isinf(scenario.rules.budget):
+        del pulls["budget"]
+    stored = {metric: float(values[row]) for metric, values in played.metrics.items()}
+    return ReplayedEpisode(entrant, summary, Episode(pulls, again.means, stored, again.result))
+
+
+def _scenario(manifest: RunManifest, entrant: Entrant, name: str | None) -> ScenarioSummary:
+    """Unnamed, it is the only one, or else the first on which the entrant failed."""
+    by_name = {summary.name: summary for summary in manifest.scenarios}
+    if name is None:
+        failed = [s for s in by_name if isinstance(manifest.matches[s][entrant.name], Failure)]
+        if not failed and len(by_name) > 1:
+            raise InputError(f"pass --scenario with one of: {', '.join(by_name)}.")
+        name = next(iter(failed or by_name))
+    name = name if name in by_name else Path(name).stem
+    if name not in by_name:
+        raise InputError(f"in the last run, {unknown('scenario', name, by_name)}")
+    return by_name[name]
