@@ -1,45 +1,30 @@
-"""Tournaments for bandit policies: everything that a plugin or a script needs."""
+"""Tournaments for bandit policies: everything that a plugin or a script needs.
 
-from typing import TYPE_CHECKING, Any
+Each name is imported when it is first used. An entrant's process then does not pay for pandas, and
+no library is imported while a folder of submissions is still on the import path.
+"""
 
-from tournament.contracts.arrays import Bools, Floats, Ints
-from tournament.contracts.errors import InputError
-from tournament.contracts.game import Arms, Game, Metric, Outcome
-from tournament.contracts.hooks import hookimpl
-from tournament.contracts.policy import BatchPolicy, BatchView, IndexPolicy, Policy, Rules, View
-from tournament.contracts.scenario import Scenario
-from tournament.contracts.selection import best_arms
+from tournament.provenance.import_path import Hidden, working_folders
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tournament.api import Results, run
+    from tournament.api import Results as Results
+    from tournament.api import run as run
+    from tournament.contracts import *  # noqa: F403
+else:
 
-__all__ = [
-    "Arms",
-    "BatchPolicy",
-    "BatchView",
-    "Bools",
-    "Floats",
-    "Game",
-    "IndexPolicy",
-    "InputError",
-    "Ints",
-    "Metric",
-    "Outcome",
-    "Policy",
-    "Results",
-    "Rules",
-    "Scenario",
-    "View",
-    "best_arms",
-    "hookimpl",
-    "run",
-]
+    def __getattr__(name):
+        with Hidden(working_folders()):
+            if name in ("run", "Results"):
+                import tournament.api as home
+            else:
+                import tournament.contracts as home
+        if name == "__all__":
+            return [*home.__all__, "Results", "run"]
+        if name not in ("run", "Results", *home.__all__):
+            raise AttributeError(f"module 'tournament' has no attribute {name!r}")
+        globals()[name] = getattr(home, name)
+        return globals()[name]
 
-
-def __getattr__(name: str) -> Any:
-    # Every entrant's process imports this package, and must not pay for pandas or joblib.
-    if name in ("run", "Results"):
-        from tournament import api
-
-        return getattr(api, name)
-    raise AttributeError(f"module 'tournament' has no attribute {name!r}")
+    def __dir__():
+        return __getattr__("__all__")

@@ -46,9 +46,10 @@ def run(
     """
     given: dict[str, Any] = locals() | {"paths": paths or None}
     settings = load_settings(**given)
-    lineup = line_up(settings)
-    results = play(settings, lineup)
-    publish(settings, results)
+    with settings.safe_imports():
+        lineup = line_up(settings)
+        results = play(settings, lineup)
+        publish(settings, results)
     for problem in (*lineup.problems, *lineup.replaced):
         warnings.warn(problem, stacklevel=2)
     return results

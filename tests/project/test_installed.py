@@ -94,7 +94,7 @@ def test_a_courses_wheel_installs_as_the_same_product(environment, tmp_path):
 
 
 def test_importing_the_package_or_asking_for_help_loads_nothing_heavy():
-    code = "import sys, tournament, tournament.cli; print(*sys.modules)"
+    code = "import sys, tournament.cli.commands; from tournament import Policy; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "numpy" in loaded
-    assert not loaded & {"pandas", "scipy", "matplotlib", "joblib", "pydantic"}
+    assert "typer" in loaded
+    assert not loaded & {"pandas", "scipy", "matplotlib", "joblib", "pydantic", "numba"}

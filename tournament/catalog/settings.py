@@ -1,5 +1,6 @@
 """The settings of a run: defaults, then `tournament.toml`, then flags or arguments."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, time
@@ -11,6 +12,7 @@ from pydantic import Field
 from tournament.catalog.documents import about, build, read_toml, typed
 from tournament.catalog.scenarios import Count, is_file_choice
 from tournament.contracts.errors import InputError
+from tournament.provenance.import_path import Hidden
 from tournament.records.grading import GradingRule
 from tournament.records.limits import Limits
 from tournament.submissions.hand_ins import HandIn
@@ -63,6 +65,12 @@ class Settings(_Keys):
     @property
     def hand_ins(self) -> list[Path]:
         return [*self.submissions, *(hand_in.path for hand_in in self.paths)]
+
+    def safe_imports(self) -> Hidden:
+        """A context in which nothing is imported from a folder that holds submissions."""
+        homes = [path.resolve() for path in self.hand_ins]
+        inside = [e for e in sys.path if any(map(Path(e).resolve().is_relative_to, homes))]
+        return Hidden([*(str(home.parent) for home in homes), *inside])
 
     def require_private(self, folder: Path) -> None:
         """Refuse a folder for marks, means or the seed that would be published."""

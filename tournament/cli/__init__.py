@@ -3,18 +3,23 @@
 import io
 import sys
 
-from tournament.cli.commands import app
-from tournament.contracts.errors import InputError
+from tournament.provenance.import_path import Hidden, working_folders
 
 
 def main(words: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a name must not crash an old console
-    try:
-        app(words, prog_name="tournament")
-    except (InputError, OSError) as error:
-        from tournament.cli.terminal import warn
+    with Hidden(working_folders()):
+        from tournament.cli.commands import app
 
-        warn(f"error: {error}")
-        sys.exit(2)
+        try:
+            app(words, prog_name="tournament")
+        except Exception as error:
+            from tournament.cli.terminal import warn
+            from tournament.contracts.errors import InputError
+
+            if not isinstance(error, InputError | OSError):
+                raise
+            warn(f"error: {error}")
+            sys.exit(2)

@@ -35,7 +35,7 @@ def show() -> None:
         except InputError as error:
             catalog.problems.append(f"plugin {offer.plugin.entry.name} ({offer.plugin}): {error}")
             continue
-        size = f"{sum(setup.episodes for setup in swept):,}"
+        size = f"{sum(each.episodes for each in swept):,}"
         scenarios.append(
             [name, str(offer.plugin), swept[0].game_name, size, swept[0].description, ""]
         )

@@ -28,8 +28,9 @@ def _play(settings: Settings) -> Results:
 
 
 def run(settings: Settings) -> int:
-    results = _play(settings)
-    api.publish(settings, results)
+    with settings.safe_imports():
+        results = _play(settings)
+        api.publish(settings, results)
     for board in results.boards[1:]:
         _show(board, whole=len(board.rows) <= LONG_BOARD)
     _show(results.boards[0], whole=True, note=wording.left_out(results.boards))
