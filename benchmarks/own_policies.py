@@ -38,7 +38,7 @@ def surplus() -> None:
     results = play(
         PAIR, [Scenario(str(h), horizon=h, episodes=n, **MAGB) for h, n in sizes.items()]
     )
-    for board in results.boards[1:]:
+    for board in results.boards.scenarios:
         table = results[board.name].set_index("policy")
         table["of the ceiling"] = table.score / board.ceiling
         table["survivors' budget"] = table.final_budget / table.score

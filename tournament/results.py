@@ -9,7 +9,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.records.failure import Failure
 from tournament.records.results import RunData
 from tournament.report import frames
-from tournament.standings.boards import OVERALL, Board
+from tournament.standings.boards import OVERALL, Boards
 from tournament.standings.comparison import Comparison, compare
 
 
@@ -18,20 +18,20 @@ class Results(Mapping[str, pd.DataFrame]):
     """The leaderboards as DataFrames: `results["overall"]`, and one for each scenario's name."""
 
     run: RunData
-    boards: list[Board]
+    boards: Boards
     problems: list[str] = field(default_factory=list)
     """What is wrong with the installed plugins."""
     blocks_played: int = 0
     blocks_reused: int = 0
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return frames.board_frame({board.name: board for board in self.boards}[name])
+        return frames.board_frame(self.boards[name])
 
     def __iter__(self) -> Iterator[str]:
-        return (board.name for board in self.boards)
+        return iter(self.boards.by_name)
 
     def __len__(self) -> int:
-        return len(self.boards)
+        return len(self.boards.by_name)
 
     def __repr__(self) -> str:
         return repr(self.overall)

@@ -53,7 +53,7 @@ def marks(**points):
 def test_rules_give_points_and_say_what_is_within_noise():
     good, bad = write("good.py", GREEDY), policy_file("bad.py", "return None")
     results = run(good, bad, policies=["random", "thompson"])
-    score, thompson = (results.boards[1].row(name).score for name in ("good", "thompson"))
+    score, thompson = (results.boards.scenarios[0].row(name).score for name in ("good", "thompson"))
     rules = [
         GradingRule(1, "tiny", at_most=score),
         GradingRule(2, "tiny", at_most=score - 0.01),

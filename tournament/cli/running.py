@@ -31,9 +31,9 @@ def run(settings: Settings) -> int:
     with settings.safe_imports():
         results = _play(settings)
         api.publish(settings, results)
-    for board in results.boards[1:]:
+    for board in results.boards.scenarios:
         _show(board, whole=len(board.rows) <= LONG_BOARD)
-    _show(results.boards[0], whole=True, note=wording.left_out(results.boards))
+    _show(results.boards.overall, whole=True, note=wording.left_out(results.boards))
     say(wording.RANGE_NOTE, "dim")
     _show_failures(results)
     say(

@@ -6,7 +6,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.records.entrant import Entrant, Student
 from tournament.records.grading import GradingRule
 from tournament.report import wording
-from tournament.standings.boards import Board, Row
+from tournament.standings.boards import Board, Boards, Row
 from tournament.standings.comparison import compare
 
 
@@ -51,7 +51,7 @@ class Mark:
         return round(sum(verdict.rule.points for verdict in self.verdicts), 6)
 
 
-def mark_all(boards: list[Board], rules: list[GradingRule]) -> list[Mark]:
+def mark_all(boards: Boards, rules: list[GradingRule]) -> list[Mark]:
     """One mark for each hand-in, by name."""
     if not rules:
         raise InputError("there are no grading rules. Add [[grading]] tables to tournament.toml.")
@@ -63,7 +63,7 @@ def mark_all(boards: list[Board], rules: list[GradingRule]) -> list[Mark]:
             raise InputError(f"grading rule {number}: {error}") from None
     marks = [
         Mark(row.entrant, student, row, [verdicts[row.name] for verdicts in by_rule])
-        for row in sorted(boards[0].rows, key=lambda row: row.name.casefold())
+        for row in sorted(boards.overall.rows, key=lambda row: row.name.casefold())
         if (student := row.entrant.student)
     ]
     if not marks:
@@ -71,11 +71,10 @@ def mark_all(boards: list[Board], rules: list[GradingRule]) -> list[Mark]:
     return marks
 
 
-def _apply(rule: GradingRule, boards: list[Board]) -> dict[str, Verdict]:
-    by_name = {board.name: board for board in boards}
-    if rule.scenario not in by_name:
-        raise InputError(f"in the last run, {unknown('scenario', rule.scenario, by_name)}")
-    board = by_name[rule.scenario]
+def _apply(rule: GradingRule, boards: Boards) -> dict[str, Verdict]:
+    if rule.scenario not in boards.by_name:
+        raise InputError(f"in the last run, {unknown('scenario', rule.scenario, boards.by_name)}")
+    board = boards[rule.scenario]
     baseline = None if rule.baseline is None else _baseline(rule.baseline, board)
     sign, slack = board.metric.sign, board.scores.slack
     target = baseline.score - sign * rule.margin if baseline else _threshold(rule, board)

@@ -12,10 +12,10 @@ from tournament.report import frames, wording
 from tournament.report.folder import file_name
 from tournament.report.publication import pseudonym
 from tournament.report.templating import render
-from tournament.standings.boards import Board
+from tournament.standings.boards import Boards
 
 
-def grade_files(marks: list[Mark], boards: list[Board], secret: int | None) -> dict[str, bytes]:
+def grade_files(marks: list[Mark], boards: Boards, secret: int | None) -> dict[str, bytes]:
     """`secret` is the store's, where the published boards use pseudonyms."""
     files: dict[str, bytes] = {}
     rows, taken = [], set()
@@ -48,18 +48,18 @@ def grade_files(marks: list[Mark], boards: list[Board], secret: int | None) -> d
     return {"grades.csv": b"\xef\xbb\xbf" + frames.to_csv(pd.DataFrame(rows)), **files}
 
 
-def _failures(mark: Mark, boards: list[Board]) -> dict[Failure, list[str]]:
+def _failures(mark: Mark, boards: Boards) -> dict[Failure, list[str]]:
     """The scenarios of each distinct failure."""
     found: dict[Failure, list[str]] = {}
-    for board in boards[1:]:
+    for board in boards.scenarios:
         if failure := board.row(mark.entrant.name).failure:
             found.setdefault(failure, []).append(board.name)
     return found
 
 
-def _feedback(mark: Mark, boards: list[Board], alias: str) -> bytes:
+def _feedback(mark: Mark, boards: Boards, alias: str) -> bytes:
     """It names no other student."""
-    baselines = [row.name for row in boards[0].finishers if row.entrant.baseline][:6]
+    baselines = [row.name for row in boards.overall.finishers if row.entrant.baseline][:6]
     scores = []
     for board in boards:
         row, metric = board.row(mark.entrant.name), board.metric
@@ -83,7 +83,7 @@ def _feedback(mark: Mark, boards: list[Board], alias: str) -> bytes:
     )
 
 
-def gradescope_results(marks: list[Mark], boards: list[Board]) -> bytes:
+def gradescope_results(marks: list[Mark], boards: Boards) -> bytes:
     if len(marks) != 1:
         raise InputError(
             f"--gradescope needs a run with one submission; the last had {len(marks)}."

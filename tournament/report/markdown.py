@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from tournament.report import wording
 from tournament.report.canvas import Plot
-from tournament.standings.boards import Board
+from tournament.standings.boards import Board, Boards
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # An underscore inside a word is harmless. The last three choices would start a link or an emoji.
@@ -60,7 +60,7 @@ def board_page(board: Board, plots: list[Plot], notes: str) -> bytes:
     return document(f"# {escape(board.name)}", *_standings(board, notes), *map(image, plots))
 
 
-def front_page(boards: list[Board], plots: list[Plot]) -> bytes:
+def front_page(boards: Boards, plots: list[Plot]) -> bytes:
     lines = [
         f"- [{escape(board.name)}]({quote(board.name)}.md) ([CSV]({quote(board.name)}.csv)): "
         + escape(wording.verdict(board))
@@ -71,6 +71,6 @@ def front_page(boards: list[Board], plots: list[Plot]) -> bytes:
         "Open [index.html](index.html) in a browser to sort, search and compare entrants.",
         "\n".join(lines),
         "## Overall",
-        *_standings(boards[0], wording.left_out(boards)),
+        *_standings(boards.overall, wording.left_out(boards)),
         *map(image, plots),
     )

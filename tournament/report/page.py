@@ -9,7 +9,7 @@ from tournament.records.results import EpisodeResults, RunData, checkpoints
 from tournament.report import canvas, wording
 from tournament.report.canvas import Plot
 from tournament.report.templating import render
-from tournament.standings.boards import Board
+from tournament.standings.boards import Board, Boards
 from tournament.standings.comparison import half_widths
 from tournament.standings.curves import curve
 
@@ -17,8 +17,8 @@ DETAILED = 250
 """Curves and head-to-head figures are included for this many entrants, best overall first."""
 
 
-def page(run: RunData, boards: list[Board], sweeps: list[Plot]) -> bytes:
-    names = [row.name for row in boards[0].rows[:DETAILED]]
+def page(run: RunData, boards: Boards, sweeps: list[Plot]) -> bytes:
+    names = [row.name for row in boards.overall.rows[:DETAILED]]
     data = {
         "colours": canvas.COLOURS,
         "names": names,

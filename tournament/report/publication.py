@@ -11,7 +11,7 @@ from tournament.records.results import RunData
 from tournament.report import frames, markdown, wording
 from tournament.report.page import page
 from tournament.report.plots import board_plots, sweep_plot
-from tournament.standings.boards import OVERALL, Board
+from tournament.standings.boards import OVERALL, Boards
 from tournament.standings.sweeps import sweep_series
 
 MAX_SWEEP_PLOTS = 40
@@ -23,7 +23,7 @@ def table_names(scenarios: Iterable[str]) -> list[str]:
     return ["README.md", "index.html", *boards]
 
 
-def leaderboard_files(run: RunData, boards: list[Board]) -> dict[str, bytes]:
+def leaderboard_files(run: RunData, boards: Boards) -> dict[str, bytes]:
     sweeps = [
         sweep_plot(series, f"plots/{OVERALL}.sweep-{number}.svg")
         for number, series in enumerate(sweep_series(boards)[:MAX_SWEEP_PLOTS], 1)
@@ -31,7 +31,7 @@ def leaderboard_files(run: RunData, boards: list[Board]) -> dict[str, bytes]:
     files = {}
     for board in boards:
         plots, notes = board_plots(run, board), ""
-        if board.scenario is None:
+        if board is boards.overall:
             plots, notes = plots + sweeps, wording.left_out(boards)
             files["README.md"] = markdown.front_page(boards, plots)
         files |= {plot.path: plot.svg for plot in plots}

@@ -3,7 +3,7 @@
 import math
 
 from tournament.contracts.game import Metric
-from tournament.standings.boards import Board, Row
+from tournament.standings.boards import Board, Boards, Row
 
 PERCENT_UNITS = ("rate", "share")
 
@@ -108,9 +108,9 @@ def verdict(board: Board) -> str:
     return f"No clear winner: {reason}.{warning}"
 
 
-def left_out(boards: list[Board]) -> str:
-    counted = {metric.name for metric in boards[0].others}
-    names = ", ".join(board.name for board in boards[1:] if board.name not in counted)
+def left_out(boards: Boards) -> str:
+    counted = {metric.name for metric in boards.overall.others}
+    names = ", ".join(board.name for board in boards.scenarios if board.name not in counted)
     return names and f"Not counted, because no policy can beat uniform play there: {names}."
 
 

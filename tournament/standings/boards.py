@@ -1,6 +1,7 @@
 """The leaderboards of a run: one per scenario, and the overall one."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -78,17 +79,34 @@ class Board:
         return self._by_name[name]
 
 
+@dataclass(frozen=True)
+class Boards:
+    """Every board of a run. `boards[name]` finds one, and a loop visits them all."""
+
+    overall: Board
+    scenarios: list[Board]
+
+    @cached_property
+    def by_name(self) -> dict[str, Board]:
+        return {board.name: board for board in (self.overall, *self.scenarios)}
+
+    def __getitem__(self, name: str) -> Board:
+        return self.by_name[name]
+
+    def __iter__(self) -> Iterator[Board]:
+        return iter(self.by_name.values())
+
+
 def has_scale(summary: ScenarioSummary) -> bool:
     """False where no policy can do better than uniform play, as with equal arms."""
     uniform, best = summary.scale
     return abs(best - uniform) > 1e-9 * max(abs(best), abs(uniform), 1)
 
 
-def all_boards(run: RunData) -> list[Board]:
-    """The overall board, then one per scenario."""
+def all_boards(run: RunData) -> Boards:
     boards = [_scenario_board(run, summary) for summary in run.scenarios]
     flagged = {row.name for board in boards for row in board.rows if row.impossible}
-    return [_overall_board(run, flagged), *boards]
+    return Boards(_overall_board(run, flagged), boards)
 
 
 def _values(

@@ -7,7 +7,7 @@ from typing import Any
 
 from tournament.contracts.game import Metric
 from tournament.records.scenario import Sweep
-from tournament.standings.boards import Board, Row
+from tournament.standings.boards import Boards, Row
 
 Lines = dict[str, list[tuple[Any, Row]]]
 
@@ -29,11 +29,10 @@ def _axes(sweep: Sweep | None) -> Iterator[tuple[str, Any, str]]:
         yield key, value, " ".join([sweep.family, *fixed])
 
 
-def sweep_series(boards: list[Board]) -> list[SweepSeries]:
+def sweep_series(boards: Boards) -> list[SweepSeries]:
     found: dict[tuple[str, str, Metric], Lines] = defaultdict(lambda: defaultdict(list))
-    for board in boards:
-        if board.scenario is None:
-            continue
+    for board in boards.scenarios:
+        assert board.scenario is not None
         for row in board.finishers:
             for key, value, family in _axes(board.scenario.sweep):
                 found[family, key, board.metric][row.name].append((value, row))

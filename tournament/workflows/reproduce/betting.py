@@ -43,7 +43,7 @@ def _late_regret(results: Results, board: Board, name: str) -> tuple[float, floa
 
 
 def claims(results: Results) -> list[Claim]:
-    boards = results.boards[1:]
+    boards = results.boards.scenarios
     first, last = boards[0], boards[-1]
     bounds = [theorem_1(k["arms"], k["coins"], k["horizon"]) for k in map(_keys, boards)]
     ours = [board.row(ALGORITHM) for board in boards]
@@ -95,10 +95,10 @@ def claims(results: Results) -> list[Claim]:
 
 
 def figures(results: Results) -> list[Plot]:
-    keys = _keys(results.boards[1])
+    keys = _keys(results.boards.scenarios[0])
     by_coins = partial(theorem_1, keys["arms"], rounds=keys["horizon"])
     plots = [sweep_plot(sweep_series(results.boards)[0], "regret-by-coins.svg", (BOUND, by_coins))]
-    for board in results.boards[1:]:
+    for board in results.boards.scenarios:
         if (coins := _keys(board)["coins"]) in (10, 1000):
             by_time = partial(theorem_1, keys["arms"], coins)
             plot = curve_plot(results.run, board, board.metric, bound=(BOUND, by_time))

@@ -30,7 +30,7 @@ def _within(rows: list[Row], floor: float, top: float) -> str:
 
 
 def claims(results: Results) -> list[Claim]:
-    board = results.boards[1]
+    board = results.boards.scenarios[0]
     assert board.ceiling is not None
 
     def rows(*prefixes: str) -> list[Row]:
@@ -97,7 +97,7 @@ def claims(results: Results) -> list[Claim]:
 
 def _budget_claim(results: Results, gamblers: list[Row], greedy: Row) -> Claim:
     def budgets(row: Row) -> Floats:
-        match = results.run.matches[results.boards[1].name, row.name]
+        match = results.run.matches[results.boards.scenarios[0].name, row.name]
         assert isinstance(match, EpisodeResults)
         return match.metrics["final_budget"]
 
@@ -111,7 +111,7 @@ def _budget_claim(results: Results, gamblers: list[Row], greedy: Row) -> Claim:
 
 
 def figures(results: Results) -> list[Plot]:
-    board = results.boards[1]
+    board = results.boards.scenarios[0]
     assert board.scenario is not None
     plots = []
     for number, name in enumerate(("survival", "final_budget"), 1):
