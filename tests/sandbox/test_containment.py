@@ -26,7 +26,8 @@ from support import (
     write,
 )
 from tournament import IndexPolicy, Policy, Rules
-from tournament.adapters.moves import batch_moves, single_moves
+from tournament.adapters.moves import single_moves
+from tournament.engine.legality import legal_pulls
 from tournament.records.failure import MatchFailed
 from tournament.sandbox import remote
 
@@ -185,7 +186,7 @@ def test_a_move_is_valid_exactly_when_the_contract_says(answer):
     else:
         valid = type(answer) is int and 0 <= answer < 3
     try:
-        batch_moves(single_moves([answer, np.int8(1)], RULES, 0), 2, RULES, 0)
+        legal_pulls(single_moves([answer, np.int8(1)], RULES, 0), 2, RULES, 0)
     except MatchFailed as failed:
         status = failed.failure.status
     else:
@@ -195,7 +196,7 @@ def test_a_move_is_valid_exactly_when_the_contract_says(answer):
 
 def test_coins_that_wrap_round_to_the_right_sum_are_refused():
     with pytest.raises(MatchFailed):
-        batch_moves(np.array([[2**63 - 1, 2**63 - 1, 4]]), 1, RULES, 0)
+        legal_pulls(np.array([[2**63 - 1, 2**63 - 1, 4]]), 1, RULES, 0)
 
 
 @posix_only

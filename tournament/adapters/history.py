@@ -19,10 +19,13 @@ def read_only(array: Array) -> Array:
 class History:
     """What the live episodes of a block have seen. Holds nothing that a policy may not know."""
 
-    def __init__(self, n_episodes: int, n_arms: int) -> None:
+    def __init__(self, n_episodes: int, n_arms: int, first: int = 0) -> None:
         shape = (n_arms, n_episodes)  # arm-major, because policies reduce over arms
         self._hold(
-            np.arange(n_episodes), np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)
+            first + np.arange(n_episodes),
+            np.zeros(shape, np.int64),
+            np.zeros(shape),
+            np.zeros(shape),
         )
 
     def _hold(self, episodes: Ints, pulls: Ints, totals: Floats, means: Floats) -> None:

@@ -1,4 +1,4 @@
-"""What counts as a valid move."""
+"""Turn whatever a policy returns into an array of whole numbers. The engine then judges it."""
 
 import reprlib
 from collections.abc import Sequence
@@ -10,16 +10,20 @@ from tournament.contracts.arrays import Ints
 from tournament.contracts.policy import Rules
 from tournament.records.failure import Failure, MatchFailed
 
+_TOO_LARGE = 2**62
+
 
 def batch_moves(answer: Any, n_rows: int, rules: Rules, t: int) -> Ints:
-    """Check a batch policy's answer. Returns arms (rows,) or bets (rows, arms)."""
+    """A batch policy's answer as arms (rows,) or bets (rows, arms)."""
     moves = _as_array(answer)
     if moves.shape == (n_rows,) and moves.dtype.kind in "iu":
-        return _arms(moves, rules, t)
+        if moves.dtype.kind == "u" and moves.max() >= _TOO_LARGE:
+            refuse_arm(moves.max(), rules, t)
+        return moves.astype(np.int64, copy=False)
     if moves.shape == (n_rows, rules.n_arms) and moves.dtype.kind in "iuf":
-        return _bets(moves, rules, t)
+        return _whole_coins(moves, rules, t)
     found = f"{moves.dtype} values of shape {moves.shape}" if moves.ndim else reprlib.repr(answer)
-    _refuse(
+    refuse(
         f"returned {found} in round {t + 1}. Return integer arms of shape ({n_rows},), "
         f"or coins of shape ({n_rows}, {rules.n_arms})."
     )
@@ -35,16 +39,34 @@ def single_moves(answers: Sequence[Any], rules: Rules, t: int) -> Ints:
     for row, answer in enumerate(answers):
         move = _as_array(answer)
         if move.shape == () and move.dtype.kind in "iu":
-            bets[row, _arms(move, rules, t)] = rules.coins
+            if not 0 <= move < rules.n_arms:
+                refuse_arm(move, rules, t)
+            bets[row, move] = rules.coins
         elif move.shape == (rules.n_arms,) and move.dtype.kind in "iuf":
             bets[row] = move
         else:
-            _refuse(
+            refuse(
                 f"returned {reprlib.repr(answer)} in round {t + 1}. Return an integer arm from 0 "
                 f"to {rules.n_arms - 1}, or {rules.n_arms} whole numbers of coins that sum to "
                 f"{rules.coins}."
             )
-    return _bets(bets, rules, t)
+    return _whole_coins(bets, rules, t)
+
+
+def recommended_arms(answer: Any, n_rows: int, rules: Rules) -> Ints:
+    """What `recommend` returned, as one arm per row. Plain policies' answers come as a list."""
+    arms = _as_array(answer)
+    if arms.shape == (n_rows,) and arms.dtype.kind in "iu":
+        wrong = arms[(arms < 0) | (arms >= rules.n_arms)]
+        if not len(wrong):
+            return arms.astype(np.int64)
+        found = f"arm {wrong[0]}"
+    else:
+        found = reprlib.repr(answer)
+    refuse(
+        f"recommended {found}. Return one integer arm from 0 to {rules.n_arms - 1} for each "
+        "episode."
+    )
 
 
 def _as_array(answer: Any) -> np.ndarray[Any, Any]:
@@ -54,24 +76,27 @@ def _as_array(answer: Any) -> np.ndarray[Any, Any]:
         return np.array(None)
 
 
-def _arms(moves: np.ndarray[Any, Any], rules: Rules, t: int) -> Ints:
-    arms = moves.astype(np.int64)
-    if arms.view(np.uint64).max() >= rules.n_arms:  # as unsigned, a negative arm is huge
-        wrong = moves[(moves < 0) | (moves >= rules.n_arms)].flat[0]
-        _refuse(f"chose arm {wrong} in round {t + 1}. The arms are 0 to {rules.n_arms - 1}.")
-    return arms
+def _whole_coins(bets: np.ndarray[Any, Any], rules: Rules, t: int) -> Ints:
+    if bets.dtype.kind != "i":
+        numbers = bets.astype(np.float64, copy=False)
+        if (broken := ~(numbers >= 0) | (numbers != np.floor(numbers))).any():
+            refuse_stake(numbers[broken][0], t)
+        if numbers.max() >= _TOO_LARGE:
+            refuse_total(numbers.max(), rules, t)
+    return bets.astype(np.int64, copy=False)
 
 
-def _bets(moves: np.ndarray[Any, Any], rules: Rules, t: int) -> Ints:
-    if not moves.min() >= 0 or (moves.dtype.kind == "f" and (moves != np.floor(moves)).any()):
-        wrong = moves[~(moves >= 0) | (moves != np.floor(moves))][0]
-        _refuse(f"bet {wrong:g} coins on an arm in round {t + 1}. Bet whole numbers, 0 or more.")
-    spent = moves.sum(axis=1, dtype=np.float64)  # in floats, so that a huge bet cannot wrap round
-    if (spent != rules.coins).any():
-        wrong = spent[spent != rules.coins][0]
-        _refuse(f"bet {wrong:g} coins in round {t + 1}, which allows exactly {rules.coins}.")
-    return moves.astype(np.int64, copy=False)
+def refuse_arm(arm: object, rules: Rules, t: int) -> NoReturn:
+    refuse(f"chose arm {arm} in round {t + 1}. The arms are 0 to {rules.n_arms - 1}.")
 
 
-def _refuse(reason: str) -> NoReturn:
+def refuse_stake(coins: float, t: int) -> NoReturn:
+    refuse(f"bet {coins:g} coins on an arm in round {t + 1}. Bet whole numbers, 0 or more.")
+
+
+def refuse_total(coins: float, rules: Rules, t: int) -> NoReturn:
+    refuse(f"bet {coins:.10g} coins in round {t + 1}, which allows exactly {rules.coins}.")
+
+
+def refuse(reason: str) -> NoReturn:
     raise MatchFailed(Failure("invalid", reason))

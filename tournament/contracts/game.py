@@ -74,7 +74,7 @@ class Outcome:
     @property
     def regret(self) -> Floats:
         """Pseudo-regret: the sum of coins times gap."""
-        regret: Floats = (self.coins * self.gaps).sum(axis=1)
+        regret: Floats = (self.coins * self.gaps).cumsum(axis=1)[:, -1]
         return regret
 
     @property

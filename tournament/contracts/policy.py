@@ -41,6 +41,8 @@ class View(NamedTuple):
     pulls: Ints
     totals: Floats
     means: Floats
+    context: Floats | None = None
+    """What the game shows before this round, if anything."""
 
 
 class BatchView(NamedTuple):
@@ -52,6 +54,8 @@ class BatchView(NamedTuple):
     pulls: Ints
     totals: Floats
     means: Floats
+    context: Floats | None = None
+    """What the game shows before this round, if anything. Its first axis is the episode."""
 
 
 class Policy(ABC):
@@ -59,6 +63,11 @@ class Policy(ABC):
 
     rules: Rules
     rng: np.random.Generator
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        """Whether the policy is made for these rules. If not, it skips the scenario."""
+        return True
 
     def start(self) -> None:  # noqa: B027
         """Called before the first round, once `rules` and `rng` are set."""
@@ -68,7 +77,12 @@ class Policy(ABC):
         """Return an arm, or a vector of coins per arm that sums to `rules.coins`."""
 
     def update(self, arm: int, reward: float) -> None:  # noqa: B027
-        """Called once for each arm played."""
+        """Called once for each reward, when it arrives."""
+
+    def recommend(self, view: View) -> ArrayLike:
+        """Name an arm at the horizon, in games that ask for one. By default the best mean."""
+        means = _means_if_seen(view)
+        return int(self.rng.choice(np.flatnonzero(means == means.max())))
 
 
 class BatchPolicy(ABC):
@@ -78,6 +92,11 @@ class BatchPolicy(ABC):
     rng: np.random.Generator
     n_episodes: int
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        """Whether the policy is made for these rules. If not, it skips the scenario."""
+        return True
+
     def start(self) -> None:  # noqa: B027
         """Called before the first round, once `rules`, `rng` and `n_episodes` are set."""
 
@@ -86,7 +105,15 @@ class BatchPolicy(ABC):
         """Return one arm, or one vector of coins per arm, for each row of the view."""
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:  # noqa: B027
-        """Called after each round, with one entry for each arm played in each episode."""
+        """Called after each round, with one entry for each reward that has arrived."""
+
+    def recommend(self, view: BatchView) -> ArrayLike:
+        """Name an arm for each row at the horizon, in games that ask. By default the best mean."""
+        return best_arms(_means_if_seen(view), self.rng)
+
+
+def _means_if_seen(view: View | BatchView) -> Floats:
+    return np.where(view.pulls > 0, view.means, -np.inf)
 
 
 class IndexPolicy(BatchPolicy):

@@ -1,5 +1,6 @@
 """The secret side of a block: its means, their order and every reward."""
 
+import copy
 import hashlib
 
 import numpy as np
@@ -60,6 +61,14 @@ class Draws:
         self._concentration = arms.concentration
         self._counters, self._masks = counters.ravel(), masks.ravel()
         self._thresholds = (self._means * _UNIT).astype(np.uint64)
+
+    def of_episode(self, episode: int) -> "Draws":
+        """The draws of one episode, as a block of its own."""
+        part, cells = copy.copy(self), slice(episode, None, len(self.means))
+        part.means = self.means[episode : episode + 1]
+        part._means, part._thresholds = self._means[cells], self._thresholds[cells]
+        part._counters, part._masks = self._counters[cells].copy(), self._masks[cells]
+        return part
 
     def pull(self, cells: Ints) -> Floats:
         """The next reward of each cell."""
