@@ -46,7 +46,8 @@ class Results(Mapping[str, pd.DataFrame]):
     @property
     def failures(self) -> dict[tuple[str, str], Failure]:
         """By scenario and entrant, with the reason, the traceback and the output."""
-        return {key: m for key, m in self.run.matches.items() if isinstance(m, Failure)}
+        matches = self.run.matches.items()
+        return {key: m for key, m in matches if isinstance(m, Failure) and not m.skipped}
 
     def episodes(self) -> pd.DataFrame:
         """One row for each episode of each match."""

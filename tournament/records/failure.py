@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-FailedStatus = Literal["error", "invalid", "timeout", "memory"]
+FailedStatus = Literal["error", "invalid", "timeout", "memory", "skipped"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,11 @@ class Failure:
     """False where the machine may be to blame, so that the next run tries again."""
     saw_rewards: bool = False
     """Whether play had begun, so that its words could give a hidden scenario away."""
+
+    @property
+    def skipped(self) -> bool:
+        """The entrant was not meant to play this scenario, so nothing went wrong."""
+        return self.status == "skipped"
 
 
 class MatchFailed(Exception):

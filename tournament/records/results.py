@@ -1,15 +1,20 @@
 """What play yields: for a block, for a match and for a whole run."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.game import Metric
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
 from tournament.records.scenario import Sweep
+
+Numbers = NDArray[np.number[Any]]
+"""In any type that holds them exactly. Widen them to float64 before any arithmetic."""
 
 CURVE_POINTS = 60  # stored curves are read by these checkpoints, so they are part of the format
 
@@ -20,14 +25,56 @@ def checkpoints(horizon: int) -> Ints:
     return np.unique(np.ceil(spread * horizon).astype(np.int64))
 
 
+class _Narrowed(Mapping[str, Floats]):
+    """Arrays that read as float64, kept in less memory where that changes no value."""
+
+    def __init__(self, arrays: Iterable[tuple[str, Floats]]) -> None:
+        self.arrays = {name: self._narrow(values) for name, values in arrays}
+
+    @staticmethod
+    def _narrow(values: Floats) -> Numbers:
+        with np.errstate(invalid="ignore", over="ignore"):
+            for kind in (np.int8, np.int16, np.float32):
+                narrow: Numbers = values.astype(kind)
+                if np.array_equal(narrow, values):
+                    return narrow
+        return values
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.arrays[name].astype(np.float64, copy=False)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.arrays)
+
+    def __len__(self) -> int:
+        return len(self.arrays)
+
+
 @dataclass(frozen=True)
 class EpisodeResults:
     """The result of some episodes: a block, or all the blocks of a match."""
 
-    metrics: dict[str, Floats]
+    metrics: Mapping[str, Floats]
     """One value per episode."""
     curves: dict[str, Floats]
     """(2, checkpoints): the sum over episodes, and the sum of squares."""
+
+    @classmethod
+    def joined(cls, blocks: list["EpisodeResults"]) -> "EpisodeResults":
+        """A whole match, in as little memory as holds it exactly."""
+        metrics, curves = blocks[0].metrics, blocks[0].curves
+        return cls(
+            _Narrowed(
+                (name, np.concatenate([b.metrics[name] for b in blocks])) for name in metrics
+            ),
+            {name: np.sum([b.curves[name] for b in blocks], axis=0) for name in curves},
+        )
+
+    def numbers(self, metric: str) -> Numbers:
+        """A metric's values as they are kept, for holding on to without a copy."""
+        return (self.metrics.arrays if isinstance(self.metrics, _Narrowed) else self.metrics)[
+            metric
+        ]
 
 
 @dataclass(frozen=True)
@@ -47,6 +94,11 @@ class ScenarioSummary:
     sweep: Sweep | None
     definition: dict[str, Any]
     """The keys of its scenario file. Secret, because they hold the means."""
+    spread: float = 0.0
+    """The first metric's standard deviation over episodes at the noisier end of the scale, if
+    that was measured."""
+    lai_robbins: float | None = None
+    """The C of Lai and Robbins's bound, C ln t, on the first metric's growth, where it applies."""
 
     def metric(self, name: str | None = None) -> Metric:
         """A metric by name; by default the one that ranks."""

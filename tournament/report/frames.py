@@ -15,7 +15,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 def board_frame(board: Board) -> pd.DataFrame:
     prefix = "" if board.scenario else "scaled_"
-    return pd.DataFrame(
+    frame = pd.DataFrame(
         {
             "rank": row.rank,
             "policy": row.name,
@@ -34,6 +34,10 @@ def board_frame(board: Board) -> pd.DataFrame:
         }
         for row in board.rows
     )
+    if any(skipped := [row.skipped for row in board.rows]):
+        for column in ("rank", "rank_low", "rank_high"):
+            frame[column] = frame[column].astype("Int64").mask(np.array(skipped))
+    return frame
 
 
 def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
@@ -42,8 +46,8 @@ def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
             "scenario": c.board.name,
             "metric": c.board.metric.name,
             "difference": c.difference,
-            "difference_low": c.difference - c.half_width,
-            "difference_high": c.difference + c.half_width,
+            "difference_low": c.low,
+            "difference_high": c.high,
             "verdict": c.verdict,
             "episodes_needed": c.episodes_needed,
         }

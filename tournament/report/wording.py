@@ -3,7 +3,9 @@
 import math
 
 from tournament.contracts.game import Metric
+from tournament.records.results import ScenarioSummary
 from tournament.standings.boards import Board, Boards, Row
+from tournament.standings.scaling import episodes_to_count
 
 PERCENT_UNITS = ("rate", "share")
 
@@ -48,7 +50,7 @@ def table(board: Board) -> tuple[list[str], list[list[str]]]:
     headings = ["rank", "range", "entrant", score, "95% interval", *others, "note"]
     cells = [
         [
-            str(row.rank),
+            "" if row.skipped else str(row.rank),
             rank_range(row),
             row.name,
             number(row.score, board.metric),
@@ -61,9 +63,14 @@ def table(board: Board) -> tuple[list[str], list[list[str]]]:
     return headings, cells
 
 
+def no_score(row: Row) -> str:
+    """What stands in place of the score of an entrant that has none."""
+    return "skipped" if row.skipped else f"failed: {row.status}"
+
+
 def _note(row: Row, mark_baselines: bool) -> str:
     if row.failure:
-        return f"failed: {row.status}"
+        return no_score(row)
     if row.impossible:
         return "impossible"
     return "baseline" if mark_baselines and row.entrant.baseline else ""
@@ -73,9 +80,7 @@ def summary(board: Board) -> str:
     """What was played and which direction is better."""
     if not (summary := board.scenario):
         if not board.others:
-            return (
-                "No scenario here lets one policy beat uniform play, so all overall scores are 0."
-            )
+            return "No scenario counts towards the overall score, so it is 0 for everyone."
         return (
             "Each scenario is scaled so that 0 is uniform play and 1 is the best possible, then "
             "averaged within each game and across games. Higher is better."
@@ -95,6 +100,8 @@ def summary(board: Board) -> str:
 
 
 def verdict(board: Board) -> str:
+    if all(row.skipped for row in board.rows):
+        return "Every entrant was skipped." if board.scenario else "No entrant played everything."
     if not board.finishers:
         return "No entrant finished."
     if flagged := [row.name for row in board.rows if row.impossible]:
@@ -109,9 +116,33 @@ def verdict(board: Board) -> str:
 
 
 def left_out(boards: Boards) -> str:
-    counted = {metric.name for metric in boards.overall.others}
-    names = ", ".join(board.name for board in boards.scenarios if board.name not in counted)
-    return names and f"Not counted, because no policy can beat uniform play there: {names}."
+    """Which scenarios do not count towards the overall score, and why."""
+    by_reason: dict[str, list[str]] = {}
+    for summary in boards.left_out:
+        by_reason.setdefault(_why_left_out(summary), []).append(summary.name)
+    return " ".join(
+        f"Left out of the overall score, because {reason}: {listed(names)}."
+        for reason, names in by_reason.items()
+    )
+
+
+def _why_left_out(summary: ScenarioSummary) -> str:
+    if math.isinf(episodes_to_count(summary)):
+        return "no policy can beat uniform play there"
+    return (
+        "uniform play and the best possible are too close to tell apart in "
+        f"{counted(summary.episodes, 'episode')}"
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], most: int = 1000) -> str:
+    """'a, b and c', or 'a, b and 7 more'."""
+    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 RANGE_NOTE = (

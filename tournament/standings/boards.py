@@ -1,6 +1,5 @@
 """The leaderboards of a run: one per scenario, and the overall one."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,8 +10,9 @@ from tournament.contracts.arrays import Bools, Floats
 from tournament.contracts.game import Metric
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
-from tournament.records.results import EpisodeResults, RunData, ScenarioSummary
+from tournament.records.results import EpisodeResults, Numbers, RunData, ScenarioSummary
 from tournament.standings.ranking import rank_ranges, ranks
+from tournament.standings.scaling import counts, overall_scores
 from tournament.standings.scores import Scores
 
 OVERALL = "overall"
@@ -27,6 +27,7 @@ class Row:
     rank_low: int
     rank_high: int
     failure: Failure | None = None
+    """Why it has no score: it failed, or was skipped."""
     score: float = np.nan
     score_low: float = np.nan
     score_high: float = np.nan
@@ -44,6 +45,10 @@ class Row:
     def status(self) -> str:
         return self.failure.status if self.failure else "ok"
 
+    @property
+    def skipped(self) -> bool:
+        return self.failure is not None and self.failure.skipped
+
 
 @dataclass(frozen=True)
 class Board:
@@ -51,7 +56,7 @@ class Board:
     metric: Metric
     others: tuple[Metric, ...]
     rows: list[Row]
-    """Best first; the failed ones last."""
+    """Best first; then those that failed, and those that were skipped."""
     scores: Scores
     scenario: ScenarioSummary | None = None
 
@@ -85,6 +90,13 @@ class Boards:
 
     overall: Board
     scenarios: list[Board]
+    left_out: list[ScenarioSummary]
+    """The scenarios that do not count towards the overall score."""
+
+    @property
+    def has_overall_score(self) -> bool:
+        """False where every scenario is left out, so that the overall board says nothing."""
+        return len(self.left_out) < len(self.scenarios)
 
     @cached_property
     def by_name(self) -> dict[str, Board]:
@@ -97,27 +109,18 @@ class Boards:
         return iter(self.by_name.values())
 
 
-def has_scale(summary: ScenarioSummary) -> bool:
-    """False where no policy can do better than uniform play, as with equal arms."""
-    uniform, best = summary.scale
-    return abs(best - uniform) > 1e-9 * max(abs(best), abs(uniform), 1)
-
-
 def all_boards(run: RunData) -> Boards:
     boards = [_scenario_board(run, summary) for summary in run.scenarios]
     flagged = {row.name for board in boards for row in board.rows if row.impossible}
-    return Boards(_overall_board(run, flagged), boards)
+    left_out = [summary for summary in run.scenarios if not counts(summary)]
+    return Boards(_overall_board(run, flagged), boards, left_out)
 
 
 def _values(
     run: RunData, summary: ScenarioSummary, entrants: list[Entrant], metric: Metric
-) -> Floats:
-    values = np.empty((len(entrants), summary.episodes))
-    for row, entrant in zip(values, entrants, strict=True):
-        match = run.matches[summary.name, entrant.name]
-        assert isinstance(match, EpisodeResults)
-        row[:] = match.metrics[metric.name]
-    return values
+) -> list[Numbers]:
+    matches = (run.matches[summary.name, entrant.name] for entrant in entrants)
+    return [match.numbers(metric.name) for match in matches if isinstance(match, EpisodeResults)]
 
 
 def _scores(
@@ -127,12 +130,13 @@ def _scores(
 
 
 def _failures(run: RunData, scenarios: list[ScenarioSummary]) -> dict[str, Failure]:
-    return {
-        entrant.name: match
-        for summary in sorted(scenarios, key=lambda summary: summary.name, reverse=True)
-        for entrant in run.entrants
-        if isinstance(match := run.matches[summary.name, entrant.name], Failure)
-    }
+    """One for each entrant that lacks a score somewhere: a true failure, if it has one."""
+    names, found = sorted(summary.name for summary in scenarios), {}
+    for entrant in run.entrants:
+        matches = (run.matches[name, entrant.name] for name in names)
+        if failures := [match for match in matches if isinstance(match, Failure)]:
+            found[entrant.name] = min(failures, key=lambda failure: failure.skipped)
+    return found
 
 
 def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
@@ -140,9 +144,7 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
     metric, first = summary.metric(), summary.metrics[0]
     scores = _scores(run, summary, finishers, metric)
-    others = {
-        m: _values(run, summary, finishers, m).mean(axis=1) for m in summary.metrics if m != metric
-    }
+    others = {m: _scores(run, summary, finishers, m).means for m in summary.metrics if m != metric}
     tie_breaks = [m.sign * others[m] for m in map(summary.metric, summary.ranking[1:])]
     impossible = np.zeros(len(finishers), np.bool_)
     if summary.ceiling is not None:
@@ -158,22 +160,14 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
 
 
 def _overall_board(run: RunData, flagged: set[str]) -> Board:
-    """Each scenario scaled from uniform play (0) to the best possible (1), averaged within a game
-    and then across games. Nothing in it depends on who else entered."""
     failures = _failures(run, run.scenarios)
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
-    counted = sorted(filter(has_scale, run.scenarios), key=lambda summary: summary.name)
-    games = Counter(summary.game for summary in counted)
-    terms, offset, scaled = [], 0.0, {}
-    for summary in counted:
-        uniform, best = summary.scale
-        scores = _scores(run, summary, finishers, summary.metrics[0])
-        weight = 1 / (len(games) * games[summary.game] * (best - uniform))
-        terms.append((weight, scores))
-        offset -= weight * uniform
-        scaled[summary.name] = (scores.means - uniform) / (best - uniform)
-    scores = Scores.combined(terms, offset) if terms else Scores.of(np.zeros((len(finishers), 2)))
-    others = {Metric(f.name, "higher"): scaled[f.name] for f in run.scenarios if f.name in scaled}
+    counted = list(filter(counts, run.scenarios))
+    values = [(s, _values(run, s, finishers, s.metrics[0])) for s in counted]
+    scores, scaled = (
+        overall_scores(values) if values else (Scores.of(np.zeros((len(finishers), 2))), {})
+    )
+    others = {Metric(s.name, "higher"): np.array(scaled[s.name]) for s in counted}
     impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
     episodes = sum(summary.episodes for summary in counted)
     rows = _rows(finishers, scores, OVERALL_METRIC, [], others, impossible, episodes)
@@ -211,9 +205,9 @@ def _rows(
 
 
 def _with_failed(rows: list[Row], run: RunData, failures: dict[str, Failure]) -> list[Row]:
-    """A failed match has no score at all, so failing can never pay."""
+    """A failed match has no score at all, so failing can never pay. Nor can skipping."""
     last = len(rows) + 1
     failed = [
         Row(last, e, last, last, failures[e.name]) for e in run.entrants if e.name in failures
     ]
-    return sorted(rows + failed, key=lambda row: (row.rank, row.name))
+    return sorted(rows + failed, key=lambda row: (row.rank, row.skipped, row.name))

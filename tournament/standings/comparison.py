@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from tournament.contracts.arrays import Floats
 from tournament.standings.boards import Board, Row
-from tournament.standings.scores import Z_95, Scores, distances
+from tournament.standings.scores import Z_95, Scores
 
 _Z_POWER = 0.8416  # to settle it four times in five
 # Four episodes that all favour one side reach exactly 2, and do so by chance one time in eight.
@@ -19,10 +19,16 @@ _SIGN_FLOOR = 2.01
 class Comparison:
     board: Board
     difference: float
-    """The first entrant's score less the second's; NaN if either failed."""
-    half_width: float
+    """The first entrant's score less the second's; NaN if either has none."""
+    low: float
+    high: float
+    """The ends of its 95% interval."""
     verdict: str
     episodes_needed: int | None = None
+
+    @property
+    def half_width(self) -> float:
+        return max(self.difference - self.low, self.high - self.difference)
 
 
 def half_widths(scores: Scores, rows: list[int]) -> Floats:
@@ -30,25 +36,34 @@ def half_widths(scores: Scores, rows: list[int]) -> Floats:
     n = scores.episodes
     if n <= _SIGN_FLOOR**2 or not rows:
         return np.full((len(rows), len(rows)), np.inf)
-    factor = max(stdtrit(n - 1, 0.975), _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2)))
-    errors = np.vstack([part for _, part in distances(scores.noise[rows])])
-    plays = [hash(scores.parts[row].tobytes()) for row in rows]
-    widths: Floats = np.where(np.equal.outer(plays, plays), 0, factor * errors)
-    return widths
+    factor: float = max(
+        stdtrit(n - 1, 0.975), _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2))
+    )
+    return factor * np.vstack([gaps.errors for _, gaps in scores.gaps(rows)])
+
+
+def absence(row: Row) -> str:
+    return f"{row.name} was skipped" if row.skipped else f"{row.name} ({row.status}) failed"
 
 
 def compare(board: Board, first: Row, second: Row) -> Comparison:
-    if failed := [f"{row.name} ({row.status})" for row in (first, second) if row.failure]:
-        return Comparison(board, np.nan, np.nan, f"no contest: {' and '.join(failed)} failed")
+    if failed := [absence(row) for row in (first, second) if row.failure]:
+        return Comparison(board, np.nan, np.nan, np.nan, f"no contest: {' and '.join(failed)}")
     difference, slack = first.score - second.score, board.scores.slack
     half = float(half_widths(board.scores, [first.index, second.index])[0, 1])
     if abs(difference) > half + slack:
         better = first if difference * board.metric.sign > 0 else second
-        return Comparison(board, difference, half, f"{better.name} is better")
+        return Comparison(
+            board, difference, difference - half, difference + half, f"{better.name} is better"
+        )
     if half <= slack:
-        return Comparison(board, difference, half, "the same in every episode")
+        return Comparison(
+            board, difference, difference - half, difference + half, "the same in every episode"
+        )
     needed = None
     if abs(difference) > slack and math.isfinite(half):
         growth = (half / difference * (Z_95 + _Z_POWER) / Z_95) ** 2
-        needed = int(float(f"{growth * board.scores.parts.shape[1]:.2g}"))
-    return Comparison(board, difference, half, "too close to call", needed)
+        needed = int(float(f"{growth * board.scores.most_episodes:.2g}"))
+    return Comparison(
+        board, difference, difference - half, difference + half, "too close to call", needed
+    )

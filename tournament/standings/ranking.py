@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.standings.scores import Scores, distances
+from tournament.standings.scores import Scores
 
 # A sum with random signs, divided by its norm, has at most this many times the normal tail, for
 # any number of terms (Bentkus and Dzindzalieta, 2015).
@@ -33,8 +33,8 @@ def rank_ranges(scores: Scores, sign: int, risk: float = 0.05) -> tuple[Ints, In
     above, below = np.zeros(count, np.int64), np.zeros(count, np.int64)
     if count > 1:
         threshold = -ndtri(risk / (count * (count - 1)) / _TAIL_FACTOR)
-        for some, norms in distances(scores.parts):
+        for some, gaps in scores.gaps(range(count)):
             lead = sign * (scores.means[some, None] - scores.means)
-            margin = threshold * norms + scores.slack
+            margin = threshold * gaps.norms + scores.slack
             above[some], below[some] = (lead < -margin).sum(axis=1), (lead > margin).sum(axis=1)
     return 1 + above, count - below

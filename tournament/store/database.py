@@ -84,12 +84,12 @@ class Store:
         head, numbers = json.loads(line), np.frombuffer(body, "<f8")
         if limits and not limits.allows(Limits(**head["limits"])):
             return None
-        played = EpisodeResults({}, {})
-        for part, arrays in (("metrics", played.metrics), ("curves", played.curves)):
+        parts: dict[str, dict[str, Any]] = {"metrics": {}, "curves": {}}
+        for part, arrays in parts.items():
             for name, shape in head[part].items():
                 size = int(np.prod(shape))
                 arrays[name], numbers = numbers[:size].reshape(shape), numbers[size:]
-        return played
+        return EpisodeResults(**parts)
 
     def save_failure(self, key: str, failure: Failure) -> None:
         self._put("failures", key, json.dumps(asdict(failure)).encode())

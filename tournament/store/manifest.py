@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from importlib import metadata
 from typing import Any
 
-import numpy as np
 from pydantic import TypeAdapter
 
 from tournament.provenance.digests import digest_as_loaded
@@ -46,10 +45,7 @@ def join_blocks(store: Store, blocks: Sequence[str]) -> EpisodeResults:
     parts = [part for key in blocks if (part := store.block(key))]
     if len(parts) < len(blocks):
         raise store.incomplete()
-    return EpisodeResults(
-        {name: np.concatenate([p.metrics[name] for p in parts]) for name in parts[0].metrics},
-        {name: np.sum([p.curves[name] for p in parts], axis=0) for name in parts[0].curves},
-    )
+    return EpisodeResults.joined(parts)
 
 
 def software(scenarios: list[ResolvedScenario]) -> dict[str, str]:
