@@ -1,13 +1,11 @@
 """A tournament from end to end: catalog, engine, standings, report."""
 
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from tournament.catalog.lineup import Lineup, line_up
-from tournament.catalog.policies import PolicyChoice
-from tournament.catalog.scenarios import ScenarioChoice
 from tournament.catalog.settings import Settings, load_settings
 from tournament.engine.schedule import Progress, Schedule
 from tournament.engine.summary import summarise
@@ -21,31 +19,15 @@ from tournament.store.manifest import RunManifest, latest, save, software
 __all__ = ["Results", "last_run", "play", "publish", "run"]
 
 
-def run(
-    *paths: str | Path,
-    policies: Sequence[PolicyChoice] | None = None,
-    scenarios: Sequence[ScenarioChoice] | None = None,
-    submissions: str | Path | Sequence[str | Path] | None = None,
-    entry: str | None = None,
-    episodes: int | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    out: str | Path | bool | None = None,
-    store: str | Path | None = None,
-    config: str | Path | bool | None = None,
-    scheduler: str | None = None,
-    trust: bool | None = None,
-    pseudonyms: bool | None = None,
-    limits: Mapping[str, float] | None = None,
-) -> Results:
+def run(*paths: str | Path, config: str | Path | bool | None = None, **options: Any) -> Results:
     """Do what `tournament run` does, and return the leaderboards as DataFrames.
 
-    `policies` may also hold classes and instances, and `scenarios` may hold Scenario objects.
+    `options` are the keys of tournament.toml, such as `policies`, `scenarios`, `episodes`, `seed`
+    and `jobs`. `policies` may also hold classes and instances, and `scenarios` Scenario objects.
     `out=False` writes no leaderboards, and `config=False` ignores tournament.toml.
     Raises InputError on bad input. A failed entrant raises nothing; see `Results.failures`.
     """
-    given: dict[str, Any] = locals() | {"paths": paths or None}
-    settings = load_settings(**given)
+    settings = load_settings(config, **{"paths": paths or None} | options)
     with settings.safe_imports():
         lineup = line_up(settings)
         results = play(settings, lineup)

@@ -1,5 +1,8 @@
 """Bad input gets one message that names the cause; files as people save them just work."""
 
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import TINY_TOML, board, cli, contents, run, tiny, write
-from tournament import InputError
+from support import TINY_TOML, board, cli, contents, eventually, run, tiny, write
+from tournament import InputError, api
 from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import load_settings
+from tournament.cli import progress
+from tournament.records.limits import Limits
 
 
 def refusal(**options):
@@ -115,8 +120,8 @@ def test_bad_input_exits_with_2_and_one_message_and_leaves_the_leaderboards():
     ):
         done = cli("run", "--scenario", "tiny.toml", *words, status=2)
         assert done.stdout == ""
-        assert done.stderr.startswith("error: ")
-        assert done.stderr.count("\n") == 1
+        (message,) = (line for line in done.stderr.splitlines() if not line.endswith("elapsed"))
+        assert message.startswith("error: ")
     assert contents("leaderboards") == before
 
 
@@ -214,9 +219,49 @@ def test_any_value_in_a_scenario_is_accepted_or_explained(key, value):
 )
 def test_any_value_in_the_settings_is_accepted_or_explained(key, value):
     try:
-        outcome = line_up(
-            load_settings(**{"policies": ["ucb1"], "scenarios": ["magb"], key: value})
-        ).entrants
+        settings = load_settings(**{"policies": ["ucb1"], "scenarios": ["magb"], key: value})
     except InputError as error:
-        outcome = str(error)
-    assert len(outcome) > 0
+        message = str(error)
+    else:
+        message = key
+        assert isinstance(getattr(settings, key), {"limits": Limits, "entry": str}.get(key, list))
+        with suppress(InputError):  # and no other exception
+            assert all(entrant.name.strip() for entrant in line_up(settings).entrants)
+    assert message.startswith(key)
+    assert "\n" not in message
+
+
+def test_an_unknown_setting_lists_each_valid_one_once():
+    listed = refusal(zzz=1).partition("Choose from: ")[2].rstrip(".").split(", ")
+    assert len(listed) == len(set(listed))
+    assert {"seed", "policies", "limits"} <= set(listed)
+
+
+def test_config_true_insists_on_the_usual_file():
+    assert "tournament.toml: the file cannot be read" in refusal(config=True)
+    write("tournament.toml", "episodes = 7")
+    assert load_settings(True).episodes == 7
+
+
+def test_help_lists_every_flag_and_imports_no_large_library():
+    code = "import sys; from tournament.cli import main\ntry: main(['run', '--help'])\n"
+    code += "finally: print('loaded:', {'numpy', 'numba', 'pandas'} & set(sys.modules))"
+    shown = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert shown.endswith("loaded: set()\n")
+    for flag in ("--policy", "--scenario", "--real-names", "--submissions", "--config", "--trust"):
+        assert flag in shown
+
+
+def test_a_wait_before_play_is_shown_where_stderr_is_no_terminal(monkeypatch):
+    real = api.summarise
+
+    def slow(scenario):
+        eventually(lambda: "Preparing the scenarios: 0:00:" in sys.stderr.getvalue())
+        return real(scenario)
+
+    monkeypatch.setattr(api, "summarise", slow)
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.05)
+    done = cli("run", "--scenario", write("tiny.toml", TINY_TOML), "--policy", "ucb1")
+    assert "elapsed" in done.stderr
+    assert "elapsed" not in done.stdout

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tournament.catalog.discovery import Catalog, discover
+from tournament.catalog.discovery import discover
 from tournament.catalog.policies import choose_policies
 from tournament.catalog.scenarios import choose_scenarios, file_access
 from tournament.catalog.settings import Settings
@@ -42,20 +42,19 @@ def line_up(settings: Settings) -> Lineup:
     catalog, notes, replaced = discover(), list[str](), list[str]()
     try:
         scenarios = choose_scenarios(catalog, settings.scenarios, settings.episodes)
-        entrants = _choose_entrants(catalog, settings, notes, replaced)
-    except InputError as error:
-        if "unknown" in str(error) and catalog.problems:  # it may be in the broken plugin
-            raise InputError(f"{error} Note that {' Also, '.join(catalog.problems)}") from None
-        raise
+        policies = choose_policies(catalog, settings.policies)
+    except InputError as error:  # what was asked for may be in a broken plugin
+        broken = f" Note that {' Also, '.join(catalog.problems)}" if catalog.problems else ""
+        raise InputError(f"{error}{broken}") from None
+    entrants = _choose_entrants(policies, settings, notes, replaced)
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins])
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced)
 
 
 def _choose_entrants(
-    catalog: Catalog, settings: Settings, notes: list[str], replaced: list[str]
+    policies: list[Entrant], settings: Settings, notes: list[str], replaced: list[str]
 ) -> list[Entrant]:
-    policies = choose_policies(catalog, settings.policies)
     entry = Choice.parse(settings.entry)
     secrets = [*settings.secrets, *([Path(settings.out)] if settings.out else [])]
     others: list[Hinted] = []

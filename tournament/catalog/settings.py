@@ -10,8 +10,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tournament.catalog.documents import about, build, read_toml, typed
-from tournament.catalog.scenarios import Count, is_file_choice
-from tournament.contracts.errors import InputError
+from tournament.catalog.options import FLAGS, Options
+from tournament.catalog.scenarios import is_file_choice
+from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.import_path import Hidden
 from tournament.records.grading import GradingRule
 from tournament.records.limits import Limits
@@ -19,7 +20,6 @@ from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
 _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
-_LISTS = ("paths", "submissions", "policies", "scenarios")
 
 
 @dataclass(frozen=True)
@@ -31,27 +31,10 @@ class _LimitKeys:
 
 
 @dataclass(frozen=True)
-class _Keys:
-    """The keys that hold one plain value."""
+class Settings(Options):
+    """The options, and the settings that have no flag."""
 
-    entry: str = ""
-    episodes: Count | None = None
-    seed: Annotated[int, Field(ge=0)] | None = None
-    jobs: Annotated[int, Field(ge=1, le=1024)] | None = None
-    scheduler: str | None = None
-    trust: bool = False
-    strict: bool = False
-    pseudonyms: bool = False
-    store: Path = Path(".tournament")
-    out: Path | None = Path("leaderboards")
-
-
-@dataclass(frozen=True)
-class Settings(_Keys):
     paths: list[HandIn] = field(default_factory=list)
-    submissions: list[Path] = field(default_factory=list)
-    policies: list[Any] | None = None
-    scenarios: list[Any] | None = None
     limits: Limits = field(default_factory=Limits)
     grading: list[GradingRule] = field(default_factory=list)
     config: Path | None = None
@@ -80,44 +63,67 @@ class Settings(_Keys):
             )
 
 
+KEYS = tuple(each.name for each in fields(Settings) if each.name != "config")
+
+
 def load_settings(config: str | Path | bool | None = None, **given: Any) -> Settings:
-    """A value of None in `given` counts as not given. `config=False` reads no file."""
+    """A value of None in `given` counts as not given.
+
+    `config=False` reads no file, and `config=True` insists on tournament.toml.
+    """
     settings = Settings()
-    if config is None and DEFAULT_CONFIG.exists():
+    if config is True or (config is None and DEFAULT_CONFIG.exists()):
         config = DEFAULT_CONFIG
-    if isinstance(config, str | Path):
-        path = Path(config)
+    if config is not None and config is not False:
+        path = typed("config", config, Path)
         keys = read_toml(path)
         with about(path):
-            settings = _anchored(_merged(Settings(config=path), keys), path.parent, keys)
-    return _merged(settings, {key: value for key, value in given.items() if value is not None})
+            settings = _merged(Settings(config=path), keys, path.parent)
+    given = {key: value for key, value in given.items() if value is not None}
+    return _merged(settings, given, Path())
 
 
-def _merged(settings: Settings, keys: Mapping[str, Any]) -> Settings:
-    keys = dict(keys)
-    changes: dict[str, Any] = {key: _listed(key, keys.pop(key)) for key in _LISTS if key in keys}
-    if "submissions" in changes:
-        changes["submissions"] = typed("submissions", changes["submissions"], list[Path])
-    if "paths" in changes:
-        with about("paths"):
-            changes["paths"] = [
-                HandIn.parse(item) if isinstance(item, str | Path) else build(HandIn, _table(item))
-                for item in changes["paths"]
-            ]
-    if keys.get("out") is False:
-        keys["out"] = None
-    if "limits" in keys:
-        with about("limits"):
-            written = _table(keys.pop("limits"))
-            changes["limits"] = Limits(**vars(build(_LimitKeys, vars(settings.limits) | written)))
-    if "grading" in keys:
-        changes["grading"] = []
-        for number, rule in enumerate(_listed("grading", keys.pop("grading")), 1):
-            with about(f"grading rule {number}"):
-                changes["grading"].append(build(GradingRule, _table(rule)))
-    known = tuple(f.name for f in fields(Settings) if f.name != "config")
-    plain = build(_Keys, keys, also_known=known)
-    return replace(settings, **changes, **{key: getattr(plain, key) for key in keys})
+def _merged(settings: Settings, keys: Mapping[str, Any], folder: Path) -> Settings:
+    """Paths among `keys` are relative to `folder`."""
+    if stray := [key for key in keys if key not in KEYS]:
+        raise InputError(unknown("key", stray[0], KEYS))
+    return replace(settings, **{key: _value(settings, key, keys[key], folder) for key in keys})
+
+
+def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
+    match key:
+        case "policies":
+            return _listed(key, value)
+        case "scenarios":
+            return [folder / s if is_file_choice(s) else s for s in _listed(key, value)]
+        case "paths":
+            return [_hand_in(item, folder) for item in _listed(key, value)]
+        case "limits":
+            with about(key):
+                return Limits(**vars(build(_LimitKeys, vars(settings.limits) | _table(value))))
+        case "grading":
+            return _tables(GradingRule, "grading rule", _listed(key, value))
+        case "out" if value is False:
+            return None
+    kind, flag = FLAGS[key]
+    if kind == list[Path]:
+        return [folder / path for path in typed(key, _listed(key, value), kind)]
+    value = typed(key, value, Annotated[kind, Field(ge=flag.least, le=flag.most)])
+    return folder / value if isinstance(value, Path) else value
+
+
+def _hand_in(item: Any, folder: Path) -> HandIn:
+    with about("paths"):
+        found = HandIn.parse(item) if isinstance(item, str | Path) else build(HandIn, _table(item))
+    return replace(found, path=folder / found.path)
+
+
+def _tables(cls: type, noun: str, items: list[Any]) -> list[Any]:
+    built: list[Any] = []
+    for number, item in enumerate(items, 1):
+        with about(f"{noun} {number}"):
+            built.append(build(cls, _table(item)))
+    return built
 
 
 def _table(value: Any) -> dict[str, Any]:
@@ -132,18 +138,3 @@ def _listed(key: str, value: Any) -> list[Any]:
         if isinstance(item, int | float | list | date | time):
             raise InputError(f"{key} must hold text in quotes or tables, not {item}.")
     return items
-
-
-def _anchored(settings: Settings, folder: Path, written: Mapping[str, Any]) -> Settings:
-    """A path in a file is relative to that file."""
-    scenarios = settings.scenarios and [
-        folder / choice if is_file_choice(choice) else choice for choice in settings.scenarios
-    ]
-    return replace(
-        settings,
-        paths=[replace(hand_in, path=folder / hand_in.path) for hand_in in settings.paths],
-        submissions=[folder / path for path in settings.submissions],
-        scenarios=scenarios,
-        store=folder / settings.store if "store" in written else settings.store,
-        out=folder / settings.out if "out" in written and settings.out else settings.out,
-    )

@@ -8,6 +8,7 @@ from tournament.catalog.settings import Settings
 from tournament.cli.terminal import command, explain, say
 from tournament.contracts.errors import InputError
 from tournament.report import wording
+from tournament.submissions.hand_ins import HandIn
 from tournament.workflows.check import trials
 from tournament.workflows.new import new_course, new_package, new_policy
 
@@ -27,6 +28,11 @@ def new(name: Path, package: bool, course: bool) -> None:
 
 
 def check(target: str, settings: Settings) -> int:
+    with replace(settings, paths=[HandIn.parse(target)]).safe_imports():
+        return _check(target, settings)
+
+
+def _check(target: str, settings: Settings) -> int:
     failures, name = [], target
     for trial in trials(target, settings):
         scenario, name = trial.scenario, trial.entrant.name

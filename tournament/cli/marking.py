@@ -6,6 +6,7 @@ from tournament import api
 from tournament.catalog.discovery import discover
 from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import Settings
+from tournament.cli.progress import Progress
 from tournament.cli.terminal import say, table
 from tournament.contracts.errors import InputError
 from tournament.grading.gradebook import Filled, fill
@@ -27,7 +28,7 @@ def grade(
     settings.require_private(to)
     if gradebook and folder.is_generated(to, gradebook):
         raise InputError(f"{gradebook} was written by `tournament grade`. Pass your original.")
-    with Store(settings.store, create=False) as store:
+    with Progress("Marking"), Store(settings.store, create=False) as store:
         manifest, results = api.last_run(store)
         _require_same_scenarios(settings, results)
         marks = mark_all(results.boards, settings.grading)

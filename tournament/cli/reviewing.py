@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tournament import api
 from tournament.catalog.settings import Settings
+from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, explain, say, table
 from tournament.records.failure import Failure
 from tournament.report import folder, wording
@@ -15,7 +16,7 @@ from tournament.workflows.replay import Episode, replay_episode
 
 
 def compare(settings: Settings, first: str, second: str) -> None:
-    with Store(settings.store, create=False) as store:
+    with Progress("Reading the run"), Store(settings.store, create=False) as store:
         results = api.last_run(store)[1]
         first, second = (
             find_entrant(results.run.entrants, n, store.secret).name for n in (first, second)
@@ -43,7 +44,8 @@ def compare(settings: Settings, first: str, second: str) -> None:
 
 def replay(settings: Settings, name: str, scenario: str | None, episode: int, to: Path) -> int:
     settings.require_private(to)
-    replayed = replay_episode(settings.store, name, scenario, episode)
+    with Progress("Replaying"):
+        replayed = replay_episode(settings.store, name, scenario, episode)
     finding, subject = replayed.finding, f"{replayed.entrant.name} on {replayed.scenario.name}"
     if isinstance(finding, Failure):
         say(f"{subject}: {finding.status}", "bold")
@@ -85,7 +87,7 @@ def _agreement(episode: Episode) -> int:
 
 def export(settings: Settings, to: Path) -> None:
     settings.require_private(to)
-    with Store(settings.store, create=False) as store:
+    with Progress("Exporting"), Store(settings.store, create=False) as store:
         manifest, results = api.last_run(store)
         with store.locked():
             folder.replace_contents(to, export_files(manifest, results.run), private=True)

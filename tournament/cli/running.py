@@ -7,7 +7,8 @@ from typing import Any
 from tournament import api
 from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import Settings, load_settings
-from tournament.cli.terminal import command, progress_bar, say, table, warn
+from tournament.cli.progress import Progress
+from tournament.cli.terminal import command, harmless, say, table
 from tournament.report import wording
 from tournament.results import Results
 from tournament.standings.boards import Board
@@ -17,20 +18,22 @@ LONG_BOARD = 40
 SHOWN_OF_LONG_BOARD = 15
 
 
-def _play(settings: Settings) -> Results:
+def _play(settings: Settings, progress: Progress) -> Results:
+    progress.stage("Reading the hand-ins" if settings.hand_ins else "Reading the scenarios")
     lineup = line_up(settings)
-    for problem in lineup.problems:
-        warn(f"warning: {problem}")
-    for note in (*lineup.notes, *lineup.replaced):
-        warn(note)
-    with progress_bar() as progress:
-        return api.play(settings, lineup, progress)
+    warnings = [f"warning: {problem}" for problem in lineup.problems]
+    for note in (*warnings, *lineup.notes, *lineup.replaced):
+        progress.note(harmless(note))
+    progress.stage("Preparing the scenarios")
+    results = api.play(settings, lineup, progress.playing)
+    progress.stage("Writing the leaderboards")
+    return results
 
 
-def run(settings: Settings) -> int:
-    with settings.safe_imports():
-        results = _play(settings)
-        api.publish(settings, results)
+def run(settings: Settings, progress: Progress) -> int:
+    results = _play(settings, progress)
+    api.publish(settings, results)
+    progress.close()
     for board in results.boards.scenarios:
         _show(board, whole=len(board.rows) <= LONG_BOARD)
     _show(results.boards.overall, whole=True, note=wording.left_out(results.boards))
@@ -77,8 +80,9 @@ def reproduce(paper: str, show: bool, out: Path | None, **given: Any) -> None:
         return
     out = out or Path("reproductions", paper)
     settings = load_settings(study.file, out=out, **given)
-    results = _play(settings)
-    api.publish(settings, results, study.files)
+    with Progress("Starting") as progress:
+        results = _play(settings, progress)
+        api.publish(settings, results, study.files)
     for claim in study.claims(results):
         say(f"\n{claim.statement}", "bold")
         say(f"Measured: {claim.measured}")

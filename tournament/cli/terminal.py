@@ -2,10 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 
-from rich import progress as bars
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
@@ -59,33 +57,3 @@ def explain(failure: Failure) -> None:
     if failure.output.strip():
         say("\nIts output:", "bold")
         say(failure.output.replace("\r\n", "\n").rstrip())
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """On stderr, and only once there is something to play."""
-    bar = bars.Progress(
-        "Playing",
-        bars.BarColumn(),
-        bars.TaskProgressColumn(),
-        bars.TimeElapsedColumn(),
-        "elapsed,",
-        bars.TimeRemainingColumn(),
-        "left",
-        console=Console(stderr=True),
-        refresh_per_second=2,
-        speed_estimate_period=300,
-        redirect_stdout=False,
-    )
-    task = bar.add_task("", start=False)
-
-    def update(done: int, total: int) -> None:
-        bar.start()
-        bar.start_task(task)
-        bar.update(task, completed=done, total=total)
-
-    try:
-        yield update
-    finally:
-        if bar.live.is_started:
-            bar.stop()

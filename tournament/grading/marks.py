@@ -78,7 +78,10 @@ def _apply(rule: GradingRule, boards: Boards) -> dict[str, Verdict]:
     baseline = None if rule.baseline is None else _baseline(rule.baseline, board)
     sign, slack = board.metric.sign, board.scores.slack
     target = baseline.score - sign * rule.margin if baseline else _threshold(rule, board)
-    if board.metric.unit in wording.PERCENT_UNITS and max(rule.margin, rule.at_least or 0) > 1:
+    if (
+        board.metric.unit in wording.PERCENT_UNITS
+        and max(rule.margin, rule.at_least or 0, rule.at_most or 0) > 1
+    ):
         raise InputError(f"{board.metric.name} is a fraction, so write 0.2 for 20%.")
     verdicts = {}
     for row in board.rows:

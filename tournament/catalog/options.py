@@ -1,0 +1,63 @@
+"""The settings that have a flag. A field here is a key, a flag and an argument of `run()` at once.
+
+`--help` reads this module, so it imports only the standard library.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, get_type_hints
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How a setting is written on the command line, and the range of a number."""
+
+    metavar: str | None
+    help: str
+    spelling: str = ""
+    """By default, the key with hyphens."""
+    least: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class Options:
+    submissions: Annotated[
+        list[Path], Flag("DIR|ARCHIVE", "A whole class, such as a Canvas or Moodle download.")
+    ] = field(default_factory=list)
+    entry: Annotated[str, Flag("FILE:Class", "The class that plays in every submission.")] = ""
+    policies: Annotated[
+        list[Any] | None,
+        Flag("NAME[:key=value,...]", "Repeatable. [default: all installed]", "--policy"),
+    ] = None
+    scenarios: Annotated[
+        list[Any] | None, Flag("NAME|FILE", "Repeatable. [default: all installed]", "--scenario")
+    ] = None
+    episodes: Annotated[
+        int | None, Flag("N", "Episodes in every scenario.", least=1, most=10**7)
+    ] = None
+    seed: Annotated[int | None, Flag("N", "In place of the store's secret seed.", least=0)] = None
+    jobs: Annotated[
+        int | None, Flag("N", "Processes. [default: one per core]", least=1, most=1024)
+    ] = None
+    out: Annotated[Path | None, Flag("DIR", "Files to publish. [default: leaderboards]")] = Path(
+        "leaderboards"
+    )
+    store: Annotated[Path, Flag("DIR", "Results and the secret seed. [default: .tournament]")] = (
+        Path(".tournament")
+    )
+    scheduler: Annotated[str | None, Flag("ADDRESS", "A Dask cluster.")] = None
+    pseudonyms: Annotated[
+        bool, Flag(None, "For submissions, in --out.", "--pseudonyms/--real-names")
+    ] = False
+    trust: Annotated[
+        bool, Flag(None, "Run submitted files unconfined, with access to all your files.")
+    ] = False
+    strict: Annotated[bool, Flag(None, "Exit with 1 if an entrant fails.")] = False
+
+
+FLAGS: dict[str, tuple[Any, Flag]] = {
+    key: (hint.__origin__, hint.__metadata__[0])
+    for key, hint in get_type_hints(Options, include_extras=True).items()
+}
+"""By key: the type of its value, and its flag."""
