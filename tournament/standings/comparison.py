@@ -36,8 +36,8 @@ def half_widths(scores: Scores, rows: list[int]) -> Floats:
     n = scores.episodes
     if n <= _SIGN_FLOOR**2 or not rows:
         return np.full((len(rows), len(rows)), np.inf)
-    factor: float = max(
-        stdtrit(n - 1, 0.975), _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2))
+    factor = max(
+        float(stdtrit(n - 1, 0.975)), _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2))
     )
     return factor * np.vstack([gaps.errors for _, gaps in scores.gaps(rows)])
 
