@@ -4,14 +4,6 @@ import os
 import subprocess
 import sys
 
-import numpy as np
-import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as arrays
-
-from tournament import best_arms
-
 CALLEE = """
 from tournament import compiled
 STEP = {step}
@@ -55,21 +47,3 @@ def test_listing_the_policies_does_not_import_numba():
         "tournament_policies.tournament_policies(); sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(
-    arrays.arrays(
-        np.float64,
-        arrays.array_shapes(min_dims=2, max_dims=2, max_side=20),
-        elements=st.sampled_from([-np.inf, -1.0, 0.0, 0.5, np.inf]),
-    )
-)
-def test_best_arms_have_the_highest_score(scores):
-    arms = best_arms(scores, np.random.default_rng(0))
-    assert (scores[np.arange(len(scores)), arms] == scores.max(axis=1)).all()
-
-
-def test_best_arms_refuses_nan():
-    with pytest.raises(ValueError, match="NaN"):
-        best_arms(np.array([[1.0, 2.0], [3.0, np.nan]]), np.random.default_rng(0))

@@ -1,26 +1,52 @@
-"""Pick the best-scoring arm in many episodes at once."""
+"""Pick the best-scoring arms in many episodes at once."""
+
+import math
 
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.kernels import compiled
 
+_NAN = "a score is NaN: look for 0 / 0, or the root or log of a negative number"
+
 
 def best_arms(scores: Floats, rng: np.random.Generator) -> Ints:
     """The arm with the highest score in each row, with ties broken uniformly at random."""
-    # One row per arm, so that the processor compares several episodes at a time.
-    by_arm = np.ascontiguousarray(scores.T, np.float64).view()
-    if by_arm.ndim != 2 or not len(by_arm):
-        raise ValueError(f"scores must have the shape (episodes, arms), not {scores.shape}")
-    by_arm.setflags(write=False)  # one type of argument, and so one compilation
-    n_rows = len(scores)
+    by_arm, n_rows = _by_arm(scores), len(scores)
     arms, ties, top = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows)
     n_tied = _find_top(by_arm, top, arms, ties)
     if n_tied < 0:
-        raise ValueError("a score is NaN: look for 0 / 0, or the root or log of a negative number")
+        raise ValueError(_NAN)
     if n_tied:
         _break_ties(by_arm, top, arms, ties, rng.random(n_tied))
     return arms
+
+
+def top_arms(scores: Floats, count: int, rng: np.random.Generator, floor: float = math.nan) -> Ints:
+    """Bets of one coin each on the `count` highest scores of each row, with random tie-breaks.
+
+    Scores of at most `floor` are left out, even if fewer than `count` remain.
+    """
+    by_arm = _by_arm(scores)
+    bets, sizes = np.empty(by_arm.shape, np.int64), np.zeros(len(scores), np.int64)
+    if _admit(by_arm, float(floor), bets, sizes):
+        raise ValueError(_NAN)
+    (crowded,) = (sizes > count).nonzero()
+    if len(crowded):
+        ordered = by_arm.T.take(crowded, axis=0)
+        ordered.sort()
+        lots, tied = rng.random((len(crowded), count)), np.empty(len(by_arm), np.int64)
+        _thin_out(by_arm, crowded, ordered, lots, tied, bets)
+    return bets.T
+
+
+def _by_arm(scores: Floats) -> Floats:
+    """One row per arm, so that the processor compares several episodes at a time."""
+    by_arm = np.ascontiguousarray(scores.T, np.float64)
+    if by_arm.ndim != 2 or not len(by_arm):
+        raise ValueError(f"scores must have the shape (episodes, arms), not {scores.shape}")
+    by_arm.setflags(False)  # read-only: one type of argument, and so one compilation
+    return by_arm
 
 
 @compiled
@@ -57,3 +83,35 @@ def _break_ties(by_arm: Floats, top: Floats, arms: Ints, ties: Ints, lots: Float
                 arm += 1
                 skip -= by_arm[arm, row] == best
             arms[row] = arm
+
+
+@compiled
+def _admit(by_arm: Floats, floor: float, bets: Ints, sizes: Ints) -> int:
+    """Bet on every arm above the floor, and count them. Returns the number of NaNs."""
+    n_nan = 0
+    for arm in range(len(by_arm)):
+        for row in range(len(sizes)):
+            score = by_arm[arm, row]
+            bets[arm, row] = admitted = not score <= floor
+            sizes[row] += admitted
+            n_nan += score != score
+    return n_nan
+
+
+@compiled
+def _thin_out(
+    by_arm: Floats, crowded: Ints, ordered: Floats, lots: Floats, tied: Ints, bets: Ints
+) -> None:
+    """Keep as many bets in each crowded episode as it has lots."""
+    n_arms, count = len(by_arm), lots.shape[1]
+    for place in range(len(crowded)):
+        row, last = crowded[place], ordered[place, n_arms - count]
+        n_tied, room = 0, count
+        for arm in range(n_arms):
+            score = by_arm[arm, row]
+            bets[arm, row], tied[n_tied] = score > last, arm
+            room -= score > last
+            n_tied += score == last
+        for turn in range(room):
+            drawn = int(lots[place, turn] * (n_tied - turn))
+            bets[tied[drawn], row], tied[drawn] = 1, tied[n_tied - turn - 1]

@@ -1,0 +1,61 @@
+"""Picking the best arms, and scoring them by a formula."""
+
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from scipy import stats
+
+from tournament.contracts.formulas import formula
+from tournament.contracts.selection import best_arms, top_arms
+
+SCORES = arrays.arrays(
+    np.float64,
+    arrays.array_shapes(min_dims=2, max_dims=2, max_side=20),
+    elements=st.sampled_from([-np.inf, -1.0, 0.0, 0.5, np.inf]),
+)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(SCORES)
+def test_best_arms_have_the_highest_score(scores):
+    arms = best_arms(scores, np.random.default_rng(0))
+    assert (scores[np.arange(len(scores)), arms] == scores.max(axis=1)).all()
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(SCORES, st.integers(1, 7), st.sampled_from([math.nan, -math.inf, 0.0]))
+def test_top_arms_have_the_highest_scores_above_the_floor(scores, count, floor):
+    bets = top_arms(scores, count, np.random.default_rng(0), floor)
+    for row, picked in zip(scores, bets, strict=True):
+        assert sorted(np.repeat(row, picked)) == sorted(row[~(row <= floor)])[-count:]
+
+
+def test_tied_arms_share_the_last_places_evenly():
+    scores, rng = np.tile([1.0, 2, 1, 0, 1, 1], (6000, 1)), np.random.default_rng(0)
+    pairs = Counter(map(tuple, top_arms(scores, 3, rng)))
+    assert len(pairs) == 6
+    assert stats.chisquare(list(pairs.values())).pvalue > 1e-3
+    assert stats.chisquare(np.bincount(best_arms(-abs(scores - 1), rng))[[0, 2, 4, 5]])[1] > 1e-3
+
+
+@pytest.mark.parametrize("pick", [best_arms, lambda scores, rng: top_arms(scores, 1, rng)])
+def test_nan_is_refused(pick):
+    with pytest.raises(ValueError, match="NaN"):
+        pick(np.array([[1.0, 2.0], [3.0, np.nan]]), np.random.default_rng(0))
+
+
+@formula
+def line(x, slope, height):
+    return slope * x + height
+
+
+def test_a_formula_takes_numbers_per_arm_per_episode_and_for_all():
+    x = np.array([[1.0, 2, 3], [4, 5, 6]])
+    assert line(x, np.array([1, -1]), 0.5).tolist() == [[1.5, 2.5, 3.5], [-3.5, -4.5, -5.5]]
+    with pytest.raises(ValueError, match=r"\(2, 3\), \(3,\)"):
+        line(x, np.ones(3), 0.5)
