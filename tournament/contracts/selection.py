@@ -45,7 +45,7 @@ def _by_arm(scores: Floats) -> Floats:
     by_arm = np.ascontiguousarray(scores.T, np.float64)
     if by_arm.ndim != 2 or not len(by_arm):
         raise ValueError(f"scores must have the shape (episodes, arms), not {scores.shape}")
-    by_arm.setflags(False)  # read-only: one type of argument, and so one compilation
+    by_arm.setflags(write=False)  # one type of argument, and so one compilation
     return by_arm
 
 
