@@ -78,7 +78,8 @@ def publish(
         if settings.pseudonyms:
             finished = publication.with_pseudonyms(finished, store.secret)
             boards = all_boards(finished)
-        files = publication.leaderboard_files(finished, boards) | (more(results) if more else {})
+        files = publication.leaderboard_files(finished, boards, settings.out)
+        files |= more(results) if more else {}
         with store.locked():
             folder.replace_contents(settings.out, files)
 

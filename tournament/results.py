@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from html import escape
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from tournament.contracts.errors import InputError, unknown
 from tournament.records.failure import Failure
 from tournament.records.results import RunData
-from tournament.report import frames
+from tournament.report import frames, wording
 from tournament.standings.boards import OVERALL, Boards
 from tournament.standings.comparison import Comparison, compare
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -34,10 +39,21 @@ class Results(Mapping[str, pd.DataFrame]):
         return len(self.boards.by_name)
 
     def __repr__(self) -> str:
-        return repr(self.overall)
+        above, table, below = self._display()
+        return f"{above}\n{table.to_string(index=False)}\n{below}"
 
     def _repr_html_(self) -> str:
-        return self.overall.to_html(index=False)
+        above, table, below = self._display()
+        return f"<p><b>{escape(above)}</b></p>{table.to_html(index=False)}<p>{escape(below)}</p>"
+
+    def _display(self) -> tuple[str, pd.DataFrame, str]:
+        board, *more = self.boards.scenarios
+        board = self.boards.overall if more else board
+        return (
+            f"{board.name}. {wording.verdict(board)}",
+            frames.shown_frame(board),
+            f"{wording.introduction(self.boards, board)} {wording.footnotes(board)}",
+        )
 
     @property
     def overall(self) -> pd.DataFrame:
@@ -52,6 +68,23 @@ class Results(Mapping[str, pd.DataFrame]):
     def episodes(self) -> pd.DataFrame:
         """One row for each episode of each match."""
         return pd.concat(frames.episode_frames(self.run), ignore_index=True)
+
+    def curves(self) -> pd.DataFrame:
+        """Each mean curve over time with its 95% band, one row per point."""
+        return frames.curve_frame(self.run)
+
+    def plot(self, scenario: str | None = None, metric: str | None = None) -> "Figure":
+        """A scenario's curves as a matplotlib figure; for "overall", the scores.
+
+        By default, the only scenario of the run or else "overall", and the metric that ranks.
+        """
+        from tournament.report.plots import board_figure  # loads matplotlib
+
+        if scenario is None:
+            scenario = self.boards.scenarios[0].name if len(self.boards.scenarios) == 1 else OVERALL
+        if scenario not in self.boards.by_name:
+            raise InputError(unknown("scenario", scenario, self.boards.by_name))
+        return board_figure(self.run, self.boards[scenario], metric)
 
     def compare(self, first: str, second: str) -> pd.DataFrame:
         """The paired difference, `first` less `second`, on every board."""

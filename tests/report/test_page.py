@@ -2,52 +2,103 @@
 
 import os
 import shutil
+import threading
+from contextlib import chdir, contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
-from support import GREEDY, policy_file, run, tiny, write
+from support import GREEDY, eventually, policy_file, run, tiny, write
+from tournament.report import wording
 
-HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)<\\script>"
+sync_api = pytest.importorskip("playwright.sync_api")
+expect = sync_api.expect
+
+HOSTILE = "<img src=x onerror=alert(1)>$& #?+%"
+ODD_BOARD = "a+b &c%#1"
+NO_CACHE = "--disable-back-forward-cache"
+pytestmark = pytest.mark.xdist_group("page")
 
 
-@pytest.fixture
-def page():
-    browser = os.environ.get("CHROMIUM") or next(
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("page")):
+        write(f"class/{HOSTILE}.py", GREEDY)
+        policy_file("class/Zoë.py", "return None")
+        policies = ["random", "thompson", "ucb1", {"name": "ucb1", "alpha": [0.5, 2]}]
+        ruin = tiny("ruin", game="survival", budget=3, episodes=200)
+        scenarios = [tiny(), ruin, tiny(ODD_BOARD, horizon=9)]
+        results = run(submissions="class", policies=policies, scenarios=scenarios, out="out")
+        return results, Path("out/index.html").resolve()
+
+
+@pytest.fixture(scope="module")
+def launch():
+    program = os.environ.get("CHROMIUM") or next(
         filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
     )
-    if not browser:
+    if not program:
         assert not os.environ.get("CI"), "CI must test the page in a browser"
         pytest.skip("no Chromium on PATH; install it, or name it in CHROMIUM")
-    from playwright.sync_api import sync_playwright
+    with sync_api.sync_playwright() as playwright:
+        yield partial(playwright.chromium.launch, executable_path=program, args=["--disable-quic"])
 
-    with sync_playwright() as playwright:
-        opened = playwright.chromium.launch(executable_path=browser, args=["--disable-quic"])
-        page, trouble = opened.new_context(offline=True).new_page(), []
+
+@pytest.fixture(scope="module")
+def browser(launch):
+    with launch() as opened:
+        yield opened
+
+
+@contextmanager
+def watched(browser, **options):
+    """A page that must raise no error, open no dialog and fetch nothing from elsewhere."""
+    local = ("file:", "data:", "http://127.0.0.1:")
+    with browser.new_context(**options) as context:
+        page, trouble = context.new_page(), []
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("dialog", lambda dialog: trouble.append(dialog.message))
         page.on("console", lambda message: trouble.append(message.text))
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or trouble.append(r.url))
+        page.on("request", lambda r: r.url.startswith(local) or trouble.append(r.url))
         yield page
-        opened.close()
     assert trouble == []
 
 
+@pytest.fixture
+def page(browser, published):
+    with watched(browser, offline=True, viewport={"width": 1280, "height": 800}) as page:
+        page.goto(published[1].as_uri())
+        yield page
+
+
 def names(page):
-    return page.locator("#board tbody label span").all_text_contents()
+    return page.locator("#board tbody a").all_text_contents()
 
 
-def test_the_page_sorts_searches_draws_and_compares(page):
-    write(f"class/{HOSTILE.replace(chr(92), '')}.py", GREEDY)
-    policy_file("class/Zoë.py", "return None")
-    policies = ["random", "thompson", "ucb1", {"name": "ucb1", "alpha": [0.5, 2]}]
-    scenarios = [tiny(), tiny("ruin", game="survival", budget=3, episodes=200)]
-    results = run(submissions="class", policies=policies, scenarios=scenarios, out="out")
-    page.goto(Path("out/index.html").rename("alone.html").resolve().as_uri())
-    assert names(page) == results.overall.policy.tolist()
-    assert HOSTILE.replace("\\", "") in names(page)
+def column(page, table, number):
+    return page.locator(f"#{table} tbody td:nth-child({number})").all_text_contents()
 
-    page.get_by_role("button", name="tiny", exact=True).first.click()
+
+def drawn(page, where):
+    lines = page.locator(f"{where} [data-entrant]")
+    return set(lines.evaluate_all("lines => lines.map(line => line.dataset.entrant)"))
+
+
+def follow(page, link):
+    """Click, and wait until the page has been told of its new address."""
+    page.evaluate("() => { window.moved = new Promise(done => onhashchange = () => done()) }")
+    page.get_by_role("link", name=link, exact=True).first.click()
+    page.evaluate("moved")
+
+
+def test_the_page_sorts_searches_and_draws(page, published):
+    assert names(page) == published[0].overall.policy.tolist()
+    assert HOSTILE in names(page)
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+
+    follow(page, "tiny")
     page.get_by_role("button", name="regret").click()
     page.get_by_role("button", name="regret").click()
     assert (names(page)[0], names(page)[-1]) == ("random", "Zoë")
@@ -56,27 +107,131 @@ def test_the_page_sorts_searches_draws_and_compares(page):
 
     page.fill("#search", "rand")
     page.click("#clear")
-    assert page.locator("#charts [data-entrant]").count() == 0
-    page.locator("#board input").check()
-    page.get_by_role("button", name="ruin", exact=True).click()
-    assert page.locator("#charts [data-entrant=random]").count() == 2
-    assert "ceiling" in page.inner_text("#legend")
+    page.locator("#board input").click()
+    follow(page, "ruin")
+    assert drawn(page, "#charts") == {"random", published[0]["ruin"].policy[0]}
+    for explained in ("oracle", "ceiling"):
+        assert wording.GUIDES[explained] in page.inner_text("#charts")
 
-    for second in ("random", "ucb1:alpha=0.5", "ucb1:alpha=2", "thompson", "ucb1", "Zoë"):
+
+def test_head_to_head_says_what_compare_says(page, published):
+    results = published[0]
+    follow(page, "Head to head")
+    for second in ("random", "ucb1:alpha=0.5", "ucb1:alpha=2", "thompson", HOSTILE, "Zoë"):
         page.select_option("#first", "ucb1")
         page.select_option("#second", second)
-        verdicts = page.locator("#duel tbody td:nth-child(2)").all_text_contents()
-        assert verdicts == results.compare("ucb1", second).verdict.tolist()
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [
-        True,
-        True,
+        assert column(page, "duel", 2) == results.compare("ucb1", second).verdict.tolist()
+    page.select_option("#second", "random")
+    lead = results.comparisons("random", "ucb1")[1]  # in regret, so ucb1 is ahead by this much
+    assert [column(page, "duel", n)[1] for n in (3, 4, 5)] == [
+        "ucb1",
+        wording.number(lead.difference, lead.board.metric, signed=True),
+        wording.interval(lead.low, lead.high, lead.board.metric, signed=True),
     ]
 
 
-def test_150_entrants_fit_a_phone(page):
+def test_an_entrant_is_shown_on_every_board_beside_that_boards_leader(page, published):
+    results = published[0]
+    follow(page, "random")
+    ranks = [results.boards[name].row("random").rank for name in results]
+    assert column(page, "entrant", 2) == [f"{rank} of 6" for rank in ranks]
+    for name in ("tiny", "ruin"):
+        lines = drawn(page, f"#entrant-charts [data-board={name}]")
+        assert lines == {"random", results[name].policy[0]}
+
+
+def test_an_address_opens_its_board_whose_csv_is_linked(page, published):
+    page.goto(published[1].as_uri() + "#ruin")
+    expect(page.locator("#verdict")).to_have_text(wording.verdict(published[0].boards["ruin"]))
+    follow(page, ODD_BOARD)
+    page.reload()
+    assert page.inner_text("[aria-current]") == ODD_BOARD
+    assert page.evaluate("decodeURIComponent(csv.href)").endswith(f"/out/{ODD_BOARD}.csv")
+    page.goto(published[1].as_uri() + "#gone%?entrant=nobody")
+    lost = "There is no board called gone%. There is no entrant called nobody."
+    expect(page.locator("#lost")).to_have_text(lost)
+    assert names(page) == published[0].overall.policy.tolist()
+
+
+@contextmanager
+def served(folder):
+    """Over HTTP, because browsers keep no file: page in their back/forward cache."""
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+SEEN = """[document.body.innerText, ...[...document.querySelectorAll("input, select")]
+    .filter(field => field.offsetParent).map(field => field.value + field.checked)].join()"""
+
+
+@pytest.mark.parametrize("cache", [False, True], ids=["cache-off", "cache-on"])
+def test_reload_back_and_forward_show_each_view_as_it_was(launch, published, cache):
+    def travel(steps, view):
+        page.evaluate(f"setTimeout(() => history.go({steps}))")
+        eventually(lambda: shows(view), 20)
+
+    def shows(view):
+        with suppress(sync_api.Error):  # while one document gives way to another
+            return page.evaluate(SEEN) == view
+
+    write(published[1].with_name("away.html"), '<link rel="icon" href="data:,">elsewhere')
+    with (
+        served(published[1].parent) as site,
+        launch(ignore_default_args=[NO_CACHE] * cache) as browser,
+        watched(browser) as page,
+    ):
+        page.goto(f"{site}/index.html")
+        views = [page.evaluate(SEEN)]
+        for step in (
+            lambda: follow(page, "ruin"),
+            lambda: page.get_by_label("Draw random").click(),
+            lambda: page.locator("#search").press_sequentially("img"),
+            lambda: follow(page, HOSTILE),
+            lambda: follow(page, "Head to head"),
+            lambda: page.select_option("#first", "random"),
+            lambda: page.select_option("#second", "ucb1"),
+        ):
+            step()
+            views.append(page.evaluate(SEEN))
+        assert len(set(views)) == len(views)
+        for view in reversed(views[:-1]):
+            travel(-1, view)
+        for view in views[1:]:
+            travel(1, view)
+            page.reload()
+            assert page.evaluate(SEEN) == view
+
+        page.evaluate("window.kept = true")
+        page.goto(f"{site}/away.html")
+        travel(-1, views[-1])
+        assert page.evaluate("'kept' in window") == cache
+        travel(-1, views[-2])
+        travel(1, views[-1])
+
+
+def test_150_long_names_stay_whole_and_in_sight_on_a_phone(page):
     sweep = {"name": "epsilon-greedy", "epsilon": [n / 200 for n in range(150)]}
     run(policies=[sweep], scenarios=[tiny(horizon=20)], out="out")
-    page.set_viewport_size({"width": 360, "height": 740})
-    page.goto(Path("out/index.html").resolve().as_uri())
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.goto(Path("out/index.html").resolve().as_uri() + "#tiny")
     assert len(names(page)) == 150
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    name = page.locator("#board tbody a").first
+    assert name.evaluate("link => link.getClientRects().length") > 1  # it wraps
+    assert page.locator("#standings .scroll").evaluate(
+        "box => (box.scrollLeft = 999, box.scrollLeft)"
+    )
+    name.evaluate("link => scrollTo(0, link.getBoundingClientRect().top - 300)")
+    expect(name).to_be_in_viewport(ratio=1)
+    for link in (names(page)[0], "Head to head", "overall"):
+        follow(page, link)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+def test_six_scenario_columns_fit_a_laptop(page):
+    scenarios = [tiny(f"scenario-{n}", horizon=10 + n) for n in range(6)]
+    run(policies=["gambler-bayes-ucb", "ucb1"], scenarios=scenarios, out="out")
+    page.goto(Path("out/index.html").resolve().as_uri())
+    expect(page.get_by_role("button", name="scenario-5")).to_be_in_viewport(ratio=1)

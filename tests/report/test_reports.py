@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from support import GREEDY, TINY_TOML, cli, contents, policy_file, run, tiny, write
 from tournament import InputError
-from tournament.report import markdown
+from tournament.report import markdown, plots
 
 NAMES = ["<script>", "=1+1", "a|b", "[red]", "$x$", "_Ж*漢字*", "![a](b)", "&amp;"]
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -42,7 +42,7 @@ def test_odd_names_stay_text_everywhere():
         assert f"  {name}  " in shown
         assert name in texts(page)
         assert name in drawn
-    assert "# <b>bold</b> *x*" in texts(page)
+    assert any(text.startswith("# <b>bold</b> *x* Game") for text in filter(None, texts(page)))
     assert set(pd.read_csv("leaderboards/overall.csv").policy) == {*NAMES, "'=1+1", "random"} - {
         "=1+1"
     }
@@ -76,9 +76,42 @@ def test_the_files_have_the_contracts_columns_directions_and_plots():
     assert "Winner: ucb1." in pages["tiny.md"]
     assert "higher is better. The survival ceiling" in pages["s.md"]
     linked = {link for page in pages.values() for link in re.findall(r"\]\((plots/.*?)\)", page)}
-    assert linked == set(contents("out", "*.svg"))
-    assert len(linked) == 7
+    assert linked == {"plots/overall.scores.svg", "plots/overall.scenarios.svg"}
+    assert linked < set(contents("out", "*.svg"))
+    assert len(contents("out", "*.svg")) == 7
     assert b"oracle" in Path("out/plots/s.survival.svg").read_bytes()
+
+
+def test_plots_are_drawn_again_only_when_they_would_differ(monkeypatch):
+    draw, drawn = plots.all_plots, []
+    monkeypatch.setattr(plots, "all_plots", lambda *args: drawn.append(1) or draw(*args))
+
+    def draws(**options):
+        drawn.clear()
+        run(policies=["ucb1"], out="out", **options)
+        return bool(drawn)
+
+    assert draws()
+    first = contents("out")
+    assert not draws()
+    assert contents("out") == first
+    write("out/plots/tiny.regret.svg", "edited")
+    assert draws()
+    assert contents("out") == first
+    assert draws(seed=1)
+
+
+def test_a_long_sweep_is_drawn_as_one_plot():
+    write("long.toml", TINY_TOML.replace("120", str(list(range(5, 18)))))
+    run(policies=["ucb1"], scenarios=["long.toml"], out="out")
+    assert len(contents("out", "*.csv")) == 14
+    expected = {f"overall.{subject}.svg" for subject in ("scores", "scenarios", "sweep-1")}
+    assert set(contents("out/plots", "*.svg")) == expected
+
+
+def test_the_headline_names_who_could_be_first():
+    results = run(policies=["ucb1", "ucb1:alpha=2", "random"])
+    assert "No clear winner: ucb1 or ucb1:alpha=2 could be first." in repr(results)
 
 
 def test_nothing_in_out_holds_the_seed_the_means_a_path_or_a_traceback():

@@ -3,23 +3,25 @@
 import io
 import itertools
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, NullFormatter
+from rich.cells import cell_len
 
 from tournament.contracts.game import Metric
 from tournament.report import wording
+from tournament.report.pictures import COLOURS as COLOURS
+from tournament.report.pictures import Plot
 
-# Okabe and Ito's colours, less yellow and black; line styles tell them apart a second time.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
-GREY = "#B0B0B0"
+GREY, GRID = "#B0B0B0", "#E8E8E8"
 _DASHES = ("-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1.2, 1.2)), (0, (8, 2, 2, 2)))
 _NAME_LENGTH = 36
 _SETTINGS: dict[Any, Any] = {
@@ -34,16 +36,16 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "grid.color": "#E8E8E8",
+    "grid.color": GRID,
     "legend.frameon": False,
 }
 
 
-@dataclass(frozen=True)
-class Plot:
-    path: str
-    title: str
-    svg: bytes
+class NotebookFigure(Figure):
+    """A figure that a notebook shows, whether or not pyplot has been imported."""
+
+    def _repr_svg_(self) -> str:
+        return svg(self).decode()
 
 
 def styles() -> Iterator[dict[str, Any]]:
@@ -58,20 +60,58 @@ def short(name: str) -> str:
 
 
 @contextmanager
-def figure(width: float, height: float) -> Iterator[Figure]:
+def style() -> Iterator[None]:
     """Independent of the user's own matplotlib settings and backend."""
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(_SETTINGS)
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        yield Figure((width, height))
+        yield
+
+
+@contextmanager
+def figure(width: float, height: float) -> Iterator[Figure]:
+    with style():
+        yield NotebookFigure((width, height), layout="constrained")
+
+
+def inches(texts: Iterable[str], size: float = 9) -> float:
+    """The width of the widest text, with room for scripts that the font lacks."""
+    font = FontProperties(size=size)
+    widths = (
+        max(text_to_path.get_text_width_height_descent(t, font, False)[0], cell_len(t) * size / 2)
+        for t in texts
+    )
+    return max(widths, default=0) / 72
+
+
+def new_axes(title: str, width: float, height: float, *margins: float) -> Axes:
+    """On a figure of their own, with a left, right, top and bottom margin. All are in inches.
+
+    Stated margins take half the time of matplotlib's own layout, which draws everything twice.
+    """
+    left, right, top, bottom = margins
+    whole = left + max(width + right, inches([title], 11) + 0.2), top + height + bottom
+    drawn = NotebookFigure(whole)
+    drawn.set_label(title)
+    drawn.text(left / whole[0], 1 - 0.3 / whole[1], title, size=11)
+    return drawn.add_axes((left / whole[0], bottom / whole[1], width / whole[0], height / whole[1]))
+
+
+def legend_inches(names: Iterable[str]) -> float:
+    return inches(map(short, names)) + 0.85
 
 
 def svg(drawn: Figure) -> bytes:
     buffer = io.BytesIO()
     metadata = {"Date": None, "Creator": None, "Type": None, "Format": None}
-    drawn.savefig(buffer, format="svg", bbox_inches="tight", pad_inches=0.2, metadata=metadata)
+    with style():
+        drawn.savefig(buffer, format="svg", metadata=metadata)
     return buffer.getvalue()
+
+
+def saved(drawn: Figure, path: str) -> Plot:
+    return Plot(path, str(drawn.get_label()), svg(drawn))
 
 
 def plain_ticks(axis: Axis, percent: bool = False) -> None:

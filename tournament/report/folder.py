@@ -42,6 +42,18 @@ def _unedited(folder: Path) -> set[str]:
     }
 
 
+def read_unedited(folder: Path, subfolder: str) -> dict[str, bytes]:
+    """The generated files in a subfolder that are still as they were written."""
+    files = {}
+    with suppress(OSError):  # another run may be writing here
+        for name, digest in _manifest(folder):
+            if name.startswith(f"{subfolder}/"):
+                content = (folder / name).read_bytes()
+                if hashlib.sha256(content).hexdigest() == digest:
+                    files[name] = content
+    return files
+
+
 def is_generated(folder: Path, path: Path) -> bool:
     return any((folder / name).resolve() == path.resolve() for name, _ in _manifest(folder))
 

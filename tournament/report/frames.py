@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from tournament.records.results import EpisodeResults, RunData
+from tournament.records.results import EpisodeResults, RunData, checkpoints
+from tournament.report import wording
 from tournament.standings.boards import Board
 from tournament.standings.comparison import Comparison
+from tournament.standings.curves import curve
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -68,6 +71,28 @@ def episode_frames(run: RunData) -> Iterator[pd.DataFrame]:
                 rest = {"status": [match.status]}
             frame = pd.DataFrame({"scenario": summary.name, "policy": entrant.name, **rest})
             yield frame.reindex(columns=columns).astype({"episode": "Int64"})
+
+
+def curve_frame(run: RunData) -> pd.DataFrame:
+    """One row for each scenario, entrant, metric and checkpoint."""
+    rows = []
+    for summary in run.scenarios:
+        rounds = checkpoints(summary.horizon)
+        for entrant, metric in product(run.entrants, summary.metrics):
+            match = run.matches[summary.name, entrant.name]
+            if metric.curve and isinstance(match, EpisodeResults):
+                shown, names = curve(match, metric), (summary.name, entrant.name, metric.name)
+                low, high = shown.mean - shown.half_width, shown.mean + shown.half_width
+                rows += [(*names, *x) for x in zip(rounds, shown.mean, low, high, strict=True)]
+    columns = ["scenario", "policy", "metric", "round", "mean", "mean_low", "mean_high"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def shown_frame(board: Board) -> pd.DataFrame:
+    """The board as people read it, with its numbers rounded and no empty column."""
+    headings, cells = wording.table(board)
+    frame = pd.DataFrame(cells, columns=headings)
+    return frame.loc[:, (frame != "").any().to_numpy()]
 
 
 def as_text(cell: object) -> object:

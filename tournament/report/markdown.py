@@ -7,7 +7,7 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from tournament.report import wording
-from tournament.report.canvas import Plot
+from tournament.report.pictures import Plot
 from tournament.standings.boards import Board, Boards
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
@@ -43,21 +43,22 @@ def document(*blocks: str) -> bytes:
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()
 
 
-def _standings(board: Board, notes: str = "") -> list[str]:
+def _standings(boards: Boards, board: Board) -> list[str]:
     headings, cells = wording.table(board)
     if not any(row[-1] for row in cells):
         headings, cells = headings[:-1], [row[:-1] for row in cells]
     return [
-        paragraph(board.scenario.description) if board.scenario else "",
-        escape(f"{wording.summary(board)} {notes}"),
+        paragraph(wording.introduction(boards, board)),
         f"**{escape(wording.verdict(board))}**",
         pipe_table(headings, cells, left=(2, len(board.others) + 5)),
-        wording.RANGE_NOTE,
+        escape(wording.footnotes(board)),
     ]
 
 
-def board_page(board: Board, plots: list[Plot], notes: str) -> bytes:
-    return document(f"# {escape(board.name)}", *_standings(board, notes), *map(image, plots))
+def board_page(boards: Boards, board: Board) -> bytes:
+    name = quote(board.name, safe="")
+    links = f"[Curves and head to head](index.html#{name}) · [CSV]({name}.csv)"
+    return document(f"# {escape(board.name)}", *_standings(boards, board), links)
 
 
 def front_page(boards: Boards, plots: list[Plot]) -> bytes:
@@ -68,9 +69,10 @@ def front_page(boards: Boards, plots: list[Plot]) -> bytes:
     ]
     return document(
         "# Leaderboards",
-        "Open [index.html](index.html) in a browser to sort, search and compare entrants.",
+        "Open [index.html](index.html) in a browser to see curves, and to search and compare "
+        "entrants.",
         "\n".join(lines),
         "## Overall",
-        *_standings(boards.overall, wording.left_out(boards)),
+        *_standings(boards, boards.overall),
         *map(image, plots),
     )

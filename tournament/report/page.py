@@ -1,85 +1,124 @@
-"""index.html: the data behind the page. Its behaviour is in templates/page.js."""
+"""index.html. Every figure and verdict on it is worded here; templates/page.js only shows them."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from tournament.contracts.arrays import Floats
 from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
-from tournament.report import canvas, wording
-from tournament.report.canvas import Plot
+from tournament.report import wording
+from tournament.report.pictures import COLOURS, Plot
 from tournament.report.templating import render
-from tournament.standings.boards import Board, Boards
-from tournament.standings.comparison import half_widths
-from tournament.standings.curves import curve
+from tournament.standings.boards import Board, Boards, Row
+from tournament.standings.comparison import NO_CONTEST, VERDICTS, absence, compare_all
+from tournament.standings.curves import curve, lai_robbins_line
 
-DETAILED = 250
-"""Curves and head-to-head figures are included for this many entrants, best overall first."""
+MAX_DETAILED = 250
+"""Each board has curves and head-to-head figures for at most this many of its best entrants."""
+MAX_PAIRS = 250_000
+"""Over all boards, which keeps the page under about ten megabytes."""
+_OVERVIEW_CHARTS = 12
 
 
-def page(run: RunData, boards: Boards, sweeps: list[Plot]) -> bytes:
-    names = [row.name for row in boards.overall.rows[:DETAILED]]
-    data = {
-        "colours": canvas.COLOURS,
-        "names": names,
-        "boards": [_board(run, board, names) for board in boards],
+def page(data: dict[str, Any], sweeps: list[Plot]) -> bytes:
+    return render("index.html", data=data, sweeps=sweeps)
+
+
+def page_data(run: RunData, boards: Boards) -> dict[str, Any]:
+    detailed = min(MAX_DETAILED, math.isqrt(2 * MAX_PAIRS // len(boards.by_name)))
+    return {
+        "colours": COLOURS,
+        "entrants": wording.counted(len(run.entrants), "entrant"),
+        "overall": boards.overall.name,
+        "overviewCharts": _OVERVIEW_CHARTS,
+        "verdicts": VERDICTS,
+        "noContest": NO_CONTEST,
+        "notDetailed": f"beyond this board's first {detailed}; use tournament compare",
+        "boards": [_board(run, boards, board, board.finishers[:detailed]) for board in boards],
     }
-    note = f"{wording.RANGE_NOTE} {wording.left_out(boards)}"
-    return render("index.html", data=data, sweeps=sweeps, note=note, count=len(run.entrants))
 
 
-def _numbers(values: Iterable[float], digits: int = 5) -> list[float | None]:
-    return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in values]
-
-
-def _metric(metric: Metric) -> dict[str, Any]:
-    percent = metric.unit in wording.PERCENT_UNITS
-    return {"label": wording.label(metric), "sign": metric.sign, "percent": percent}
-
-
-def _board(run: RunData, board: Board, names: list[str]) -> dict[str, Any]:
+def _board(run: RunData, boards: Boards, board: Board, detailed: list[Row]) -> dict[str, Any]:
     headings, cells = wording.table(board)
-    detailed = set(names)
-    paired = [row for row in board.finishers if row.name in detailed]
-    widths = half_widths(board.scores, [row.index for row in paired])
-    rows = []
-    for row, text in zip(board.rows, cells, strict=True):
-        others = (row.others.get(metric.name, math.nan) for metric in board.others)
-        keys = _numbers([row.rank, row.rank_low, 0, row.score, row.score_low, *others], 15)
-        rows.append({"cells": text, "keys": keys, "failed": row.failure and row.status})
     summary = board.scenario
     return {
         "name": board.name,
-        "description": summary.description if summary else "",
-        "summary": wording.summary(board),
+        "summary": wording.introduction(boards, board),
         "verdict": wording.verdict(board),
-        "metric": _metric(board.metric),
-        "headings": headings,
-        "rows": rows,
-        "paired": [row.name for row in paired],
-        "halfWidths": [_numbers(line[:i], 4) for i, line in enumerate(widths)],
-        "slack": board.scores.slack,
+        "notes": wording.footnotes(board),
+        "metric": f"{wording.label(board.metric)} {wording.arrow(board.metric)}",
+        "finishers": len(board.finishers),
+        "headings": headings[:-1],
+        "rows": [_row(board, row, text) for row, text in zip(board.rows, cells, strict=True)],
+        "duels": _duels(board, detailed),
         "rounds": checkpoints(summary.horizon).tolist() if summary else [],
         "charts": [
-            _chart(run, board, metric, [row.name for row in paired])
+            _chart(run, board, metric, detailed)
             for metric in (summary.metrics if summary else ())
             if metric.curve
         ],
     }
 
 
-def _chart(run: RunData, board: Board, metric: Metric, names: list[str]) -> dict[str, Any]:
-    def points(match: object) -> list[list[float | None]] | None:
-        if not isinstance(match, EpisodeResults):
-            return None
-        shown = curve(match, metric)
-        return [_numbers(shown.mean, 4), _numbers(shown.half_width, 2)]
+def _row(board: Board, row: Row, cells: list[str]) -> dict[str, Any]:
+    others = (row.others.get(metric.name, math.nan) for metric in board.others)
+    keys = [row.rank, row.rank_low, 0, row.score, row.score_low, *others]
+    return {
+        "name": row.name,
+        "cells": cells[:-1],
+        "note": cells[-1],
+        "keys": [float(f"{key:.8g}") if math.isfinite(key) else None for key in keys],
+        "status": row.status,
+        "absence": absence(row) if row.failure else "",
+    }
 
+
+def _duels(board: Board, rows: list[Row]) -> list[list[str]]:
+    """For each row, against each row above it: "verdict|the upper one's lead|its interval"."""
+    pairs, metric = compare_all(board, rows), board.metric
+    leads, *ends = (metric.sign * values.T for values in (pairs.differences, pairs.low, pairs.high))
+    columns = pairs.verdicts.T, leads, np.minimum(*ends), np.maximum(*ends)
+    return [
+        [
+            f"{verdict}|{wording.number(lead, metric, signed=True)}|"
+            + wording.interval(low, high, metric, signed=True)
+            for verdict, lead, low, high in zip(*(c[i, :i].tolist() for c in columns), strict=True)
+        ]
+        for i in range(len(rows))
+    ]
+
+
+def _points(values: Floats, digits: int) -> list[float]:
+    """Rounded to so many digits of the largest."""
+    largest = float(np.abs(values).max()) or 1
+    points: list[float] = values.round(digits - 1 - math.floor(math.log10(largest))).tolist()
+    return points
+
+
+def _chart(run: RunData, board: Board, metric: Metric, rows: list[Row]) -> dict[str, Any]:
     summary = board.scenario
     assert summary is not None
+    factor, suffix = wording.unit(metric)
+    matches = (run.matches[board.name, row.name] for row in rows)
+    curves = [curve(match, metric) for match in matches if isinstance(match, EpisodeResults)]
+    guides = {}
+    if board.name in run.oracle:
+        guides["oracle"] = curve(run.oracle[board.name], metric).mean
+    if summary.ceiling is not None and metric == summary.metrics[0]:
+        guides["ceiling"] = np.full(len(checkpoints(summary.horizon)), summary.ceiling)
+    if (line := lai_robbins_line(summary, metric)) is not None:
+        guides["Lai-Robbins"] = line
     return {
-        "metric": _metric(metric),
-        "curves": [points(run.matches[board.name, name]) for name in names],
-        "oracle": points(run.oracle.get(board.name)),
-        "ceiling": summary.ceiling if metric == summary.metrics[0] else None,
+        "title": f"{wording.curve_title(board, metric)} ({metric.better} is better)",
+        "suffix": suffix,
+        "most": factor if suffix else None,
+        "curves": [
+            [_points(factor * c.mean, 4), _points(factor * c.half_width, 2)] for c in curves
+        ],
+        "guides": [
+            {"name": name, "meaning": wording.GUIDES[name], "points": _points(factor * points, 4)}
+            for name, points in guides.items()
+        ],
     }

@@ -2,19 +2,23 @@
 
 import hashlib
 import hmac
+import json
 from collections.abc import Iterable
 from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
 
 from tournament.contracts.errors import InputError, unknown
+from tournament.provenance.digests import digest_files
 from tournament.records.entrant import Entrant
 from tournament.records.results import RunData
-from tournament.report import frames, markdown, wording
-from tournament.report.page import page
-from tournament.report.plots import board_plots, sweep_plot
+from tournament.report import folder, frames, markdown
+from tournament.report.page import page, page_data
+from tournament.report.pictures import Plot
 from tournament.standings.boards import OVERALL, Boards
-from tournament.standings.sweeps import sweep_series
+from tournament.standings.sweeps import SweepSeries, sweep_series
 
-MAX_SWEEP_PLOTS = 40
+_PLOT_LIST = "plots/.drawn.json"
 
 
 def table_names(scenarios: Iterable[str]) -> list[str]:
@@ -23,21 +27,41 @@ def table_names(scenarios: Iterable[str]) -> list[str]:
     return ["README.md", "index.html", *boards]
 
 
-def leaderboard_files(run: RunData, boards: Boards) -> dict[str, bytes]:
-    sweeps = [
-        sweep_plot(series, f"plots/{OVERALL}.sweep-{number}.svg")
-        for number, series in enumerate(sweep_series(boards)[:MAX_SWEEP_PLOTS], 1)
-    ]
-    files = {}
+def leaderboard_files(run: RunData, boards: Boards, out: Path) -> dict[str, bytes]:
+    """Plots that are in `out` already are not drawn again."""
+    data, files = page_data(run, boards), {}
     for board in boards:
-        plots, notes = board_plots(run, board), ""
-        if board is boards.overall:
-            plots, notes = plots + sweeps, wording.left_out(boards)
-            files["README.md"] = markdown.front_page(boards, plots)
-        files |= {plot.path: plot.svg for plot in plots}
-        files[f"{board.name}.md"] = markdown.board_page(board, plots, notes)
+        files[f"{board.name}.md"] = markdown.board_page(boards, board)
         files[f"{board.name}.csv"] = frames.to_csv(frames.board_frame(board))
-    return files | {"index.html": page(run, boards, sweeps)}
+    key = _plots_key(data, files, sweep_series(boards))
+    if (plots := _kept_plots(out, key)) is None:
+        from tournament.report.plots import all_plots  # loads matplotlib
+
+        plots = all_plots(run, boards)
+    titles = {plot.path: plot.title for plot in plots}
+    files[_PLOT_LIST] = json.dumps({"key": key, "titles": titles}).encode()
+    overall = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.")]
+    sweeps = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.sweep-")]
+    files |= {"README.md": markdown.front_page(boards, overall), "index.html": page(data, sweeps)}
+    return files | {plot.path: plot.svg for plot in plots}
+
+
+def _plots_key(data: object, tables: dict[str, bytes], sweeps: list[SweepSeries]) -> str:
+    """A digest of what the plots show, all of which is public, and of the code that draws them."""
+    swept = [(s.subject, s.key, list(s.lines)) for s in sweeps]
+    code = {path.name: path.read_bytes() for path in Path(__file__).parent.glob("*.py")}
+    rest = json.dumps([data, swept, metadata.version("matplotlib")]).encode()
+    return digest_files(tables | code | {"": rest})
+
+
+def _kept_plots(out: Path, key: str) -> list[Plot] | None:
+    kept = folder.read_unedited(out, "plots")
+    if key.encode() not in kept.get(_PLOT_LIST, b""):
+        return None
+    titles = json.loads(kept[_PLOT_LIST])["titles"]
+    if not titles.keys() <= kept.keys():
+        return None
+    return [Plot(path, title, kept[path]) for path, title in titles.items()]
 
 
 def pseudonym(entrant: Entrant, secret: int) -> str:

@@ -5,9 +5,24 @@ import math
 from tournament.contracts.game import Metric
 from tournament.records.results import ScenarioSummary
 from tournament.standings.boards import Board, Boards, Row
-from tournament.standings.scaling import episodes_to_count
+from tournament.standings.scaling import HIGHEST, LOWEST, episodes_to_count
 
 PERCENT_UNITS = ("rate", "share")
+
+
+GUIDES = {
+    "oracle": "The oracle is told the best arm, and plays it from the start.",
+    "ceiling": "No policy that has to find the best arm can expect to end above the ceiling.",
+    "Lai-Robbins": "Lai-Robbins is the slowest growth of regret, C ln t, that a policy for all "
+    "arms can keep up in the long run. Over a short horizon a policy can lie below it.",
+}
+"""What the reference lines of a plot mean."""
+_NAMED = 6
+
+
+def unit(metric: Metric) -> tuple[int, str]:
+    """What a value is multiplied by to be shown, and what follows it."""
+    return (100, "%") if metric.unit in PERCENT_UNITS else (1, "")
 
 
 def number(value: float, metric: Metric, signed: bool = False) -> str:
@@ -36,6 +51,10 @@ def arrow(metric: Metric) -> str:
     return "↑" if metric.sign > 0 else "↓"
 
 
+def curve_title(board: Board, metric: Metric) -> str:
+    return f"{board.name}: mean {label(metric).removeprefix('final ')} over time"
+
+
 def rank_range(row: Row) -> str:
     if row.failure:
         return ""
@@ -47,7 +66,7 @@ def table(board: Board) -> tuple[list[str], list[list[str]]]:
     mixed = not all(row.entrant.baseline for row in board.rows)
     others = [(label(m) if board.scenario else m.name) + " " + arrow(m) for m in board.others]
     score = f"{label(board.metric)} {arrow(board.metric)}"
-    headings = ["rank", "range", "entrant", score, "95% interval", *others, "note"]
+    headings = ["rank", "rank range", "entrant", score, "95% interval", *others, "note"]
     cells = [
         [
             "" if row.skipped else str(row.rank),
@@ -82,12 +101,14 @@ def summary(board: Board) -> str:
         if not board.others:
             return "No scenario counts towards the overall score, so it is 0 for everyone."
         return (
-            "Each scenario is scaled so that 0 is uniform play and 1 is the best possible, then "
-            "averaged within each game and across games. Higher is better."
+            "Each scenario is scaled so that 0 is uniform play and 1 is the best possible. The "
+            "overall score averages these within each game, and then across games. "
+            "Higher is better."
         )
     ranking = ", then ".join(label(summary.metric(name)) for name in summary.ranking)
     text = (
-        f"Game {summary.game}: {summary.episodes:,} episodes of up to {summary.horizon:,} rounds. "
+        f"Game {summary.game}: {counted(summary.episodes, 'episode')} of up to "
+        f"{counted(summary.horizon, 'round')}. "
         f"Ranked by {ranking}; {board.metric.better} is better."
     )
     if summary.ceiling is not None:
@@ -97,6 +118,33 @@ def summary(board: Board) -> str:
             f"{number(summary.ceiling, first)}."
         )
     return text
+
+
+def introduction(boards: Boards, board: Board) -> str:
+    """All that stands above a table, but for the verdict."""
+    if board.scenario is None:
+        return f"{summary(board)} {left_out(boards)}".strip()
+    about = board.scenario.description.strip()
+    return f"{about}{'.' * about[-1:].isalnum()} {summary(board)}".strip()
+
+
+def footnotes(board: Board) -> str:
+    """What a reader needs in order to read this board's table."""
+    notes = [RANGE_NOTE]
+    if any(row.skipped for row in board.rows):
+        notes.append(
+            "A skipped entrant was not made for this scenario, or not entered in it."
+            if board.scenario
+            else "An entrant that skipped a scenario has no overall rank."
+        )
+    scaled = [] if board.scenario else [x for row in board.finishers for x in row.others.values()]
+    if any(value > 1 for value in scaled):
+        notes.append(
+            "A scaled score can pass 1 by luck, because 1 is the most that a policy can expect."
+        )
+    if any(math.isclose(value, LOWEST) or math.isclose(value, HIGHEST) for value in scaled):
+        notes.append(f"No scaled score counts for less than {LOWEST:g} or more than {HIGHEST:g}.")
+    return " ".join(notes)
 
 
 def verdict(board: Board) -> str:
@@ -109,10 +157,12 @@ def verdict(board: Board) -> str:
     else:
         warning = ""
     if board.winner:
-        return f"Winner: {board.winner.name}.{warning}"
-    leaders = sum(row.rank_low == 1 for row in board.finishers)
-    reason = f"{leaders} entrants could be first" if leaders > 1 else "the top score is impossible"
-    return f"No clear winner: {reason}.{warning}"
+        why = "Its lead is beyond luck" if len(board.finishers) > 1 else "Nobody else has a score"
+        return f"Winner: {board.winner.name}. {why}.{warning}"
+    leaders = [row.name for row in board.finishers if row.rank_low == 1]
+    if len(leaders) > 1:
+        return f"No clear winner: {listed(leaders, _NAMED, 'or')} could be first.{warning}"
+    return f"No clear winner: the top score is impossible.{warning}"
 
 
 def left_out(boards: Boards) -> str:
@@ -139,13 +189,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: list[str], most: int = 1000) -> str:
+def listed(names: list[str], most: int = 1000, last: str = "and") -> str:
     """'a, b and c', or 'a, b and 7 more'."""
     shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    return f" {last} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 RANGE_NOTE = (
-    "The range holds an entrant's true rank, for all entrants at once, with 95% confidence. "
-    "↑ means higher is better, ↓ lower."
+    "With 95% confidence, every entrant's true rank lies in its rank range. "
+    "↑ means that higher is better, and ↓ that lower is."
 )

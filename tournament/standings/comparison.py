@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from tournament.contracts.arrays import Floats
+from tournament.contracts.arrays import Floats, Ints
 from tournament.standings.boards import Board, Row
-from tournament.standings.scores import Z_95, Scores
+from tournament.standings.scores import Z_95
+
+VERDICTS = ("too close to call", "the same in every episode", "{} is better")
+OPEN, SAME, DECIDED = range(3)
+NO_CONTEST = "no contest: {}"
 
 _Z_POWER = 0.8416  # to settle it four times in five
 # Four episodes that all favour one side reach exactly 2, and do so by chance one time in eight.
@@ -31,15 +35,29 @@ class Comparison:
         return max(self.difference - self.low, self.high - self.difference)
 
 
-def half_widths(scores: Scores, rows: list[int]) -> Floats:
-    """Of the 95% interval on the difference, for every two of these rows."""
-    n = scores.episodes
-    if n <= _SIGN_FLOOR**2 or not rows:
-        return np.full((len(rows), len(rows)), np.inf)
-    factor = max(
-        float(stdtrit(n - 1, 0.975)), _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2))
-    )
-    return factor * np.vstack([gaps.errors for _, gaps in scores.gaps(rows)])
+@dataclass(frozen=True)
+class Pairs:
+    """Every two of some finishers: (first, second)."""
+
+    differences: Floats
+    low: Floats
+    high: Floats
+    verdicts: Ints
+    """Places in VERDICTS."""
+
+
+def compare_all(board: Board, rows: list[Row]) -> Pairs:
+    scores, indexes = board.scores, [row.index for row in rows]
+    n, means = scores.episodes, scores.means[indexes]
+    differences = means[:, None] - means
+    half = np.full_like(differences, np.inf)
+    if n > _SIGN_FLOOR**2:
+        floor = _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2))
+        for some, gaps in scores.gaps(indexes):
+            half[some] = max(float(stdtrit(n - 1, 0.975)), floor) * gaps.errors
+    low, high = differences - half, differences + half
+    decided, same = (low > scores.slack) | (high < -scores.slack), half <= scores.slack
+    return Pairs(differences, low, high, np.select([decided, same], [DECIDED, SAME], OPEN))
 
 
 def absence(row: Row) -> str:
@@ -47,23 +65,14 @@ def absence(row: Row) -> str:
 
 
 def compare(board: Board, first: Row, second: Row) -> Comparison:
-    if failed := [absence(row) for row in (first, second) if row.failure]:
-        return Comparison(board, np.nan, np.nan, np.nan, f"no contest: {' and '.join(failed)}")
-    difference, slack = first.score - second.score, board.scores.slack
-    half = float(half_widths(board.scores, [first.index, second.index])[0, 1])
-    if abs(difference) > half + slack:
-        better = first if difference * board.metric.sign > 0 else second
-        return Comparison(
-            board, difference, difference - half, difference + half, f"{better.name} is better"
-        )
-    if half <= slack:
-        return Comparison(
-            board, difference, difference - half, difference + half, "the same in every episode"
-        )
-    needed = None
-    if abs(difference) > slack and math.isfinite(half):
-        growth = (half / difference * (Z_95 + _Z_POWER) / Z_95) ** 2
+    if absent := [absence(row) for row in (first, second) if row.failure]:
+        return Comparison(board, np.nan, np.nan, np.nan, NO_CONTEST.format(" and ".join(absent)))
+    pairs = compare_all(board, [first, second])
+    difference, low, high = (float(x[0, 1]) for x in (pairs.differences, pairs.low, pairs.high))
+    verdict, needed = pairs.verdicts[0, 1], None
+    if verdict == OPEN and abs(difference) > board.scores.slack and math.isfinite(low):
+        margin = difference - (low if difference > 0 else high)
+        growth = (margin / difference * (Z_95 + _Z_POWER) / Z_95) ** 2
         needed = int(float(f"{growth * board.scores.most_episodes:.2g}"))
-    return Comparison(
-        board, difference, difference - half, difference + half, "too close to call", needed
-    )
+    ahead = first if difference * board.metric.sign > 0 else second
+    return Comparison(board, difference, low, high, VERDICTS[verdict].format(ahead.name), needed)

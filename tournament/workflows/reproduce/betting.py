@@ -1,7 +1,6 @@
 """Niculescu-Mizil, Multi-Armed Bandits with Betting: is regret K + ln T in place of K ln T?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from tournament.records.results import EpisodeResults, checkpoints
-from tournament.report.canvas import Plot
-from tournament.report.plots import curve_plot, sweep_plot
+from tournament.report.canvas import saved
+from tournament.report.pictures import Plot
+from tournament.report.plots import curve_figure, sweep_figure
 from tournament.results import Results
 from tournament.standings.boards import Board
 from tournament.standings.comparison import compare
@@ -89,7 +89,7 @@ def claims(results: Results) -> list[Claim]:
                 f"{c.board.row(NAIVE).score:,.0f}"
                 for c in gaps
             ),
-            verdict(*((c.difference > c.half_width, c.difference < -c.half_width) for c in gaps)),
+            verdict(*((c.low > 0, c.high < 0) for c in gaps)),
         ),
     ]
 
@@ -97,12 +97,13 @@ def claims(results: Results) -> list[Claim]:
 def figures(results: Results) -> list[Plot]:
     keys = _keys(results.boards.scenarios[0])
     by_coins = partial(theorem_1, keys["arms"], rounds=keys["horizon"])
-    plots = [sweep_plot(sweep_series(results.boards)[0], "regret-by-coins.svg", (BOUND, by_coins))]
+    drawn = sweep_figure(sweep_series(results.boards)[0], (BOUND, by_coins))
+    plots = [saved(drawn, "regret-by-coins.svg")]
     for board in results.boards.scenarios:
         if (coins := _keys(board)["coins"]) in (10, 1000):
             by_time = partial(theorem_1, keys["arms"], coins)
-            plot = curve_plot(results.run, board, board.metric, bound=(BOUND, by_time))
-            plots.append(replace(plot, path=f"regret-by-time-{coins}-coins.svg"))
+            drawn = curve_figure(results.run, board, board.metric, bound=(BOUND, by_time))
+            plots.append(saved(drawn, f"regret-by-time-{coins}-coins.svg"))
     return plots
 
 

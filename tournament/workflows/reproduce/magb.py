@@ -1,7 +1,6 @@
 """Perotto, Pucel and Farges (2022): does the gambler heuristic survive as they report?"""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +8,9 @@ import numpy as np
 from tournament.contracts.arrays import Floats
 from tournament.records.results import EpisodeResults
 from tournament.report import wording
-from tournament.report.canvas import Plot
-from tournament.report.plots import curve_plot
+from tournament.report.canvas import saved
+from tournament.report.pictures import Plot
+from tournament.report.plots import curve_figure
 from tournament.results import Results
 from tournament.standings.boards import Row
 from tournament.standings.comparison import compare
@@ -44,7 +44,7 @@ def claims(results: Results) -> list[Claim]:
 
     def beats(pairs: list[tuple[Row, Row]]) -> str:
         gaps = [compare(board, first, second) for first, second in pairs]
-        return verdict(*((c.difference > c.half_width, c.difference < -c.half_width) for c in gaps))
+        return verdict(*((c.low > 0, c.high < 0) for c in gaps))
 
     gamblers, greedy = rows("gambler-"), board.row("empirical-means")
     parents = (re.sub("^ucb", "ucb1", row.name.removeprefix("gambler-")) for row in gamblers)
@@ -116,8 +116,8 @@ def figures(results: Results) -> list[Plot]:
     plots = []
     for number, name in enumerate(("survival", "final_budget"), 1):
         metric = board.scenario.metric(name)
-        plot = curve_plot(results.run, board, metric, highlighted=len(board.rows))
-        plots.append(replace(plot, path=f"figure-{number}.svg"))
+        drawn = curve_figure(results.run, board, metric, highlighted=len(board.rows))
+        plots.append(saved(drawn, f"figure-{number}.svg"))
     return plots
 
 

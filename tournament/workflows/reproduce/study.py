@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tournament.report import markdown
-from tournament.report.canvas import Plot
+from tournament.report.pictures import Plot
 from tournament.results import Results
 
 
