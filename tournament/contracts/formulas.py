@@ -23,7 +23,7 @@ def formula(function: Callable[..., float]) -> Callable[..., Floats]:
     """Compile a function of numbers into one that gives an (episodes, arms) array.
 
     Each argument may then be a number, an array with one entry per episode, or an (episodes, arms)
-    array, of which there must be at least one. A tuple is passed on whole.
+    array, of which there must be at least one.
     """
     of_one_arm = compiled(function)
 

@@ -32,7 +32,9 @@ _INNER = {"no_cpython_wrapper": True, "forceinline": True}
 def dispatcher(function: FunctionType, digest: str, inner: bool, folders: list[Path]) -> Any:
     """The function for Python to call or, if `inner`, for other kernels to call."""
     wanted = _OPTIONS | _INNER if inner else _OPTIONS
-    options = {name: on for name, on in wanted.items() if hasattr(cpu.CPUTargetOptions, name)}
+    options: dict[str, Any] = {
+        name: on for name, on in wanted.items() if hasattr(cpu.CPUTargetOptions, name)
+    }
     digest = _hash(digest, options, numba.__version__, sys.implementation.cache_tag)
     twin = FunctionType(
         function.__code__, function.__globals__, None, function.__defaults__, function.__closure__

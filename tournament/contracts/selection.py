@@ -74,15 +74,19 @@ def _find_top(by_arm: Floats, top: Floats, arms: Ints, ties: Ints) -> int:
 
 @compiled
 def _break_ties(by_arm: Floats, top: Floats, arms: Ints, ties: Ints, lots: Floats) -> None:
-    used = 0
-    for row in range(len(arms)):
-        if ties[row] > 1:
-            arm, skip, best = arms[row], int(lots[used] * ties[row]), top[row]
-            used += 1
-            while skip:
-                arm += 1
-                skip -= by_arm[arm, row] == best
-            arms[row] = arm
+    """Without branches, which the processor could not predict."""
+    n_tied = 0
+    for row in range(len(arms)):  # list the tied episodes in place, each with its count
+        count = ties[row]
+        ties[n_tied] = (row << 32) + count
+        n_tied += count > 1
+    for place in range(n_tied):
+        row, count = ties[place] >> 32, ties[place] & 0xFFFFFFFF
+        skip, best, seen, chosen = int(lots[place] * count), top[row], 0, 0
+        for arm in range(len(by_arm)):
+            seen += by_arm[arm, row] == best
+            chosen += seen <= skip
+        arms[row] = chosen
 
 
 @compiled
