@@ -24,7 +24,6 @@ def compare(settings: Settings, first: str, second: str) -> None:
     cells = []
     for c in results.comparisons(first, second):
         metric = c.board.metric
-        low, high = c.difference - c.half_width, c.difference + c.half_width
         hint = (
             f"; about {c.episodes_needed:,} episodes would settle it" if c.episodes_needed else ""
         )
@@ -33,7 +32,7 @@ def compare(settings: Settings, first: str, second: str) -> None:
                 c.board.name,
                 f"{wording.label(metric)} {wording.arrow(metric)}",
                 wording.number(c.difference, metric, signed=True),
-                wording.interval(low, high, metric, signed=True),
+                wording.interval(c.low, c.high, metric, signed=True),
                 c.verdict + hint,
             ]
         )

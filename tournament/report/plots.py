@@ -96,7 +96,7 @@ def curve_figure(
     ]
     marker = "o" if len(rounds) == 1 else ""
     names = [name for name, _ in curves[:highlighted]] + [_ORACLE, _CEILING, _LAI_ROBBINS]
-    axes = _axes_with_legend(wording.curve_title(board, metric), names)
+    axes = _axes_with_legend(f"{wording.curve_title(board, metric)} over time", names)
     entries: list[tuple[Any, str]] = []
     for (name, shown), style in zip(curves[:highlighted], canvas.styles(), strict=False):
         low, high = shown.mean - shown.half_width, shown.mean + shown.half_width

@@ -52,7 +52,7 @@ def arrow(metric: Metric) -> str:
 
 
 def curve_title(board: Board, metric: Metric) -> str:
-    return f"{board.name}: mean {label(metric).removeprefix('final ')} over time"
+    return f"{board.name}: mean {label(metric).removeprefix('final ')}"
 
 
 def rank_range(row: Row) -> str:

@@ -173,6 +173,10 @@ for (const id of ["first", "second"]) {
 // A search is one step of the history, however many letters it takes.
 byId("search").oninput = ({ target }) => go({ search: target.value || null }, target.value && current().params.has("search") ? "replaceState" : "pushState");
 byId("clear").onclick = () => go({ chosen: "" });
+addEventListener("click", ({ target }) => {
+  if (!target.closest("a[href^='#']")) return;
+  setTimeout(() => [window, ...document.querySelectorAll(".scroll")].forEach((box) => box.scrollTo(0, 0)));
+});
 addEventListener("hashchange", show);
 addEventListener("pageshow", show);
 show();
