@@ -1,5 +1,7 @@
 """Ranks, ranges and comparisons, on simulated scores whose truth is known."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -115,7 +117,7 @@ def test_compare_gives_the_paired_interval_and_a_plain_verdict():
 def test_an_open_comparison_says_how_many_episodes_would_settle_it():
     # A gap of 0.1 with a standard deviation of 1 needs ((1.96 + 0.84) / 0.1)^2 = 784 episodes.
     scores = Scores.of(np.array([[1.1, -0.9] * 50, [0.0] * 100]))
-    first, second = (Row(1, None, 1, 2, score=scores.means[i], index=i) for i in (0, 1))
+    first, second = (Row(1, Mock(), 1, 2, score=scores.means[i], index=i) for i in (0, 1))
     found = compare(Board("b", Metric("m", "higher"), (), [first, second], scores), first, second)
     assert found.verdict == "too close to call"
     assert found.episodes_needed == pytest.approx(784, rel=0.12)
