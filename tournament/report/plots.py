@@ -20,6 +20,7 @@ from tournament.standings.sweeps import SweepSeries, sweep_series
 
 HIGHLIGHTED = 6
 MAX_ROWS = 200
+MAX_COLUMNS = 24
 MAX_SCENARIOS = 12
 MAX_SWEEPS = 20
 MAX_SWEEP_LINES = 12
@@ -46,7 +47,8 @@ def all_plots(run: RunData, boards: Boards) -> list[Plot]:
         add(_score_figure(board), board.name, "scores")
     if boards.overall.finishers and boards.has_overall_score:
         add(_score_figure(boards.overall), OVERALL, "scores")
-        add(_heat_map(boards.overall), OVERALL, "scenarios")
+        if len(boards.overall.others) <= MAX_COLUMNS:
+            add(_heat_map(boards.overall), OVERALL, "scenarios")
     for number, series in enumerate(sweep_series(boards)[:MAX_SWEEPS], 1):
         add(sweep_figure(series), OVERALL, f"sweep-{number}")
     return plots
@@ -182,12 +184,10 @@ def _label_rows(axes: Axes, labels: list[str]) -> None:
 
 @canvas.style()
 def _heat_map(board: Board) -> Figure:
-    rows, names = board.finishers[:MAX_ROWS], [metric.name for metric in board.others[:40]]
+    rows, names = board.finishers[:MAX_ROWS], [metric.name for metric in board.others]
     values = np.array([[row.others[name] for name in names] for row in rows])
     labels, columns = [canvas.short(row.name) for row in rows], list(map(canvas.short, names))
     title = f"Scaled score by scenario: 0 is uniform play, 1 the best possible{_some_of(board)}"
-    if len(names) < len(board.others):
-        title += f"; first {len(names)} scenarios"
     slant = canvas.inches(columns)
     margins = canvas.inches(labels) + 0.2 + 0.01 * len(names), slant + 0.2, 0.6 + slant / 2, 0.2
     axes = canvas.new_axes(title, max(0.8 * len(names), 2), _ROW_INCHES * len(rows), *margins)
