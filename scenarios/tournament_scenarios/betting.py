@@ -24,8 +24,16 @@ class Classic(Game):
             "best_arm_share": outcome.best_arm_share,
         }
 
+    def formulas_hold(self, arms: Arms) -> bool:
+        return arms.steady
+
     def scale(self, arms: Arms, horizon: int) -> tuple[float, float]:
         return horizon * (arms.best - arms.average), 0.0
+
+    def lai_robbins(self, arms: Arms) -> float | None:
+        """The sum of gap / divergence over the worse arms. Lai and Robbins (1985)."""
+        pairs = zip(arms.means or (), arms.divergences or (), strict=False)
+        return sum((arms.best - m) / kl for m, kl in pairs if m < arms.best and kl > 0) or None
 
 
 @dataclass(frozen=True)
@@ -43,3 +51,6 @@ class Betting(Classic):
 
     def scale(self, arms: Arms, horizon: int) -> tuple[float, float]:
         return self.coins * super().scale(arms, horizon)[0], 0.0
+
+    def lai_robbins(self, arms: Arms) -> float | None:
+        return super().lai_robbins(arms) if self.coins == 1 else None

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import gammaln, rel_entr, xlog1py, xlogy
+from scipy.special import gammaln, rel_entr
 
 from tournament import Arms, Floats
 
@@ -19,16 +19,37 @@ def walk(p: Floats, budget: int, horizon: int) -> tuple[Floats, Floats]:
     (budget / n) C(n, w) p^w (1 - p)^(n - w), by the hitting-time theorem.
     """
     ruin, rounds = np.zeros(len(p)), np.zeros(len(p))
-    sandbox = (horizon - budget) // 2 + 1
-    for first in range(0, sandbox, _CHUNK):
-        wins = np.arange(first, min(first + _CHUNK, sandbox))
+    log_win, log_loss = (np.log(x.clip(1e-300))[:, None] for x in (p, 1 - p))
+    every_win, every_weight = _summation((horizon - budget) // 2 + 1)
+    for first in range(0, len(every_win), _CHUNK):
+        wins, weights = every_win[first : first + _CHUNK], every_weight[first : first + _CHUNK]
         n = budget + 2 * wins
         ways = np.log(budget / n) + gammaln(n + 1) - gammaln(wins + 1) - gammaln(n - wins + 1)
-        chance = np.exp(ways + xlogy(wins, p[:, None]) + xlog1py(n - wins, -p[:, None]))
+        chance = weights * np.exp((ways + wins * log_win + (n - wins) * log_loss).clip(-700))
         ruin += chance.sum(axis=1)
         rounds += (chance * n).sum(axis=1)
     survival = np.clip(1 - ruin, 0, 1)
     return survival, rounds + horizon * survival
+
+
+def _summation(count: int) -> tuple[Floats, Floats]:
+    """Points and weights that sum the chance of ruin after 0 to count - 1 wins.
+
+    Near w wins, that chance changes little over sqrt(w) terms. So past the first terms the sum is
+    an integral over sqrt(w) by Gauss's rule, with Euler and Maclaurin's correction at each end.
+    """
+    if count <= 2 * _CHUNK:
+        return np.arange(count, dtype=np.float64), np.ones(max(count, 0))
+    low, high = np.sqrt(_CHUNK - 0.5), np.sqrt(count - 0.5)
+    edges = np.linspace(low, high, int(high - low) + 1)
+    nodes, weights = np.polynomial.legendre.leggauss(6)
+    half = (edges[1] - edges[0]) / 2
+    roots = edges[:-1, None] + half * (nodes + 1)
+    ends, corrections = [_CHUNK - 1, _CHUNK, count - 1, count], np.array([-1, 1, 1, -1]) / 24
+    return (
+        np.concatenate([np.arange(_CHUNK), (roots**2).ravel(), ends]),
+        np.concatenate([np.ones(_CHUNK), (2 * roots * half * weights).ravel(), corrections]),
+    )
 
 
 def uniform_survival(arms: Arms, budget: int, horizon: int) -> float:

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from direct import make_scenario
+from direct import make_scenario, watch
 from support import GREEDY, TINY_TOML, board, cli, contents, run, tiny, write
 from tournament import BatchPolicy, Policy, best_arms
-from tournament.engine.draws import Draws, policy_seed
+from tournament.engine.draws import policy_seed
 
 SURVIVAL = tiny("survival", game="survival", budget=3, arms=[0.4, 0.5, 0.6], episodes=1200)
 
@@ -118,17 +118,16 @@ def test_the_nth_pull_of_an_arm_is_the_same_in_any_order(order, concentration):
     scenario = make_scenario("classic", [0.3, 0.5, 0.7], 8, 30, concentration)
 
     def rewards(arms):
-        draws, seen = Draws(1, scenario, 0), {0: [], 1: [], 2: []}
-        for arm in arms:
-            seen[arm].append(draws.pull(arm * 30 + np.arange(30)).tolist())
+        seen = {0: [], 1: [], 2: []}
+        for arm, drawn in zip(arms, watch(scenario, arms, seed=1).rewards, strict=True):
+            seen[arm].append(drawn.tolist())
         return seen
 
     assert rewards(order) == rewards(sorted(order))
 
 
 def test_beta_rewards_have_the_stated_distribution_and_no_serial_correlation():
-    draws = Draws(0, make_scenario("classic", [0.3], 20, 1000, concentration=10), 0)
-    rewards = np.array([draws.pull(np.arange(1000)) for _ in range(20)])
+    rewards = watch(make_scenario("classic", [0.3], 20, 1000, concentration=10)).rewards
     assert stats.kstest(rewards.ravel(), stats.beta(3, 7).cdf).pvalue > 1e-4
     assert abs(np.corrcoef(rewards[1:].ravel(), rewards[:-1].ravel())[0, 1]) < 4 / np.sqrt(19000)
 
@@ -136,10 +135,9 @@ def test_beta_rewards_have_the_stated_distribution_and_no_serial_correlation():
 def test_blocks_and_seeds_get_different_draws_and_a_short_block_is_a_prefix():
     drawn = {"count": 3, "low": 0.0, "high": 1.0}
     full, short = (make_scenario("classic", drawn, 5, n) for n in (2000, 10))
-    assert (Draws(0, full, 0).means[:10] == Draws(0, short, 0).means).all()
-    assert not np.isin(
-        Draws(0, full, 0).means, [Draws(0, full, 1).means, Draws(1, full, 0).means]
-    ).any()
+    means = watch(full).means[0]
+    assert (means[:10] == watch(short).means[0]).all()
+    assert not np.isin(means, [watch(full, block=1).means, watch(full, seed=1).means]).any()
     assert len({policy_seed(seed, full, block) for seed in (0, 1) for block in (0, 1)}) == 4
 
 

@@ -15,11 +15,12 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.hooks import GROUP, manager_for
 from tournament.contracts.scenario import Scenario
+from tournament.contracts.world import Layer
 from tournament.provenance.imports import neighbours
 from tournament.provenance.locations import is_library, package_paths
 
 DISTRIBUTION = "bandit-tournament"
-HOOKS = ("tournament_policies", "tournament_games", "tournament_scenarios")
+HOOKS = ("tournament_policies", "tournament_games", "tournament_scenarios", "tournament_layers")
 _COLUMNS = re.compile(
     r"(rank|score)(_low|_high)?|policy|status|episodes?|baseline|impossible|metric|better|scenario"
     r"|scores"
@@ -102,12 +103,18 @@ class Registry(Generic[T]):
             raise InputError(f"several plugins offer the {self._kind} '{name}'. Write {names}.")
         raise InputError(unknown(self._kind, name, self.by_name))
 
+    def name_of(self, offer: Offer[T]) -> str:
+        """The name by which anyone finds an offer."""
+        full = next(name for name, other in self.by_name.items() if other is offer)
+        return offer.name if offer.plugin.built_in else full
+
 
 @dataclass(frozen=True)
 class Catalog:
     policies: Registry[type]
     games: Registry[type[Game]]
     scenarios: Registry[Path | Scenario]
+    layers: Registry[type[Layer]]
     problems: list[str] = field(default_factory=list)
 
 
@@ -122,11 +129,12 @@ def discover() -> Catalog:
     for plugin in sorted(plugins, key=lambda p: (not p.built_in, p.package, p.entry.name)):
         for problem in _collect(plugin, offers):
             problems.append(f"plugin {plugin.entry.name} ({plugin}) {problem}")
-    policies, games, scenarios = (offers[hook] for hook in HOOKS)
+    policies, games, scenarios, layers = (offers[hook] for hook in HOOKS)
     return Catalog(
         Registry("policy", policies),
         Registry("game", games),
         Registry("scenario", scenarios),
+        Registry("layer", layers),
         problems,
     )
 
@@ -172,14 +180,24 @@ def _fault(hook: str, name: object, value: Any) -> str | None:
         return "but a name must be printable text without a colon."
     if hook == "tournament_policies" and not is_policy_class(value):
         return "which is not a policy class."
-    if hook == "tournament_games":
-        if not (isinstance(value, type) and issubclass(value, Game) and is_dataclass(value)):
-            return "which is not a dataclass that derives from tournament.Game."
-        names = [metric.name for metric in getattr(value, "metrics", ())]
-        if not names or not all(map(str.isidentifier, names)) or len(set(names)) < len(names):
-            return "whose metrics must have different names, made of letters, digits and _."
-        if taken := list(filter(_COLUMNS.fullmatch, names)):
-            return f"whose metric '{min(taken)}' has the name of a standard column."
-        if set(value.tie_breaks) - set(names):
-            return "whose tie_breaks must be names of its metrics."
+    if hook == "tournament_layers" and not _is_dataclass_of(value, Layer):
+        return "which is not a dataclass that derives from tournament.Layer."
+    return game_fault(value) if hook == "tournament_games" else None
+
+
+def _is_dataclass_of(value: Any, base: type) -> bool:
+    return isinstance(value, type) and issubclass(value, base) and is_dataclass(value)
+
+
+def game_fault(value: Any) -> str | None:
+    """What keeps a class from being a game, as a clause that follows its name."""
+    if not _is_dataclass_of(value, Game):
+        return "which is not a dataclass that derives from tournament.Game."
+    names = [metric.name for metric in getattr(value, "metrics", ())]
+    if not names or not all(map(str.isidentifier, names)) or len(set(names)) < len(names):
+        return "whose metrics must have different names, made of letters, digits and _."
+    if taken := list(filter(_COLUMNS.fullmatch, names)):
+        return f"whose metric '{min(taken)}' has the name of a standard column."
+    if set(value.tie_breaks) - set(names):
+        return "whose tie_breaks must be names of its metrics."
     return None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tournament.catalog.discovery import discover
 from tournament.catalog.policies import choose_policies
-from tournament.catalog.scenarios import choose_scenarios, file_access
+from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
 from tournament.contracts.errors import InputError
 from tournament.records.entrant import Entrant
@@ -47,6 +47,7 @@ def line_up(settings: Settings) -> Lineup:
         broken = f" Note that {' Also, '.join(catalog.problems)}" if catalog.problems else ""
         raise InputError(f"{error}{broken}") from None
     entrants = _choose_entrants(policies, settings, notes, replaced)
+    require_playable_size(scenarios, len(entrants))
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins])
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced)

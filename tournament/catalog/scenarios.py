@@ -1,31 +1,33 @@
 """Check a scenario, and unfold its sweeps."""
 
 import dataclasses
+import difflib
 import itertools
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, get_origin, get_type_hints
+from typing import Annotated, Any, get_origin
 
 from pydantic import Field
 
+from tournament.adapters.game_random import OwnRandomness
 from tournament.adapters.tracebacks import failure_from
-from tournament.catalog.discovery import Catalog, Plugin
+from tournament.catalog.discovery import Catalog, Offer, Plugin, Registry
 from tournament.catalog.documents import about, as_written, build, read_toml, typed
+from tournament.catalog.layers import build_stack, checked_arms, given_keys, keys_of, layers_for
 from tournament.contracts.errors import InputError, unknown
-from tournament.contracts.game import Arms
+from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
 from tournament.provenance.digests import digest_as_loaded
 from tournament.provenance.locations import package_paths
 from tournament.records.limits import FileAccess
 from tournament.records.scenario import ResolvedScenario, Sweep
 
-MAX_ARMS = 10_000
+MAX_DECISIONS = 10**12
 MAX_SWEEP = 1000
 Count = Annotated[int, Field(ge=1, le=10**7)]
-Mean = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 ScenarioChoice = str | Path | Scenario | Mapping[str, Any]
 
 _RESERVED = re.compile(r"overall|readme|index|plots|(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.I)
@@ -34,47 +36,69 @@ _RESERVED = re.compile(r"overall|readme|index|plots|(con|prn|aux|nul|com\d|lpt\d
 @dataclass(frozen=True)
 class _Keys:
     game: str
-    arms: Any
     horizon: Count
     episodes: Count = 1000
     description: str = ""
-    concentration: Annotated[float, Field(ge=1e-3, le=1e6, allow_inf_nan=False)] | None = None
     rank_by: str | None = None
-
-
-@dataclass(frozen=True)
-class _DrawnArms:
-    count: Annotated[int, Field(ge=1, le=MAX_ARMS)]
-    low: Mean
-    high: Mean
+    suite: str | None = None
 
 
 _COMMON = tuple(field.name for field in dataclasses.fields(_Keys))
 
 
 def choose_scenarios(
-    catalog: Catalog, choices: Iterable[ScenarioChoice] | None, episodes: int | None
+    catalog: Catalog,
+    choices: Iterable[ScenarioChoice] | None,
+    episodes: int | None,
+    suites: Sequence[str] = (),
 ) -> list[ResolvedScenario]:
-    """The named scenarios, or every installed one that works; the rest join catalog.problems."""
-    scenarios: list[ResolvedScenario] = []
-    for choice in catalog.scenarios.by_name if choices is None else choices:
-        try:
-            scenarios += [s for s in _resolve(catalog, choice) if s not in scenarios]
-        except InputError as error:
-            if choices is not None:
-                raise
-            plugin = catalog.scenarios.find(str(choice)).plugin
-            catalog.problems.append(f"plugin {plugin.entry.name} ({plugin}): {error}")
-    if not scenarios:
+    """The named scenarios and suites or, with neither, the installed scenarios in no suite."""
+    found = [scenario for choice in choices or () for scenario in _resolve(catalog, choice)]
+    if suites or choices is None:
+        installed = installed_scenarios(catalog)
+        known = {scenario.suite for scenario in installed if scenario.suite}
+        if stray := [suite for suite in suites if suite not in known]:
+            raise InputError(unknown("suite", stray[0], known))
+        found += [s for suite in suites or [""] for s in installed if s.suite == suite]
+    if not found:
         raise InputError("there are no scenarios to play. Name one with --scenario.")
-    seen = set()
-    for scenario in scenarios:
-        if scenario.name.casefold() in seen:
+    by_name: dict[str, ResolvedScenario] = {}
+    for scenario in found:
+        if by_name.setdefault(scenario.name.casefold(), scenario) != scenario:
             raise InputError(f"two different scenarios are called '{scenario.name}'. Rename one.")
-        seen.add(scenario.name.casefold())
-    return (
-        [replace(scenario, episodes=episodes) for scenario in scenarios] if episodes else scenarios
-    )
+    return [replace(s, episodes=episodes) if episodes else s for s in by_name.values()]
+
+
+def installed_scenarios(catalog: Catalog) -> list[ResolvedScenario]:
+    """Every one that works, in a suite or not. The rest join catalog.problems."""
+    scenarios = []
+    for name, offer in catalog.scenarios.by_name.items():
+        try:
+            scenarios += _resolve(catalog, name)
+        except InputError as error:
+            catalog.problems.append(f"plugin {offer.plugin.entry.name} ({offer.plugin}): {error}")
+    return scenarios
+
+
+def scenario_of(catalog: Catalog, game: type[Game], keys: Mapping[str, Any]) -> ResolvedScenario:
+    """A scenario of a game that need not be installed. Of a sweep, the first."""
+    plugin = next(iter(catalog.layers.by_name.values())).plugin
+    games = Registry("game", [Offer(game.__name__, game, plugin)])
+    written = {"name": "test", **keys, "game": game.__name__}
+    scenario = _resolve(replace(catalog, games=games), written)[0]
+    code = {game.__module__.partition(".")[0]: ""} | scenario.code
+    return replace(scenario, code=code, built_in=False)
+
+
+def require_playable_size(scenarios: Iterable[ResolvedScenario], n_entrants: int) -> None:
+    sizes = {scenario.name: scenario.episodes * scenario.horizon for scenario in scenarios}
+    if (total := n_entrants * sum(sizes.values())) > MAX_DECISIONS:
+        largest = max(sizes, key=sizes.__getitem__)
+        raise InputError(
+            f"the run has {total:,} decisions (entrants x episodes x horizon, in all scenarios); "
+            f"the limit is {MAX_DECISIONS:,}. The largest scenario is {largest}, with "
+            f"{sizes[largest]:,} for each entrant. Lower its horizon, or pass fewer --episodes."
+        )
 
 
 def is_file_choice(choice: object) -> bool:
@@ -112,23 +136,35 @@ def _unfold(
 ) -> list[ResolvedScenario]:
     _check_name(name)
     if "game" not in keys:
-        near = [key for key in keys if "'game'?" in unknown("key", key, _COMMON)]
-        raise InputError(unknown("key", near[0], _COMMON) if near else "the key 'game' is missing.")
+        near = difflib.get_close_matches("game", [key.lower() for key in keys], n=1, cutoff=0.7)
+        written = next((key for key in keys if [key.lower()] == near), None)
+        raise InputError(
+            unknown("key", written, ["game"]) if written else "the key 'game' is missing."
+        )
     offer = catalog.games.find(typed("game", keys["game"], str), plugin)
-    hints = get_type_hints(offer.value)
-    own = tuple(field.name for field in dataclasses.fields(offer.value))  # type: ignore[arg-type]
-    if stray := [key for key in keys if key not in (*_COMMON, *own)]:
-        raise InputError(f"for the game {offer.name}: {unknown('key', stray[0], _COMMON + own)}")
-    scalars = [key for key in own if (get_origin(hints[key]) or hints[key]) not in (list, tuple)]
-    swept = {k: v for k, v in keys.items() if k in ("horizon", "concentration", *scalars)}
-    code = {module: digest_as_loaded(module) for module in offer.plugin.modules(offer.value)}
+    own = keys_of(offer.value)
+    layers = layers_for(catalog, [key for key in keys if key not in (*_COMMON, *own)])
+    offered = [key for layer in catalog.layers.by_name.values() for key in keys_of(layer.value)]
+    known = list(dict.fromkeys([*_COMMON, *own, *offered]))
+    if stray := [key for key in keys if key not in known]:
+        raise InputError(f"for the game {offer.name}: {unknown('key', stray[0], known)}")
+    if "arms" not in keys:
+        raise InputError("the key 'arms' is missing.")
+    parts: list[Offer[Any]] = [*layers, offer]
+    hints = {key: hint for part in parts for key, hint in keys_of(part.value).items()}
+    sweepable = {"horizon", *(key for key, hint in hints.items() if not _takes_lists(hint))}
+    swept = {key: value for key, value in keys.items() if key in sweepable - {"arms"}}
+    modules = {module for part in parts for module in part.plugin.modules(part.value)}
+    code = {module: digest_as_loaded(module) for module in sorted(modules)}
     scenarios = []
     for values in combinations(swept):
         merged = keys | values
-        common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON})
-        game = build(offer.value, {k: v for k, v in merged.items() if k not in _COMMON})
-        arms = _arms(common.arms, common.concentration)
-        game.check(arms, common.horizon)
+        common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON and k not in own})
+        with OwnRandomness(0, code):  # so that a game's __post_init__ builds the same every time
+            game = build(offer.value, {k: v for k, v in merged.items() if k in own})
+            rest = {k: v for k, v in merged.items() if k not in own}
+            stack = build_stack([layer.value for layer in layers], rest)
+            arms = checked_arms(offer.name, game, stack, common.horizon)
         metrics = [metric.name for metric in game.metrics]
         if common.rank_by not in (None, *metrics):
             raise InputError(f"rank_by: {unknown('metric', common.rank_by or '', metrics)}")
@@ -142,14 +178,23 @@ def _unfold(
                 arms=arms,
                 horizon=common.horizon,
                 episodes=common.episodes,
+                layers=stack,
                 game_keys=as_written({key: getattr(game, key) for key in own}),
+                layer_keys=given_keys(stack),
                 description=common.description,
                 rank_by=common.rank_by,
                 sweep=Sweep(name, values) if values else None,
+                suite=common.suite or "",
                 code=code,
+                built_in=all(part.plugin.built_in for part in parts),
+                game_choice=catalog.games.name_of(offer),
             )
         )
     return scenarios
+
+
+def _takes_lists(hint: Any) -> bool:
+    return (get_origin(hint) or hint) in (list, tuple)
 
 
 def combinations(keys: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -160,21 +205,6 @@ def combinations(keys: Mapping[str, Any]) -> list[dict[str, Any]]:
     if (size := math.prod(map(len, lists.values()))) > MAX_SWEEP:
         raise InputError(f"the sweep has {size:,} combinations; the limit is {MAX_SWEEP:,}.")
     return [dict(zip(lists, row, strict=True)) for row in itertools.product(*lists.values())]
-
-
-def _arms(written: Any, concentration: float | None) -> Arms:
-    if isinstance(written, dict):
-        with about("arms"):
-            drawn = build(_DrawnArms, written)
-            if drawn.low > drawn.high:
-                raise InputError(f"low ({drawn.low}) must not be above high ({drawn.high}).")
-        return Arms(drawn.count, drawn.low, drawn.high, None, concentration)
-    if not isinstance(written, list):
-        raise InputError("arms must be a list of means, or { count = 10, low = 0.3, high = 0.7 }.")
-    if not 1 <= len(written) <= MAX_ARMS:
-        raise InputError(f"arms must hold 1 to {MAX_ARMS:,} means, not {len(written):,}.")
-    means = sorted(typed("each mean in arms", written, list[Mean]))
-    return Arms(len(means), means[0], means[-1], tuple(means), concentration)
 
 
 def _check_name(name: str) -> None:

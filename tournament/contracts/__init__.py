@@ -1,13 +1,15 @@
 """What plugin authors see. `tournament` itself offers every name that is listed here."""
 
+from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
-from tournament.contracts.errors import InputError
-from tournament.contracts.game import Arms, Game, Metric, Outcome
+from tournament.contracts.errors import InputError, InvalidMove
+from tournament.contracts.game import Game, Metric, Outcome
 from tournament.contracts.hooks import hookimpl
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import BatchPolicy, BatchView, IndexPolicy, Policy, Rules, View
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.selection import best_arms
+from tournament.contracts.world import Layer, Pulls, World
 
 __all__ = [
     "Arms",
@@ -19,12 +21,16 @@ __all__ = [
     "IndexPolicy",
     "InputError",
     "Ints",
+    "InvalidMove",
+    "Layer",
     "Metric",
     "Outcome",
     "Policy",
+    "Pulls",
     "Rules",
     "Scenario",
     "View",
+    "World",
     "best_arms",
     "compiled",
     "hookimpl",

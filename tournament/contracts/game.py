@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
 
-import numpy as np
-
+from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
+from tournament.contracts.world import Layer, World
 
 
 @dataclass(frozen=True)
@@ -28,30 +28,6 @@ class Metric:
 
 
 @dataclass(frozen=True)
-class Arms:
-    """The arms of a scenario: fixed `means`, or means drawn uniformly from `low` to `high`."""
-
-    count: int
-    low: float
-    high: float
-    means: tuple[float, ...] | None = None
-    concentration: float | None = None
-    """Rewards are Beta with this sum of parameters; None for Bernoulli."""
-
-    @property
-    def average(self) -> float:
-        """The expected mean of an arm picked at random."""
-        return (self.low + self.high) / 2 if self.means is None else float(np.mean(self.means))
-
-    @property
-    def best(self) -> float:
-        """The expected mean of the best arm."""
-        if self.means is None:
-            return self.high - (self.high - self.low) / (self.count + 1)
-        return self.high
-
-
-@dataclass(frozen=True)
 class Outcome:
     """A block of episodes so far, one per row. Ended episodes keep their last values."""
 
@@ -63,7 +39,16 @@ class Outcome:
     coins: Floats
     """The coins put on each arm in all: (episodes, arms)."""
     means: Floats
-    """The arms' true means: (episodes, arms)."""
+    """The arms' true means in the last round played: (episodes, arms)."""
+    regret: Floats
+    """Pseudo-regret: in each round, what the best move would be expected to yield more."""
+    best_arm_share: Floats
+    """The share of all coins that went on an arm that was then among the best."""
+    recommended: Ints
+    """The arm that the policy named at the horizon, or -1 if it has not been asked."""
+    world: World
+    final: bool
+    """Whether play is over. Until then, only the metrics that have a curve are read."""
 
     @cached_property
     def gaps(self) -> Floats:
@@ -71,24 +56,13 @@ class Outcome:
         gaps: Floats = self.means.max(axis=1, keepdims=True) - self.means
         return gaps
 
-    @property
-    def regret(self) -> Floats:
-        """Pseudo-regret: the sum of coins times gap."""
-        regret: Floats = (self.coins * self.gaps).cumsum(axis=1)[:, -1]
-        return regret
 
-    @property
-    def best_arm_share(self) -> Floats:
-        """The share of all coins that went on a best arm."""
-        share: Floats = (self.coins * (self.gaps == 0)).sum(axis=1) / self.coins.sum(axis=1)
-        return share
-
-
-class Game(ABC):
+class Game(Layer, ABC):
     """A set of rules. Subclass it as a dataclass, whose fields are the scenario's own keys.
 
     A game may set `coins` (per round; default 1) and `budget` (at the start; default none),
     as fields or as plain attributes. Raise ValueError in `__post_init__` to refuse a value.
+    The methods of `Layer` let it shape the world.
     """
 
     metrics: ClassVar[tuple[Metric, ...]]
@@ -96,9 +70,6 @@ class Game(ABC):
     tie_breaks: ClassVar[tuple[str, ...]] = ()
     payoffs: ClassVar[tuple[float, float]] = (0.0, 1.0)
     """What one coin earns from a reward of 0 and from a reward of 1."""
-
-    def check(self, arms: Arms, horizon: int) -> None:  # noqa: B027
-        """Raise ValueError if the game cannot be played with these arms."""
 
     def settle(self, budget: Floats, money: Floats, t: int) -> Floats:
         """The budgets after round `t` (from 1), in which the live episodes earned `money`."""
@@ -112,10 +83,21 @@ class Game(ABC):
     def measure(self, outcome: Outcome) -> Mapping[str, Floats | Ints | Bools]:
         """Every metric's value in every episode."""
 
-    @abstractmethod
+    def formulas_hold(self, arms: Arms) -> bool:
+        """Whether the three methods below are right for these arms. If not, they are not asked."""
+        return arms.plain
+
     def scale(self, arms: Arms, horizon: int) -> tuple[float, float]:
-        """The first metric's expected value under uniform play, and under the best possible."""
+        """The first metric's expected value under uniform play, and under the best possible.
+
+        Without this, both are measured: by uniform play and by an oracle, on the same episodes.
+        """
+        raise NotImplementedError
 
     def ceiling(self, arms: Arms, horizon: int) -> float | None:
         """A bound on the first metric's mean that no honest policy can beat, if one is known."""
+        return None
+
+    def lai_robbins(self, arms: Arms) -> float | None:
+        """The C for which a good policy's first metric grows at least as C ln t, if known."""
         return None

@@ -7,6 +7,7 @@ import pluggy
 
 from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
+from tournament.contracts.world import Layer
 
 GROUP = "tournament"
 hookimpl = pluggy.HookimplMarker(GROUP)
@@ -22,6 +23,11 @@ class Hooks:
     @hookspec
     def tournament_games(self) -> Mapping[str, type[Game]]:
         """Game classes by name."""
+        raise NotImplementedError
+
+    @hookspec
+    def tournament_layers(self) -> Mapping[str, type[Layer]]:
+        """Layer classes by name. Their fields become keys that any scenario may use."""
         raise NotImplementedError
 
     @hookspec

@@ -1,15 +1,15 @@
 """What a policy is told, and the three forms that it can take."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.errors import InvalidMove
-from tournament.contracts.selection import best_arms
+from tournament.contracts.selection import best_arms, top_arms
 
 Reward = TypeVar("Reward", float, Floats)
 
@@ -26,9 +26,23 @@ class Rules:
     """The starting budget; infinite where ruin is impossible."""
     payoffs: tuple[float, float] = (0.0, 1.0)
     """What one coin earns from a reward of 0 and from a reward of 1."""
+    reward_range: tuple[float, float] = (0.0, 1.0)
+    """No reward lies outside it. Either end may be infinite."""
+    delay: int = 0
+    """A reward is seen this many rounds later than usual."""
+    batch: int = 1
+    """Rewards are seen only after every so many rounds."""
+    plays: int = 1
+    """If more than 1, a move is one coin each on this many arms, and `coins` is the same number."""
+    features: int = 0
+    """If not 0, the context holds a vector of this length for each arm."""
+    recommends: bool = False
+    """Whether the policy is asked to recommend an arm at the horizon."""
+    extra: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Whatever else a game from a plugin makes public."""
 
     def payoff(self, reward: Reward) -> Reward:
-        """The money that one coin earns from a reward in [0, 1]."""
+        """The money that one coin earns from a reward."""
         low, high = self.payoffs
         return reward if (low, high) == (0, 1) else (high - low) * reward + low
 
@@ -108,7 +122,10 @@ class BatchPolicy(ABC):
         """Return one arm, or one vector of coins per arm, for each row of the view."""
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:  # noqa: B027
-        """Called after each round, with one entry for each reward that has arrived."""
+        """Called with the rewards of one round when they arrive: one entry for each arm played.
+
+        Where rewards are held back, there may be no call after a round, or several, oldest first.
+        """
 
     def recommend(self, view: BatchView) -> ArrayLike:
         """Name an arm for each row at the horizon, in games that ask. By default the best mean."""
@@ -120,15 +137,34 @@ def _means_if_seen(view: View | BatchView) -> Floats:
 
 
 class IndexPolicy(BatchPolicy):
-    """Plays each arm once, and then the arm with the highest index."""
+    """Plays the arms in turn until each has given a reward, and then those with the top index."""
+
+    warm_up = True
+    """Set it to False for an index that can score an arm which has given no reward."""
+    __opening = True
 
     @abstractmethod
     def index(self, view: BatchView) -> Floats:
         """Score every arm in every live episode: an (episodes, arms) array."""
 
     def choose(self, view: BatchView) -> Ints:
-        if view.t < self.rules.n_arms:
-            return np.full(len(view.episodes), view.t)
+        if self.warm_up and (self.__opening or not view.t):
+            waiting = (view.pulls == 0).any(axis=1)
+            self.__opening = bool(waiting.any())
+            if self.__opening:
+                return self.__open(view, waiting)
+        return self.__top(view, self.__scores(view))
+
+    def __open(self, view: BatchView, waiting: Bools) -> Ints:
+        n_arms, plays = self.rules.n_arms, self.rules.plays
+        if plays == 1 and waiting.all():
+            return np.full(len(waiting), view.t % n_arms)
+        in_turn = -((np.arange(n_arms) - view.t * plays) % n_arms)
+        with np.errstate(all="ignore"):  # the waiting rows divide by no pulls
+            scores = np.zeros(1) if waiting.all() else self.__scores(view)
+        return self.__top(view, np.where(waiting[:, None], in_turn, scores))
+
+    def __scores(self, view: BatchView) -> Floats:
         scores = np.asarray(self.index(view))
         if scores.shape != view.pulls.shape:
             reason = (
@@ -136,8 +172,12 @@ class IndexPolicy(BatchPolicy):
                 f"Return one score per episode and arm: shape {view.pulls.shape}."
             )
             raise InvalidMove(reason)
+        return scores
+
+    def __top(self, view: BatchView, scores: Floats) -> Ints:
         try:
-            return best_arms(scores, self.rng)
+            plays = self.rules.plays
+            return best_arms(scores, self.rng) if plays == 1 else top_arms(scores, plays, self.rng)
         except ValueError as error:
             reason = f"index() in round {view.t + 1}: {error}."
             raise InvalidMove(reason) from None

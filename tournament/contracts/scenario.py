@@ -12,7 +12,7 @@ class Scenario:
         name: str,
         *,
         game: str,
-        arms: Sequence[float] | Mapping[str, float],
+        arms: Sequence[float | Mapping[str, Any]] | Mapping[str, Any],
         horizon: int | Sequence[int],
         **keys: Any,
     ) -> None:

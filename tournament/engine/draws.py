@@ -1,12 +1,15 @@
-"""The secret side of a block: its means, their order and every reward."""
+"""The secret side of a block: every random number that its world is made from."""
 
 import copy
 import hashlib
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.kernels import compiled
+from tournament.contracts.world import Pulls, World
 from tournament.records.scenario import ResolvedScenario
 
 Words = NDArray[np.uint64]
@@ -16,7 +19,8 @@ _STEP = np.uint64(0x9E3779B97F4A7C15)
 _MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 _SHIFTS = np.uint64(30), np.uint64(27), np.uint64(31)
 _SPARE_BITS = np.uint64(11)
-_UNIT = 2.0**53
+_UNIT = 2.0**-53
+_LUCK_PER_ROUND = 2**38
 
 
 def _secret(purpose: str, seed: int, scenario: ResolvedScenario, block: int, size: int) -> bytes:
@@ -28,62 +32,105 @@ def policy_seed(seed: int, scenario: ResolvedScenario, block: int) -> int:
     return int.from_bytes(_secret("policy", seed, scenario, block, 16))
 
 
-def _scramble(counters: Words) -> Words:
-    """53 random bits from each counter."""
-    words = counters ^ (counters >> _SHIFTS[0])
-    words *= _MULTIPLIERS[0]
-    words ^= words >> _SHIFTS[1]
-    words *= _MULTIPLIERS[1]
-    words ^= words >> _SHIFTS[2]
-    words >>= _SPARE_BITS
-    return words
-
-
 class Draws:
-    """The n-th pull of an arm in an episode gives the same reward, whoever pulls it and when.
+    """The n-th pull of an arm in an episode gets the same number, whoever pulls it and when.
 
-    Each arm of each episode (a cell, numbered arm * episodes + episode) has a counter that starts
-    at a secret value, so memory does not grow with the horizon.
+    Each arm of each episode has a counter that starts at a secret value, so memory does not grow
+    with the horizon. The draws, and their `world`, serve one play; `afresh` gives them again.
     """
 
     def __init__(self, seed: int, scenario: ResolvedScenario, block: int) -> None:
-        arms, n_episodes = scenario.arms, scenario.episodes_in(block)
-        # Episode by episode, so that a short block is the beginning of the full one.
-        stream = _secret("draws", seed, scenario, block, n_episodes * arms.count * 3 * 8)
-        words = np.frombuffer(stream, "<u8").reshape(n_episodes, arms.count, 3)
-        luck, counters, masks = (np.array(w, np.uint64, order="C") for w in words.T)
-        if arms.means is None:
-            by_arm = arms.low + (arms.high - arms.low) * ((luck >> _SPARE_BITS) / _UNIT)
-        else:
-            by_arm = np.array(arms.means)[luck.argsort(axis=0)]
-        self._means: Floats = by_arm.ravel()
-        self.means: Floats = self._means.reshape(by_arm.shape).T
-        self._concentration = arms.concentration
-        self._counters, self._masks = counters.ravel(), masks.ravel()
-        self._thresholds = (self._means * _UNIT).astype(np.uint64)
+        def words(purpose: str, *shape: int) -> Words:
+            # Episode by episode, so that a short block is the beginning of the full one.
+            stream = _secret(purpose, seed, scenario, block, 8 * math.prod(shape))
+            return np.frombuffer(stream, "<u8").reshape(shape)
 
-    def of_episode(self, episode: int) -> "Draws":
-        """The draws of one episode, as a block of its own."""
-        part, cells = copy.copy(self), slice(episode, None, len(self.means))
-        part.means = self.means[episode : episode + 1]
-        part._means, part._thresholds = self._means[cells], self._thresholds[cells]
-        part._counters, part._masks = self._counters[cells].copy(), self._masks[cells]
+        n_episodes, self.scenario = scenario.episodes_in(block), scenario
+        self._of_arms = words("draws", n_episodes, scenario.arms.count, 3)
+        self._of_episodes = words("luck", n_episodes, 3)
+        self._begin()
+
+    def afresh(self, episodes: slice = slice(None)) -> "Draws":
+        """The unused draws of some of the episodes, as a block of their own."""
+        part = copy.copy(self)
+        part._of_arms, part._of_episodes = self._of_arms[episodes], self._of_episodes[episodes]
+        part._begin()
         return part
 
-    def pull(self, cells: Ints) -> Floats:
-        """The next reward of each cell."""
-        self._counters[cells] = counters = self._counters[cells] + _STEP
-        bits = _scramble(counters)
-        if self._concentration is None:
-            return (bits < self._thresholds[cells]).astype(np.float64)
-        # A Beta reward shows nearly all its bits and the scramble can be undone, so mix in a
-        # second stream: past rewards then do not give the counter away.
-        bits ^= _scramble(counters + self._masks[cells])
-        return _beta(self._means[cells], self._concentration, bits / _UNIT)
+    def _begin(self) -> None:
+        self.n_episodes = len(self._of_arms)
+        self.game_seed = int(self._of_episodes[0, 2])
+        lots, self._counters, self._masks = (self._of_arms[..., i].copy() for i in range(3))
+        self.world = world = World()
+        world.rules, world.lots = self.scenario.rules, np.maximum(lots >> _SPARE_BITS, 1) * _UNIT
+        world.luck = _Luck(world, self._of_episodes.copy())
+
+    def pull(self, episodes: Ints, arms: Ints, coins: Ints, means: Floats, mixed: bool) -> Pulls:
+        """The next draw of each of these arms. `means` is (episodes, arms)."""
+        pulled, uniform = np.empty(len(arms)), np.empty(len(arms))
+        _draw(episodes, arms, means, self._counters, self._masks, mixed, pulled, uniform)
+        return Pulls(episodes, arms, coins, pulled, uniform)
 
 
-def _beta(means: Floats, concentration: float, uniform: Floats) -> Floats:
-    from scipy.special import betaincinv  # slow to load, and most scenarios never need it
+class _Luck:
+    """A number depends on its episode, its round and how many that round has used before it."""
 
-    rewards = betaincinv(means * concentration, (1 - means) * concentration, uniform)
-    return np.where(np.isnan(rewards) | (means == 0) | (means == 1), means, rewards)
+    def __init__(self, world: World, secrets: Words) -> None:
+        self._world, self._secrets, self._used = world, secrets, 0
+
+    def uniform(self, *shape: int) -> Floats:
+        numbers = np.empty((len(self._secrets), math.prod(shape)))
+        first = max(self._used, self._world.t * _LUCK_PER_ROUND)
+        _fill(self._secrets, first, numbers)
+        self._used = first + numbers.shape[1]
+        return numbers.reshape(len(numbers), *shape)
+
+    def normal(self, *shape: int) -> Floats:
+        from scipy.special import ndtri  # slow to load, and most scenarios never need it
+
+        return ndtri(self.uniform(*shape))
+
+
+@compiled
+def _scramble(counter: np.uint64) -> np.uint64:
+    word = (counter ^ (counter >> _SHIFTS[0])) * _MULTIPLIERS[0]
+    word = (word ^ (word >> _SHIFTS[1])) * _MULTIPLIERS[1]
+    return word ^ (word >> _SHIFTS[2])
+
+
+@compiled
+def _mixed(counter: np.uint64, mask: np.uint64) -> np.uint64:
+    """A real number shows nearly all its bits, and a scramble can be undone. With a second stream
+    mixed in, past numbers do not give the counter away."""
+    return _scramble(counter) ^ _scramble(counter + mask)
+
+
+@compiled
+def _uniform(word: np.uint64) -> float:
+    return max(int(np.int64(word >> _SPARE_BITS)), 1) * _UNIT
+
+
+@compiled
+def _draw(
+    episodes: Ints,
+    arms: Ints,
+    means: Floats,
+    counters: Words,
+    masks: Words,
+    mixed: bool,
+    pulled: Floats,
+    uniform: Floats,
+) -> None:
+    for i in range(len(arms)):
+        cell = np.uint64(episodes[i]), np.uint64(arms[i])  # unsigned indexes need no test of sign
+        counters[cell] = counter = counters[cell] + _STEP
+        uniform[i] = _uniform(_mixed(counter, masks[cell]) if mixed else _scramble(counter))
+        pulled[i] = means[cell]
+
+
+@compiled
+def _fill(secrets: Words, first: int, numbers: Floats) -> None:
+    for episode in range(len(numbers)):
+        start, mask = secrets[episode, 0], secrets[episode, 1]
+        for i in range(numbers.shape[1]):
+            numbers[episode, i] = _uniform(_mixed(start + np.uint64(first + i) * _STEP, mask))

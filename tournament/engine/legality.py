@@ -1,33 +1,70 @@
-"""Which moves are legal, and the pulls that they come to."""
+"""Which moves every game allows, and the pulls that they come to."""
 
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from tournament.adapters.moves import batch_moves, refuse_arm, refuse_stake, refuse_total
 from tournament.contracts.arrays import Ints
+from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
+from tournament.engine.history import read_only
+
+Stakes = tuple[Ints, Ints, Ints]
+"""The row, the arm and the coins of each arm played, in the order of the rows."""
 
 
-class Pulls(NamedTuple):
-    """One entry for each arm played in each live episode, in the order of the rows."""
-
-    rows: Ints
-    arms: Ints
-    coins: Ints
-
-
-def legal_pulls(answer: Any, n_rows: int, rules: Rules, t: int) -> Pulls:
-    """Raises MatchFailed unless the rules allow every move in a policy's answer."""
+def legal_pulls(answer: Any, n_rows: int, rules: Rules, t: int) -> Stakes:
+    """Raises MatchFailed unless every move in a policy's answer is allowed."""
     moves = batch_moves(answer, n_rows, rules, t)
-    if moves.ndim == 1:
-        if (wrong := (moves < 0) | (moves >= rules.n_arms)).any():
-            refuse_arm(moves[wrong][0], rules, t)
-        return Pulls(np.arange(n_rows), moves.copy(), np.full(n_rows, rules.coins))
-    if moves.min() < 0:
-        refuse_stake(moves.min(), t)
-    spent = moves.sum(axis=1, dtype=np.float64)  # in floats, so that a huge bet cannot wrap round
-    if (spent != rules.coins).any():
+    if moves.ndim == 2:
+        return _spread(moves, rules, t)
+    arms = moves.copy()  # the policy may write to its own array again
+    if _any_outside(arms, rules.n_arms):
+        refuse_arm(arms[(arms < 0) | (arms >= rules.n_arms)][0], rules, t)
+    rows, coins = _all_in(n_rows, rules.coins)
+    return rows, arms, coins
+
+
+@lru_cache(maxsize=8)
+def _all_in(n_rows: int, coins: int) -> tuple[Ints, Ints]:
+    return np.arange(n_rows), read_only(np.full(n_rows, coins))
+
+
+def _spread(bets: Ints, rules: Rules, t: int) -> Stakes:
+    size = len(bets) * min(rules.coins, rules.n_arms) + rules.n_arms
+    rows, arms, coins = np.empty((3, size), np.int64)
+    by_arm = bets.T if bets.T.flags.carray else bets.T.copy()
+    count = _list_bets(by_arm, rules.coins, rows, arms, coins)
+    if count < 0:
+        if bets.min() < 0:
+            refuse_stake(bets.min(), t)
+        spent = bets.sum(axis=1, dtype=np.float64)
         refuse_total(spent[spent != rules.coins][0], rules, t)
-    rows, arms = np.divmod(np.flatnonzero(moves), rules.n_arms)
-    return Pulls(rows, arms, moves[rows, arms])
+    return rows[:count], arms[:count], read_only(coins[:count])
+
+
+@compiled
+def _any_outside(arms: Ints, n_arms: int) -> bool:
+    outside = False
+    for i in range(len(arms)):
+        outside |= (arms[i] < 0) | (arms[i] >= n_arms)
+    return outside
+
+
+@compiled
+def _list_bets(by_arm: Ints, allowed: int, rows: Ints, arms: Ints, coins: Ints) -> int:
+    """How many arms have coins on them, or -1 if a row does not spend exactly what is allowed."""
+    count = 0
+    for row in range(by_arm.shape[1]):
+        spent, absurd = 0, False
+        for arm in range(len(by_arm)):
+            bet, at = by_arm[arm, row], np.uint64(count)
+            rows[at], arms[at], coins[at] = row, arm, bet  # overwritten by the next if it is 0
+            count += bet != 0
+            spent += bet
+            absurd |= (bet < 0) | (bet > allowed)  # a huge bet could wrap the sum round
+        if absurd or spent != allowed:
+            return -1
+    return count

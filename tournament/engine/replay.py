@@ -6,6 +6,7 @@ import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.engine.draws import Draws
+from tournament.engine.episodes import Episodes
 from tournament.engine.referee import Task, referee
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults
@@ -26,7 +27,13 @@ def replay(task: Task, row: int) -> Replay:
     pulls: list[tuple[float, ...]] = []
 
     def observe(
-        t: int, episodes: Ints, arms: Ints, coins: Ints | int, rewards: Floats, budget: Floats
+        t: int,
+        episodes: Ints,
+        arms: Ints,
+        coins: Ints | int,
+        rewards: Floats,
+        budget: Floats,
+        means: Floats,
     ) -> None:
         for i in range(*episodes.searchsorted([row, row + 1])):
             staked = coins if isinstance(coins, int) else coins[i]
@@ -38,5 +45,7 @@ def replay(task: Task, row: int) -> Replay:
         if isinstance(outcome, EpisodeResults)
         else outcome
     )
-    means = Draws(task.seed, task.scenario, task.block).means[row]
+    means = Episodes(task.scenario, Draws(task.seed, task.scenario, task.block), 0, False).means[
+        row
+    ]
     return Replay(np.array(pulls, np.float64).reshape(-1, len(COLUMNS)), means, result)

@@ -1,31 +1,42 @@
 """The round loop: one policy plays one block of episodes."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
-from tournament.adapters.history import History, read_only
+from tournament.adapters.game_random import OwnRandomness
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.errors import InputError
-from tournament.contracts.game import Outcome
 from tournament.contracts.policy import BatchPolicy, BatchView
+from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
-from tournament.engine.legality import Pulls, legal_pulls
+from tournament.engine.episodes import Episodes
+from tournament.engine.legality import legal_pulls
 from tournament.records.results import EpisodeResults, checkpoints
 from tournament.records.scenario import ResolvedScenario
 
-Observer = Callable[[int, Ints, Ints, Ints, Floats, Floats], None]
-"""Sees each round: its number, and per arm played the episode, arm, coins, reward and budget."""
+Observer = Callable[[int, Ints, Ints, Ints, Floats, Floats, Floats], None]
+"""Sees each round: its number, and for each arm played the episode, the arm, the coins, the reward,
+the budget and a row with all that episode's means."""
+Context = AbstractContextManager[object]
 
 
 class Oracle(BatchPolicy):
-    """Is told the best arm. Drawn in plots for comparison; never ranked."""
+    """Is told the means of each round, and plays the best arms."""
 
     def __init__(self, draws: Draws) -> None:
-        self._best: Ints = draws.means.argmax(axis=1)
+        self.rules, self.rng, self._world = draws.world.rules, np.random.default_rng(0), draws.world
+        self._moving = any(map(draws.scenario.defining, ("before_round", "after_pulls")))
 
     def choose(self, view: BatchView) -> Ints:
+        if self._moving or not view.t:
+            means, plays = np.asarray(self._world.means), self.rules.plays
+            self._best = means.argmax(axis=1) if plays == 1 else top_arms(means, plays, self.rng)
         return self._best[view.episodes]
+
+    def recommend(self, view: BatchView) -> Ints:
+        best: Ints = np.asarray(self._world.means).argmax(axis=1)
+        return best[view.episodes]
 
 
 def play_rounds(
@@ -35,101 +46,66 @@ def play_rounds(
     observer: Observer | None = None,
     *,
     in_turn: bool = False,
+    judged: bool = True,
 ) -> EpisodeResults:
     """Play a started policy to the horizon. Raises MatchFailed on an invalid move.
 
     The episodes are played all in step or, `in_turn`, each to its end before the next begins.
-    Both ways give the same numbers to the last digit.
+    Both ways give the same numbers to the last digit. Unless `judged`, a game cannot object.
     """
-    n_episodes, stops = len(draws.means), checkpoints(scenario.horizon).tolist()
-    measured = {m.name: np.empty((len(stops), n_episodes)) for m in scenario.game.metrics}
-    for first in range(n_episodes if in_turn else 1):
-        episodes = Episodes(scenario, draws.of_episode(first) if in_turn else draws, first)
-        for checkpoint, stop in enumerate(stops):
-            while episodes.t < stop and episodes.n_live:
-                _play_round(episodes, policy, observer)
-            for name, values in episodes.measure().items():
-                measured[name][checkpoint, first : first + len(values)] = values
+    metrics, n_episodes = scenario.game.metrics, draws.n_episodes
+    has_curves = any(metric.curve for metric in metrics)
+    stops = checkpoints(scenario.horizon).tolist() if has_curves else [scenario.horizon]
+    measured = {m.name: np.empty((len(stops) if m.curve else 1, n_episodes)) for m in metrics}
+    with nullcontext():
+        for first in range(n_episodes if in_turn else 1):
+            own = draws.afresh(slice(first, first + 1)) if in_turn else draws
+            with (games_turn := _randomness(scenario, own)):
+                episodes = Episodes(scenario, own, first, judged)
+            for checkpoint, stop in enumerate(stops):
+                while episodes.world.t < stop and episodes.n_live:
+                    _play_round(episodes, policy, games_turn, observer)
+                final = stop == scenario.horizon or not episodes.n_live
+                if final and episodes.n_live and scenario.rules.recommends:
+                    episodes.note_recommendation(policy.recommend(episodes.view()))
+                with games_turn:
+                    for name, values in episodes.measure(final).items():
+                        since = min(checkpoint, len(measured[name]) - 1)
+                        when = slice(since, None) if final else since
+                        measured[name][when, first : first + own.n_episodes] = values
+                if final:
+                    break
     return EpisodeResults(
         {name: values[-1].copy() for name, values in measured.items()},
-        {m.name: _moments(measured[m.name]) for m in scenario.game.metrics if m.curve},
+        {m.name: _moments(measured[m.name]) for m in metrics if m.curve},
     )
 
 
-def _play_round(episodes: "Episodes", policy: BatchPolicy, observer: Observer | None) -> None:
+def _play_round(
+    episodes: Episodes, policy: BatchPolicy, games_turn: Context, observer: Observer | None
+) -> None:
+    """There is one pull for each live episode, or several where it spreads its coins."""
     view = episodes.view()  # (live, arms)
     answer = policy.choose(view)  # (live,) arms, or (live, arms) coins
-    pulls = legal_pulls(answer, episodes.n_live, episodes.rules, view.t)  # (pulls,)
-    rewards = episodes.pull(pulls)  # (pulls,)
-    budget = episodes.settle(pulls, rewards)  # (live,)
-    pulled_in = view.episodes[pulls.rows]  # (pulls,)
-    if observer:
-        observer(episodes.t, pulled_in, pulls.arms, pulls.coins, rewards, budget[pulls.rows])
-    policy.update(pulled_in, read_only(pulls.arms), read_only(rewards))
-    episodes.drop_ended()
+    rows, arms, coins = legal_pulls(answer, episodes.n_live, episodes.rules, view.t)  # (pulls,)
+    with games_turn:
+        pulls = episodes.pull(rows, arms, coins)  # (pulls,)
+        rewards = episodes.rewards(pulls)  # (pulls,)
+        budget = episodes.settle(rows, pulls, rewards)  # (live,)
+        if observer:
+            means = episodes.means[pulls.episodes]  # (pulls, arms)
+            observer(view.t + 1, view.episodes[rows], arms, coins, rewards, budget[rows], means)
+        arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
+        episodes.advance(pulls)
+    for feedback in arrived:
+        policy.update(*feedback)
+
+
+def _randomness(scenario: ResolvedScenario, draws: Draws) -> Context:
+    if scenario.built_in:  # uses nothing but the world's luck
+        return nullcontext()
+    return OwnRandomness(draws.game_seed, scenario.code, [*scenario.layers, scenario.game])
 
 
 def _moments(values: Floats) -> Floats:
     return np.array([values.sum(axis=1), (values * values).sum(axis=1)])
-
-
-class Episodes:
-    """Episodes that are played in step, and their books."""
-
-    def __init__(self, scenario: ResolvedScenario, draws: Draws, first: int) -> None:
-        self._scenario, self._draws, self._first = scenario, draws, first
-        self.rules, self.t = scenario.rules, 0
-        self.n_live, n_arms = draws.means.shape
-        self._history = History(self.n_live, n_arms, first)
-        self._live = np.arange(self.n_live)
-        self._budget = np.full(self.n_live, float(self.rules.budget))
-        self._staked = np.zeros(n_arms * self.n_live)
-        self._outcome = Outcome(
-            alive=np.ones(self.n_live, np.bool_),
-            rounds=np.zeros(self.n_live, np.int64),
-            budget=self._budget.copy(),
-            payoff=np.zeros(self.n_live),
-            coins=self._staked.reshape(n_arms, self.n_live).T,
-            means=draws.means,
-        )
-
-    def view(self) -> BatchView:
-        return self._history.view(self.t, self._budget)
-
-    def pull(self, pulls: Pulls) -> Floats:
-        cells = pulls.arms * len(self._draws.means) + self._live[pulls.rows]
-        rewards = self._draws.pull(cells)
-        self._history.record(pulls.rows, pulls.arms, rewards)
-        self._staked[cells] += pulls.coins
-        return rewards
-
-    def settle(self, pulls: Pulls, rewards: Floats) -> Floats:
-        earned = np.bincount(pulls.rows, pulls.coins * self.rules.payoff(rewards))
-        money = earned.astype(np.float64, copy=False)
-        self._outcome.payoff[self._live] += money
-        self.t += 1
-        self._budget = self._scenario.game.settle(self._budget, money, self.t)
-        return self._budget
-
-    def drop_ended(self) -> None:
-        ended, outcome = self._scenario.game.ended(self._budget, self.t), self._outcome
-        if ended.any():
-            gone = self._live[ended]
-            outcome.alive[gone], outcome.rounds[gone] = False, self.t
-            outcome.budget[gone] = self._budget[ended]
-            (kept,) = (~ended).nonzero()
-            self._history.keep(kept)
-            self._budget, self._live, self.n_live = self._budget[kept], self._live[kept], len(kept)
-
-    def measure(self) -> dict[str, Floats]:
-        game, outcome = self._scenario.game, self._outcome
-        outcome.rounds[self._live], outcome.budget[self._live] = self.t, self._budget
-        measured = game.measure(outcome)
-        metrics = {m.name: np.array(measured[m.name], np.float64) for m in game.metrics}
-        for name, values in metrics.items():
-            if values.shape != outcome.alive.shape or not np.isfinite(values).all():
-                raise InputError(
-                    f"the game '{self._scenario.game_name}' must measure '{name}' as one finite "
-                    "number per episode."
-                )
-        return metrics

@@ -1,31 +1,35 @@
 """Ask a scenario's game for all that reading its results takes."""
 
+from dataclasses import replace
+
+from tournament.adapters.game_random import OwnRandomness
 from tournament.engine.referee import blamed_on
-from tournament.records.results import ScenarioSummary
+from tournament.engine.references import UNIFORM_PLAY
+from tournament.records.results import EpisodeResults, ScenarioSummary
 from tournament.records.scenario import ResolvedScenario
 
 
 def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
-    game, arms = scenario.game, scenario.arms
-    drawn = {"count": arms.count, "low": arms.low, "high": arms.high}
+    """Where the game has no formula for the scale, it stays (0, 0) until `with_measured_scale`."""
+    game, arms, horizon, has = scenario.game, scenario.arms, scenario.horizon, scenario.has_formula
     definition = {
         "description": scenario.description,
-        "game": scenario.game_name,
-        "arms": drawn if arms.means is None else list(arms.means),
-        "concentration": arms.concentration,
-        "horizon": scenario.horizon,
+        "game": scenario.game_choice or scenario.game_name,
+        **scenario.layer_keys,
+        "horizon": horizon,
         "episodes": scenario.episodes,
         "rank_by": scenario.rank_by,
         **scenario.game_keys,
     }
-    with blamed_on(scenario):
-        uniform, best = map(float, game.scale(arms, scenario.horizon))
-        ceiling = game.ceiling(arms, scenario.horizon)
+    with blamed_on(scenario), OwnRandomness(0, scenario.code, [game]):
+        uniform, best = map(float, game.scale(arms, horizon)) if has("scale") else (0.0, 0.0)
+        ceiling = game.ceiling(arms, horizon) if has("ceiling") else None
+        growth = game.lai_robbins(arms) if has("lai_robbins") else None
     return ScenarioSummary(
         name=scenario.name,
         description=scenario.description,
         game=scenario.game_name,
-        horizon=scenario.horizon,
+        horizon=horizon,
         episodes=scenario.episodes,
         metrics=tuple(game.metrics),
         ranking=tuple(dict.fromkeys([scenario.rank_by or game.metrics[0].name, *game.tie_breaks])),
@@ -33,4 +37,11 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         ceiling=None if ceiling is None else float(ceiling),
         sweep=scenario.sweep,
         definition={key: value for key, value in definition.items() if value is not None},
+        lai_robbins=None if growth is None else float(growth),
     )
+
+
+def with_measured_scale(summary: ScenarioSummary, oracle: EpisodeResults) -> ScenarioSummary:
+    uniform, best = oracle.metrics[UNIFORM_PLAY], oracle.metrics[summary.metrics[0].name]
+    scale, spread = (float(uniform.mean()), float(best.mean())), max(uniform.std(), best.std())
+    return replace(summary, scale=scale, spread=float(spread))

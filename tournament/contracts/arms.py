@@ -1,0 +1,39 @@
+"""What is known of a scenario's arms before any episode is drawn."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Arms:
+    """Fixed `means`, or means that are drawn for each episode from between `low` and `high`."""
+
+    count: int
+    low: float
+    high: float
+    means: tuple[float, ...] | None = None
+    concentration: float | None = None
+    """The scenario's key of that name, if it has one."""
+    plain: bool = True
+    """Whether the fields above say all: steady means, fixed or drawn evenly, and the rewards in
+    [0, 1] of a scenario that names none."""
+    steady: bool = True
+    """Whether an episode's means are those described here, from its first round to its last."""
+    movable: bool = True
+    """Whether an arm's rewards follow its mean when a layer moves that."""
+    reward_range: tuple[float, float] = (0.0, 1.0)
+    divergences: tuple[float, ...] | None = None
+    """For each of `means`, the KL divergence from its rewards to the best arm's, if known."""
+
+    @property
+    def average(self) -> float:
+        """The expected mean of an arm picked at random."""
+        return (self.low + self.high) / 2 if self.means is None else float(np.mean(self.means))
+
+    @property
+    def best(self) -> float:
+        """The expected mean of the best arm."""
+        if self.means is None:
+            return self.high - (self.high - self.low) / (self.count + 1)
+        return self.high

@@ -1,0 +1,97 @@
+"""A world is what the arms do and what a policy is told. It is built in layers, the game last."""
+
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+
+from tournament.contracts.arms import Arms
+from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.policy import Rules
+
+
+class Luck(Protocol):
+    """Secret random numbers. Each episode has its own, and they are the same for every entrant."""
+
+    def uniform(self, *shape: int) -> Floats:
+        """Fresh numbers between 0 and 1: (episodes, *shape)."""
+
+    def normal(self, *shape: int) -> Floats:
+        """Fresh standard normal numbers: (episodes, *shape)."""
+
+
+class World:
+    """The state of some episodes, one per row. A layer may add attributes of its own.
+
+    A row must not depend on the others: the same episode is also played in a world by itself.
+    """
+
+    rules: Rules
+    luck: Luck
+    lots: Floats
+    """The uniform number from which each arm's first mean is made: (episodes, arms)."""
+    means: Floats
+    """The expected rewards in the coming round: (episodes, arms)."""
+    context: Floats | None = None
+    """What a policy sees before the coming round: (episodes, ...)."""
+    t: int = 0
+    """The rounds played so far."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+
+class Pulls(NamedTuple):
+    """One entry for each arm played in each live episode in this round."""
+
+    episodes: Ints
+    """Rows of the world."""
+    arms: Ints
+    coins: Ints
+    means: Floats
+    uniform: Floats
+    """Between 0 and 1. The n-th pull of an arm gets the same number, whoever pulls it and when."""
+
+
+class Layer:
+    """Part of a world. Subclass it as a dataclass, whose fields are keys in a scenario file.
+
+    Every method is optional. The layers whose keys a scenario uses are called in the order in
+    which they were offered, and the game after them.
+    """
+
+    binary_rewards: ClassVar[bool] = False
+    """A promise that `draw_rewards` gives only 0 and 1. They reveal little, so draws cost less."""
+
+    def describe_arms(self) -> Arms | None:
+        """For the layer that reads the key `arms`."""
+        return None
+
+    def tell_policy(self, rules: Rules) -> Rules:
+        """Add what a policy may know, with `dataclasses.replace`."""
+        return rules
+
+    def check(self, arms: Arms, horizon: int) -> None:
+        """Raise ValueError if these arms do not suit."""
+
+    def set_up_world(self, world: World) -> None:
+        """Called once, before anything is played."""
+
+    def before_round(self, world: World) -> None:
+        """Move `world.means`, or set `world.context`."""
+
+    def check_pulls(self, world: World, pulls: Pulls) -> None:
+        """Raise InvalidMove if the pulls break a rule."""
+
+    def draw_rewards(self, world: World, pulls: Pulls) -> Floats:
+        """Turn `pulls.uniform` into rewards whose expected values are `pulls.means`.
+
+        Only the last layer that defines this is asked.
+        """
+        raise NotImplementedError
+
+    def after_pulls(self, world: World, pulls: Pulls) -> None:
+        """Let the pulls change the world."""
+
+    def seen_after(self, world: World, pulls: Pulls, due: int | Ints) -> int | Ints:
+        """The round (from 1) after which a policy sees these rewards. So far it is `due`."""
+        return due

@@ -1,0 +1,185 @@
+"""Episodes that are played in step: the steps of a round, and the calls to the world's layers."""
+
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tournament.adapters.moves import recommended_arms, refuse
+from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.errors import InputError, InvalidMove
+from tournament.contracts.policy import BatchView
+from tournament.contracts.world import Pulls
+from tournament.engine.draws import Draws
+from tournament.engine.feedback import Feedback, Waiting
+from tournament.engine.history import History, read_only
+from tournament.engine.ledger import Ledger
+from tournament.records.scenario import ResolvedScenario, defines
+
+_ROUNDING = 1e-9
+
+
+class Episodes:
+    """An episode is a row of the world. A row is a live episode's place in a policy's view."""
+
+    def __init__(self, scenario: ResolvedScenario, draws: Draws, first: int, judged: bool) -> None:
+        self._scenario, self._draws, self._first = scenario, draws, first
+        self._game, self.rules, self.world = scenario.game, scenario.rules, draws.world
+        self._before = scenario.defining("before_round")
+        self._judges = scenario.defining("check_pulls") if judged else []
+        self._drawer = scenario.defining("draw_rewards")[-1]
+        self._after = scenario.defining("after_pulls")
+        self._holders = scenario.defining("seen_after")
+        self._moving = bool(self._before or self._after)
+        self._mixed = not self._drawer.binary_rewards
+        self._can_end = bool(np.isfinite(self.rules.budget)) or any(
+            defines(self._game, method) for method in ("settle", "ended")
+        )
+
+        self.n_live = draws.n_episodes
+        self._live = np.arange(self.n_live)
+        self._history = History(first + self._live, self.rules.n_arms)
+        self._waiting = Waiting(self.rules.horizon)
+        self._set_budget(np.full(self.n_live, float(self.rules.budget)))
+        for layer in scenario.defining("set_up_world"):
+            layer.set_up_world(self.world)
+        self._prepare()
+        self._ledger = Ledger(self.rules, self.means, self._moving)
+
+    def view(self) -> BatchView:
+        history, context = self._history, self.world.context
+        if context is not None:
+            context = read_only(np.asarray(context, np.float64)[self._live])
+        return BatchView(
+            self.world.t, history.episodes, self._shown_budget, *history.shown, context
+        )
+
+    def pull(self, rows: Ints, arms: Ints, coins: Ints) -> Pulls:
+        """Draw for each arm played, if the game allows the move."""
+        episodes = self._live if len(rows) == self.n_live else self._live[rows]
+        pulls = self._draws.pull(episodes, arms, coins, self.means, self._mixed)
+        try:
+            for layer in self._judges:
+                layer.check_pulls(self.world, pulls)
+        except InvalidMove as objection:
+            refuse(str(objection))
+        if self._moving:
+            self._ledger.note_means(self.means, self._live)
+        return pulls
+
+    def rewards(self, pulls: Pulls) -> Floats:
+        rewards = np.array(self._drawer.draw_rewards(self.world, pulls), np.float64)
+        if rewards.shape != pulls.arms.shape:
+            self._blame("must return one reward for each pull from draw_rewards.")
+        return rewards
+
+    def settle(self, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats:
+        """Book the round, and return the budgets."""
+        money = self._ledger.pay(rows, pulls, rewards, self.n_live)
+        if money is None:
+            self._blame_range("reward", rewards)
+        if self._moving:
+            self._ledger.add_regret()
+        if self._can_end:
+            budget = self._game.settle(self._budget, money, self.world.t + 1)
+            self._set_budget(self._per_row("settle", budget, np.float64))
+        return self._budget
+
+    def reveal(self, rows: Ints, pulls: Pulls, rewards: Floats) -> list[Feedback]:
+        """Count the rewards that are seen after this round, and return them for the policy."""
+        history, seen = self._history, []
+        arrivals = (
+            self._arrivals(pulls, rewards) if self._holders else [(rows, pulls.arms, rewards)]
+        )
+        for rows, arms, rewards in arrivals:
+            history.record(rows, arms, rewards)
+            one_each = len(rows) == self.n_live and not self._holders
+            episodes = history.episodes if one_each else read_only(history.episodes[rows])
+            seen.append((episodes, read_only(arms), read_only(rewards)))
+        return seen
+
+    def _arrivals(self, pulls: Pulls, rewards: Floats) -> Iterator[Feedback]:
+        """Hold this round's rewards, and yield those that are due, with rows for episodes."""
+        now = self.world.t + 1
+        due: Any = now
+        for layer in self._holders:
+            due = layer.seen_after(self.world, pulls, due)
+        due = np.asarray(due)
+        if due.dtype.kind not in "iu" or due.shape not in ((), rewards.shape) or due.min() < now:
+            self._blame("must return whole rounds from seen_after, and none that is past.")
+        self._waiting.hold((pulls.episodes, pulls.arms, rewards), due)
+        for episodes, arms, values in self._waiting.release(now):
+            if self.n_live == self._draws.n_episodes:
+                yield episodes, arms, values
+            elif (live := np.isin(episodes, self._live)).any():
+                yield self._live.searchsorted(episodes[live]), arms[live], values[live]
+
+    def advance(self, pulls: Pulls) -> None:
+        """Drop the episodes that have ended, and move the world on to the next round."""
+        for layer in self._after:
+            layer.after_pulls(self.world, pulls)
+        self.world.t += 1
+        if self._can_end:
+            ended = self._per_row("ended", self._game.ended(self._budget, self.world.t), np.bool_)
+            if np.count_nonzero(ended):
+                self._drop(ended)
+        if self._moving and self.world.t < self.rules.horizon:
+            self._prepare()
+
+    def _drop(self, ended: Any) -> None:
+        self._ledger.close(self._live[ended], self.world.t, self._budget[ended])
+        (kept,) = (~ended).nonzero()
+        self._history.keep(kept)
+        self._live, self.n_live = self._live[kept], len(kept)
+        self._set_budget(self._budget[kept])
+
+    def _prepare(self) -> None:
+        world, shape = self.world, (self._draws.n_episodes, self.rules.n_arms)
+        for layer in self._before:
+            layer.before_round(world)
+        self.means: Floats = np.array(world.means, np.float64, order="C")
+        if self.means.shape != shape:
+            self._blame(f"made means of shape {self.means.shape}. Give one per episode and arm.")
+        if world.context is not None and np.shape(world.context)[:1] != shape[:1]:
+            self._blame("must make a context whose first axis is the episode.")
+        (low, high), least, most = self.rules.reward_range, self.means.min(), self.means.max()
+        if not (low - _ROUNDING <= least and most <= high + _ROUNDING and most - least < np.inf):
+            self._blame_range("mean", self.means)
+
+    def note_recommendation(self, answer: Any) -> None:
+        self._ledger.recommended[self._live] = recommended_arms(answer, self.n_live, self.rules)
+
+    def measure(self, final: bool) -> dict[str, Any]:
+        """Every metric if `final`, and else those that have a curve."""
+        if final and not self._moving and not np.array_equal(self.world.means, self.means):
+            self._blame("may change the means only in before_round or after_pulls.")
+        outcome = self._ledger.outcome(self.world, self._live, self._budget, final)
+        measured = self._game.measure(outcome)
+        metrics = {m.name: measured[m.name] for m in self._game.metrics if final or m.curve}
+        for name, values in metrics.items():
+            if np.shape(values) != outcome.alive.shape or not np.isfinite(values).all():
+                self._blame(f"must measure '{name}' as one finite number per episode.")
+        return metrics
+
+    def _set_budget(self, budget: Floats) -> None:
+        self._budget, self._shown_budget = budget, read_only(budget)
+
+    def _per_row(self, method: str, values: Any, dtype: type) -> Any:
+        array: Any = np.ascontiguousarray(values, dtype)
+        if array.shape == (self.n_live,):
+            return array
+        if array.shape != (1,):
+            self._blame(f"must return one value for each live episode from {method}.")
+        return array.repeat(self.n_live)
+
+    def _blame_range(self, what: str, values: Floats) -> NoReturn:
+        low, high = self.rules.reward_range
+        wrong = values[~np.isfinite(values) | (values < low) | (values > high)][0]
+        self._blame(
+            f"made a {what} of {wrong:g} in round {self.world.t + 1}, but its rewards are finite "
+            f"and lie from {low:g} to {high:g}. Keep it within that, or set reward_range in "
+            "tell_policy."
+        )
+
+    def _blame(self, fault: str) -> NoReturn:
+        raise InputError(f"the game '{self._scenario.game_name}' {fault}")

@@ -1,0 +1,118 @@
+"""The books of some episodes: what they staked, earned and missed. A game measures from these."""
+
+import numpy as np
+
+from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.game import Outcome
+from tournament.contracts.kernels import compiled
+from tournament.contracts.policy import Rules
+from tournament.contracts.world import Pulls, World
+
+
+class Ledger:
+    """Every array has a row for each episode, ended or not, and is laid out row by row. A sum over
+    the arms then comes out the same to the last digit, however many episodes there are."""
+
+    def __init__(self, rules: Rules, means: Floats, moving: bool) -> None:
+        n_episodes = len(means)
+        self._rules, self._moving = rules, moving
+        self._ends = *map(float, rules.payoffs), *map(float, rules.reward_range)
+        self._alive = np.ones(n_episodes, np.bool_)
+        self._rounds = np.zeros(n_episodes, np.int64)
+        self._budget, self._payoff, self._regret, self._on_best = np.zeros((4, n_episodes))
+        self._coins, self._counted = np.zeros((2, *means.shape))
+        self._means, self._cutoffs = means.copy(), self._cutoffs_of(means)
+        self.recommended = np.full(n_episodes, -1)
+
+    def _cutoffs_of(self, means: Floats) -> Floats:
+        """The lowest mean that the best move includes."""
+        plays = self._rules.plays
+        cutoffs: Floats = means.max(axis=1) if plays == 1 else np.sort(means)[:, -plays].copy()
+        return cutoffs
+
+    def pay(self, rows: Ints, pulls: Pulls, rewards: Floats, n_rows: int) -> Floats | None:
+        """Book a round. Returns each live episode's money, or None if a reward is out of range."""
+        money = np.zeros(n_rows)
+        episodes, arms, coins = pulls[:3]
+        fine = _pay(
+            rows, episodes, arms, coins, rewards, self._ends, self._coins, self._payoff, money
+        )
+        return money if fine else None
+
+    def note_means(self, means: Floats, live: Ints) -> None:
+        """Keep the means of this round, in a world in which they move."""
+        self._means[live] = means[live]
+
+    def add_regret(self) -> None:
+        """Add the regret of the round just paid, against the means that were noted for it."""
+        coins, rounds = self._coins - self._counted, self._alive.astype(np.int64)
+        cutoffs = self._cutoffs_of(self._means)
+        _tally(coins, rounds, self._means, cutoffs, self._regret, self._on_best)
+        self._counted[:] = self._coins
+
+    def close(self, episodes: Ints, t: int, budget: Floats) -> None:
+        self._alive[episodes], self._rounds[episodes], self._budget[episodes] = False, t, budget
+
+    def outcome(self, world: World, live: Ints, budget: Floats, final: bool) -> Outcome:
+        self._rounds[live], self._budget[live] = world.t, budget
+        if not self._moving:  # the totals say all, so no round pays for this
+            self._regret[:] = self._on_best[:] = 0
+            _tally(
+                self._coins, self._rounds, self._means, self._cutoffs, self._regret, self._on_best
+            )
+        return Outcome(
+            alive=self._alive,
+            rounds=self._rounds,
+            budget=self._budget,
+            payoff=self._payoff,
+            coins=self._coins,
+            means=self._means,
+            regret=self._regret,
+            best_arm_share=self._on_best / (self._rounds * self._rules.coins),
+            recommended=self.recommended,
+            world=world,
+            final=final,
+        )
+
+
+@compiled
+def _pay(
+    rows: Ints,
+    episodes: Ints,
+    arms: Ints,
+    coins: Ints,
+    rewards: Floats,
+    ends: tuple[float, ...],
+    staked: Floats,
+    payoff: Floats,
+    money: Floats,
+) -> bool:
+    at_0, at_1, lowest, highest = ends
+    fine = True
+    for i in range(len(rows)):
+        episode, reward = np.uint64(episodes[i]), rewards[i]
+        fine &= (lowest <= reward) & (reward <= highest) & (abs(reward) < np.inf)
+        staked[episode, np.uint64(arms[i])] += coins[i]
+        earned = coins[i] * ((at_1 - at_0) * reward + at_0)
+        money[np.uint64(rows[i])] += earned
+        payoff[episode] += earned
+    return fine
+
+
+@compiled
+def _tally(
+    coins: Floats, rounds: Ints, means: Floats, cutoffs: Floats, regret: Floats, on_best: Floats
+) -> None:
+    """Add the regret of `coins` staked in so many `rounds`, during which the means stood still.
+
+    A coin below the cutoff costs its gap. So does each round that leaves out an arm above it,
+    which exists only where a move is several arms.
+    """
+    for episode in range(len(means)):
+        missed = best = 0.0
+        for arm in range(means.shape[1]):
+            gap, staked = cutoffs[episode] - means[episode, arm], coins[episode, arm]
+            missed += gap * (staked if gap >= 0 else staked - rounds[episode])
+            best += staked * (gap <= 0)
+        regret[episode] += missed
+        on_best[episode] += best
