@@ -50,9 +50,8 @@ class Episodes:
         history, context = self._history, self.world.context
         if context is not None:
             context = read_only(np.asarray(context, np.float64)[self._live])
-        return BatchView(
-            self.world.t, history.episodes, self._shown_budget, *history.shown, context
-        )
+        shown = self.world.t, history.episodes, self._shown_budget, *history.shown, context
+        return tuple.__new__(BatchView, shown)  # twice as fast as BatchView(*shown)
 
     def pull(self, rows: Ints, arms: Ints, coins: Ints) -> Pulls:
         """Draw for each arm played, if the game allows the move."""
@@ -75,7 +74,7 @@ class Episodes:
 
     def settle(self, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats:
         """Book the round, and return the budgets."""
-        money = self._ledger.pay(rows, pulls, rewards, self.n_live)
+        money = self._ledger.pay(self._live, rows, pulls, rewards)
         if money is None:
             self._blame_range("reward", rewards)
         if self._moving:
@@ -87,16 +86,9 @@ class Episodes:
 
     def reveal(self, rows: Ints, pulls: Pulls, rewards: Floats) -> list[Feedback]:
         """Count the rewards that are seen after this round, and return them for the policy."""
-        history, seen = self._history, []
-        arrivals = (
-            self._arrivals(pulls, rewards) if self._holders else [(rows, pulls.arms, rewards)]
-        )
-        for rows, arms, rewards in arrivals:
-            history.record(rows, arms, rewards)
-            one_each = len(rows) == self.n_live and not self._holders
-            episodes = history.episodes if one_each else read_only(history.episodes[rows])
-            seen.append((episodes, read_only(arms), read_only(rewards)))
-        return seen
+        if self._holders:
+            return [self._history.record(*due) for due in self._arrivals(pulls, rewards)]
+        return [self._history.record(rows, pulls.arms, rewards, len(rows) == self.n_live)]
 
     def _arrivals(self, pulls: Pulls, rewards: Floats) -> Iterator[Feedback]:
         """Hold this round's rewards, and yield those that are due, with rows for episodes."""
@@ -149,15 +141,16 @@ class Episodes:
     def note_recommendation(self, answer: Any) -> None:
         self._ledger.recommended[self._live] = recommended_arms(answer, self.n_live, self.rules)
 
-    def measure(self, final: bool) -> dict[str, Any]:
+    def measure(self, final: bool) -> dict[str, Floats]:
         """Every metric if `final`, and else those that have a curve."""
         if final and not self._moving and not np.array_equal(self.world.means, self.means):
             self._blame("may change the means only in before_round or after_pulls.")
         outcome = self._ledger.outcome(self.world, self._live, self._budget, final)
         measured = self._game.measure(outcome)
-        metrics = {m.name: measured[m.name] for m in self._game.metrics if final or m.curve}
+        wanted = [m.name for m in self._game.metrics if final or m.curve]
+        metrics = {name: np.asarray(measured[name], np.float64) for name in wanted}
         for name, values in metrics.items():
-            if np.shape(values) != outcome.alive.shape or not np.isfinite(values).all():
+            if values.shape != outcome.alive.shape or not np.isfinite(values).all():
                 self._blame(f"must measure '{name}' as one finite number per episode.")
         return metrics
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.kernels import compiled
+from tournament.engine.feedback import Feedback
 
 Array = TypeVar("Array", Ints, Floats)
 
@@ -28,8 +29,12 @@ class History:
         self._counts = pulls, totals, means
         self.shown = read_only(pulls.T), read_only(totals.T), read_only(means.T)
 
-    def record(self, rows: Ints, arms: Ints, rewards: Floats) -> None:
+    def record(self, rows: Ints, arms: Ints, rewards: Floats, one_each: bool = False) -> Feedback:
+        """Count some rewards, and hand them over as a policy is told them."""
         _record(rows, arms, rewards, *self._counts)
+        arms.setflags(write=False)
+        rewards.setflags(write=False)
+        return self.episodes if one_each else read_only(self.episodes[rows]), arms, rewards
 
     def keep(self, rows: Ints) -> None:
         """Drop every episode but those in `rows`."""

@@ -16,7 +16,8 @@ class Ledger:
     def __init__(self, rules: Rules, means: Floats, moving: bool) -> None:
         n_episodes = len(means)
         self._rules, self._moving = rules, moving
-        self._ends = *map(float, rules.payoffs), *map(float, rules.reward_range)
+        largest = np.finfo(np.float64).max  # so that an infinite reward is out of any range
+        self._ends = np.array([*rules.payoffs, *rules.reward_range], float).clip(-largest, largest)
         self._alive = np.ones(n_episodes, np.bool_)
         self._rounds = np.zeros(n_episodes, np.int64)
         self._budget, self._payoff, self._regret, self._on_best = np.zeros((4, n_episodes))
@@ -30,14 +31,13 @@ class Ledger:
         cutoffs: Floats = means.max(axis=1) if plays == 1 else np.sort(means)[:, -plays].copy()
         return cutoffs
 
-    def pay(self, rows: Ints, pulls: Pulls, rewards: Floats, n_rows: int) -> Floats | None:
+    def pay(self, live: Ints, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats | None:
         """Book a round. Returns each live episode's money, or None if a reward is out of range."""
-        money = np.zeros(n_rows)
-        episodes, arms, coins = pulls[:3]
-        fine = _pay(
-            rows, episodes, arms, coins, rewards, self._ends, self._coins, self._payoff, money
+        money, arms, coins = np.empty(len(live)), pulls.arms, pulls.coins
+        n_wrong = _pay(
+            live, rows, arms, coins, rewards, self._ends, self._coins, self._payoff, money
         )
-        return money if fine else None
+        return None if n_wrong else money
 
     def note_means(self, means: Floats, live: Ints) -> None:
         """Keep the means of this round, in a world in which they move."""
@@ -77,26 +77,34 @@ class Ledger:
 
 @compiled
 def _pay(
+    live: Ints,
     rows: Ints,
-    episodes: Ints,
     arms: Ints,
     coins: Ints,
     rewards: Floats,
-    ends: tuple[float, ...],
+    ends: Floats,
     staked: Floats,
     payoff: Floats,
     money: Floats,
-) -> bool:
-    at_0, at_1, lowest, highest = ends
-    fine = True
+) -> int:
+    """In simple loops, of which the processor can do several steps at a time."""
+    at_0, slope, lowest, highest, n_wrong = ends[0], ends[1] - ends[0], ends[2], ends[3], 0
     for i in range(len(rows)):
-        episode, reward = np.uint64(episodes[i]), rewards[i]
-        fine &= (lowest <= reward) & (reward <= highest) & (abs(reward) < np.inf)
-        staked[episode, np.uint64(arms[i])] += coins[i]
-        earned = coins[i] * ((at_1 - at_0) * reward + at_0)
-        money[np.uint64(rows[i])] += earned
-        payoff[episode] += earned
-    return fine
+        n_wrong += not ((lowest <= rewards[i]) & (rewards[i] <= highest))
+    if len(rows) == len(live):
+        for i in range(len(rows)):
+            money[i] = coins[i] * (slope * rewards[i] + at_0)
+        for i in range(len(rows)):
+            staked[np.uint64(live[i]), np.uint64(arms[i])] += coins[i]
+    else:
+        for row in range(len(live)):
+            money[row] = 0.0
+        for i in range(len(rows)):
+            money[np.uint64(rows[i])] += coins[i] * (slope * rewards[i] + at_0)
+            staked[np.uint64(live[np.uint64(rows[i])]), np.uint64(arms[i])] += coins[i]
+    for row in range(len(live)):
+        payoff[np.uint64(live[row])] += money[row]
+    return n_wrong
 
 
 @compiled

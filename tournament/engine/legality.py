@@ -11,13 +11,15 @@ from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
 from tournament.engine.history import read_only
 
+_INT64 = np.dtype(np.int64)
 Stakes = tuple[Ints, Ints, Ints]
 """The row, the arm and the coins of each arm played, in the order of the rows."""
 
 
 def legal_pulls(answer: Any, n_rows: int, rules: Rules, t: int) -> Stakes:
     """Raises MatchFailed unless every move in a policy's answer is allowed."""
-    moves = batch_moves(answer, n_rows, rules, t)
+    ready = type(answer) is np.ndarray and answer.dtype is _INT64 and answer.shape == (n_rows,)
+    moves = answer if ready else batch_moves(answer, n_rows, rules, t)
     if moves.ndim == 2:
         return _spread(moves, rules, t)
     arms = moves.copy()  # the policy may write to its own array again
