@@ -18,7 +18,7 @@ def check_policy(policy: PolicyChoice | Path, *, trust: bool = False) -> None:
     faults = [
         f"On {trial.scenario.name}, {trial.entrant.name} {failure.reason}\n{failure.traceback}"
         for trial in trials(policy, load_settings(config=False, trust=trust))
-        if (failure := trial.failure)
+        if (failure := trial.failure) and not failure.skipped
     ]
     if faults:
         raise AssertionError("\n".join(faults).strip())

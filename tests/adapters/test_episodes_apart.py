@@ -1,174 +1,216 @@
-"""Episodes played in step must score as if each were played alone."""
+"""However a block is played, each episode scores as if it were played alone."""
 
-import functools
 import importlib
+import random
+import textwrap
 
+import numpy as np
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from support import board, policy_file, run, tiny, write
 from tournament import BatchPolicy, Policy
+from tournament.adapters.ways import Way
+from tournament.sandbox import launch
 
-# Each walks round the arms, keeping its place somewhere else. With 3 arms and 30 episodes, a
-# shared place would be back at its start after every round.
+SCENARIO = [tiny(episodes=12, horizon=30)]
+SLOW_IMPORT = "END = time.process_time() + 0.22\nwhile time.process_time() < END: pass"
+
+# name: (how the counts are read, how they are stored)
 PLACES = {
-    "global": ("global N; N = (N + 1) % 3; return N", "N = -1"),
-    "attribute": ("Entry.n = (getattr(Entry, 'n', -1) + 1) % 3; return Entry.n", ""),
-    "default": ("return step()", "def step(n=[-1]):\n    n[0] = (n[0] + 1) % 3\n    return n[0]"),
-    "array": ("N[:] = (N + 1) % 3; return int(N[0])", "N = np.array([-1])"),
-    "iterator": ("return next(ARMS)", "ARMS = (n % 3 for n in range(10**9))"),
-    "in-helper": ("helper.n = (helper.n + 1) % 3; return helper.n", "import helper"),
-    "late-import": ("import helper; helper.n = (helper.n + 1) % 3; return helper.n", ""),
+    "self": ("self.counts", "self.counts = {}"),
+    "global": ("COUNTS", "globals()['COUNTS'] = {}"),
+    "class": ("Entry.counts", "Entry.counts = {}"),
+    "helper": ("helper.counts", "helper.counts = {}"),
+    "file": ("json.loads(Path('counts').read_text())", "Path('counts').write_text(json.dumps({}))"),
+    "library": ("json.counts", "json.counts = {}"),
 }
-SLOW_IMPORT = (
-    "\nwhile time.process_time() < globals().setdefault('END', time.process_time() + 0.3): pass"
+COUNTING = """
+import json, random, numpy as np, helper
+from pathlib import Path
+from tournament import Policy
+
+class Entry(Policy):
+    def start(self):
+        {reset}
+
+    def choose(self, view):
+        if {chance} < 0.2:
+            return view.t % 3
+        return int(np.argmax([(wins + {bonus}) / pulls for wins, pulls in {read}]))
+
+    def update(self, arm, reward):
+        counts = {read}
+        counts[arm] = [counts[arm][0] + reward, counts[arm][1] + 1]
+        {store}
+"""
+CHANCES = ["self.rng.random()", "random.random()", "np.random.random()", "np.random.normal()"]
+
+
+def regrets(results):
+    assert results.failures == {}
+    return results.episodes().pivot(index="episode", columns="policy", values="regret")
+
+
+@pytest.fixture
+def ways(monkeypatch):
+    """The ways that are tried in child processes."""
+    tried, in_child = [], launch._in_child
+    monkeypatch.setattr(launch, "_in_child", lambda *a: (tried.append(a[0].way), in_child(*a))[1])
+    return tried
+
+
+@settings(max_examples=2, phases=[Phase.generate])
+@given(
+    st.floats(0.1, 2),
+    st.sampled_from(CHANCES),
+    st.sampled_from([{}, {"game": "survival", "budget": 3}]),
+    st.permutations([*Way, *Way]),
 )
-SCENARIO = [tiny(episodes=30, horizon=100)]
+def test_counts_kept_anywhere_score_alike_in_every_way(monkeypatch, bonus, chance, keys, ways):
+    write("helper.py", "")
+    scenarios, found = [tiny(episodes=9, horizon=20, **keys)], []
+    for (name, (read, store)), way in [*zip(PLACES.items(), ways, strict=False)] + [
+        (("self", PLACES["self"]), way) for way in Way if way is not ways[0]
+    ]:
+        reset = store.format("[[0, 1], [0, 1], [0, 1]]")
+        code = COUNTING.format(
+            read=read, reset=reset, store=store.format("counts"), bonus=bonus, chance=chance
+        )
+        monkeypatch.setattr(launch, "FIRST_WAY", way)
+        path = write(f"{name}.py", f"{code}# {way}")
+        found.append(run(path, scenarios=scenarios).episodes().drop(columns="policy"))
+    assert set(found[0].status) == {"ok"}
+    assert all(found[0].equals(other) for other in found)
 
 
-def test_state_in_modules_and_classes_is_each_episodes_own():
+@pytest.mark.parametrize(
+    ("body", "top", "tried"),
+    [
+        ("global N; N += 1; return N % 3", "N = -1", [Way.IN_STEP]),
+        ("import helper; helper.n += 1; return helper.n % 3", "", [Way.IN_STEP]),
+        ("print(1, file=open('log', 'a')); return view.t % 3", "os.mkdir('x')", [Way.IN_STEP]),
+        ("return M.setdefault(view.t, view.t % 3)", f"M = {{}}\n{SLOW_IMPORT}", [Way.IN_STEP]),
+        (
+            "open('n', 'a').write('x'); return (os.path.getsize('n') - 1) % 3",
+            "",
+            [Way.IN_STEP, Way.IN_TURN],
+        ),
+        (
+            "global N; N = view.t and N + 1; return N % 3",
+            SLOW_IMPORT,
+            [Way.IN_STEP, Way.IN_TURN_SHARED],
+        ),
+        (
+            "Policy.n = view.t and Policy.n + 1; assert Policy.n == view.t; return Policy.n % 3",
+            "",
+            [Way.IN_STEP, Way.IN_TURN],
+        ),
+        ("import table; return view.t % 3", "", [Way.IN_STEP, Way.IN_STEP_SHARED]),
+    ],
+    ids=["global", "late-import", "log", "memo", "file-size", "slow-global", "raises", "big-late"],
+)
+def test_each_habit_gets_the_right_score_by_the_quickest_way_that_fits(body, top, tried, ways):
+    class Clean(Policy):
+        def choose(self, view):
+            return view.t % 3
+
     write("helper.py", "n = -1")
-    paths = [policy_file(f"{name}.py", *code) for name, code in PLACES.items()]
-    episodes = run(
-        policy_file("clean.py", "return view.t % 3"), *paths, scenarios=SCENARIO
-    ).episodes()
-    payoffs = episodes.pivot(index="episode", columns="policy", values="payoff")
-    assert [name for name in PLACES if not payoffs[name].equals(payoffs["clean"])] == []
+    write("table.py", "import numpy; TABLE = numpy.ones(3_000_000)")
+    path, limits = policy_file("mine.py", body, top), {"memory_mb": 512}
+    found = regrets(run(path, policies=[Clean], scenarios=SCENARIO, limits=limits))
+    assert found.mine.equals(found.Clean)
+    assert ways == tried
 
 
-@pytest.mark.parametrize("name", PLACES)
-def test_code_too_slow_to_copy_fails_by_name_if_it_shares_state(name):
-    write("helper.py", "n = -1")
-    body, top = PLACES[name]
-    failure = run(policy_file("slow.py", body, top + SLOW_IMPORT), scenarios=SCENARIO).failures[
-        "tiny", "slow"
-    ]
-    assert "keeps state in" in failure.reason
-    assert "import once per episode" in failure.reason
-
-
-@pytest.mark.parametrize("top", [SLOW_IMPORT, "TABLE = np.ones(10**7)", "os.mkdir('once')"])
-def test_code_that_cannot_be_copied_plays_if_it_shares_nothing(top):
-    body = "return np.random.randint(3)"
-    table = run(policy_file("a.py", body), policy_file("b.py", body, top), scenarios=SCENARIO)[
-        "tiny"
-    ]
-    assert table.status.tolist() == ["ok", "ok"]
-    assert table.score[0] == table.score[1]
-
-
-TURN = 0
-
-
-def test_a_class_passed_to_run_fails_by_name_if_it_shares_state():
-    class Counts(Policy):
-        wins = [0, 0, 0]  # noqa: RUF012
-
-        def choose(self, view):
-            return self.wins.index(max(self.wins))
-
-        def update(self, arm, reward):
-            self.wins[arm] += 2 * reward - 1
-
-    class Turns(Policy):
-        def choose(self, view):
-            global TURN
-            TURN = (TURN + 1) % 3
-            return TURN
-
-    failures = run(policies=[Counts, Turns], scenarios=SCENARIO).failures
-    assert "the class attribute `Counts.wins`" in failures["tiny", "Counts"].reason
-    assert "the global `TURN`" in failures["tiny", "Turns"].reason
-
-
-def test_a_log_and_a_cache_are_not_state():
-    log = []
-
-    @functools.cache
-    def arm_for(t):
-        return t % 3
-
-    class Logs(Policy):
-        def choose(self, view):
-            log.append(view.t)
-            return arm_for(view.t)
-
-    assert board(run(policies=[Logs], scenarios=SCENARIO)).status["Logs"] == "ok"
-    assert len(log) == 3000
-
-
-RANDOM = {
-    "numpy": ("return np.random.randint(3)", ""),
-    "stdlib": ("return random.randrange(3)", "import random"),
-    "seeded-on-import": ("return np.random.randint(3)", "np.random.seed(0)"),
-    "unseeded-generator": ("return RNG.integers(3)", "RNG = np.random.default_rng()"),
-    "unseeded-stdlib": ("return RNG.randrange(3)", "import random; RNG = random.Random()"),
-}
-
-
-def test_global_generators_repeat_under_one_seed_yet_differ_between_episodes():
-    paths = [policy_file(f"{name}.py", *code) for name, code in RANDOM.items()]
-    scenario = [tiny(arms=[0, 0, 1], episodes=30)]  # so that only the policy's own luck shows
-    first, again, other = (
-        run(*paths, scenarios=scenario, seed=seed, store=f"s{i}").episodes()
-        for i, seed in enumerate((1, 1, 2))
+def test_a_memo_that_the_first_episode_poisons_is_found_on_a_costly_import():
+    body = "return M.setdefault(view.t, view.t if view.t < 3 else view.means.argmax())"
+    cheap, slow = (
+        policy_file(f"{n}.py", body, f"M = {{}}\n{t}") for n, t in enumerate(["", SLOW_IMPORT])
     )
-    assert first.equals(again)
-    assert not first.equals(other)
-    assert (first.groupby("policy").regret.nunique() > 6).all()
+    found = regrets(run(cheap, slow, scenarios=[tiny(episodes=4, horizon=30)]))
+    assert found["0"].equals(found["1"])
 
 
-def test_library_generators_and_late_imports_are_not_state():
-    top = "from numpy.random import randint\nfrom scipy.stats import beta\nTABLE = np.ones(10**6)"
-    write("helper.py", "def first(x): return x")
-    path = policy_file(
-        "a.py", "import helper; return helper.first(randint(3)) * (beta is not None)", top
-    )
-    assert board(run(path, scenarios=SCENARIO)).status["a"] == "ok"
+def test_a_class_passed_to_run_behaves_as_in_its_authors_own_loop():
+    class Veteran(Policy):
+        episodes = 0
 
+        def start(self):
+            Veteran.episodes += 1
 
-@pytest.mark.parametrize("cache", [functools.cache, functools.lru_cache])
-def test_state_hidden_in_a_cache_or_behind_add_is_found(cache):
-    @cache
-    def tally():
-        return {"n": 0}
-
-    class Counter:
-        n = 0
-
-        def add(self):
-            self.n += 1
-            return self.n
-
-    counter = Counter()
-
-    class Cached(Policy):
         def choose(self, view):
-            tally()["n"] += 1
-            return 0
+            return Veteran.episodes % 3
 
-    class Adds(Policy):
+    class Twin(BatchPolicy):
         def choose(self, view):
-            return counter.add() % 3
+            return (view.episodes + 1) % 3
 
     class Carries(BatchPolicy):
         blocks = 0
 
-        def choose(self, view):
+        def start(self):
             Carries.blocks += 1
-            return view.episodes * 0
 
-    failures = run(policies=[Cached, Adds, Carries], scenarios=SCENARIO).failures
-    for name, words in (
-        ("Cached", "tally() has cached"),
-        ("Adds", "`counter`"),
-        ("Carries", "blocks"),
-    ):
-        assert words in failures["tiny", name].reason
+        def choose(self, view):
+            return (view.episodes + Carries.blocks) % 3
+
+    for horizon in (5, 6):  # the second block finds the classes used
+        scenarios = [tiny("other", horizon=7, episodes=12), tiny(horizon=horizon, episodes=12)]
+        Veteran.episodes = Carries.blocks = 0
+        episodes = run(policies=[Veteran, Twin, Carries], scenarios=scenarios).episodes()
+        assert episodes.groupby(["scenario", "episode"]).regret.nunique().max() == 1
 
 
-def test_state_on_the_base_class_is_found():
-    path = policy_file("a.py", "Policy.last = view.t; return 0")
-    assert "`Policy.last`" in run(path, scenarios=SCENARIO).failures["tiny", "a"].reason
+def test_a_class_passed_to_run_is_called_once_per_decision():
+    log = []
+
+    class Logs(Policy):
+        def choose(self, view):
+            log.append(view.t)
+            return random.randrange(3) * np.random.default_rng().integers(2)
+
+    assert board(run(policies=[Logs], scenarios=SCENARIO)).status["Logs"] == "ok"
+    assert len(log) == 12 * 30
+
+
+RANDOM = {
+    "numpy": "np.random.randint(3)",
+    "stdlib": "randrange(3)",
+    "unseeded": "RNG.integers(3)",
+    "unseeded-stdlib": "OWN.randrange(3)",
+    "numba": "pick(3)",
+}
+SEEDS_ON_IMPORT = """
+import random; from random import randrange
+np.random.seed(0); random.seed(0); RNG, OWN = np.random.default_rng(), random.Random()
+"""
+COMPILED = "import numba\n@numba.njit\ndef pick(n):\n    return np.random.randint(0, n)"
+
+
+@pytest.mark.parametrize("name", RANDOM)
+def test_every_generator_repeats_under_one_seed_yet_differs_between_episodes(name):
+    path = policy_file(
+        "a.py", f"return {RANDOM[name]}", COMPILED if name == "numba" else SEEDS_ON_IMPORT
+    )
+    scenario = [tiny(arms=[0, 0, 1], horizon=200, episodes=4 if name == "numba" else 12)]
+    first, again = (regrets(run(path, scenarios=scenario, store=store)).a for store in "ab")
+    assert first.equals(again)
+    assert first.nunique() > len(first) / 2
+
+
+def test_a_helper_that_compiles_in_each_copy_is_compiled_once_for_the_block(ways):
+    top = """
+        DONE = []
+        def compile_once():
+            END = time.process_time() + 0.2 * (not DONE)
+            while time.process_time() < END: pass
+            DONE.append(1)
+    """
+    path = policy_file("a.py", "compile_once(); return 0", textwrap.dedent(top))
+    assert run(path, scenarios=[tiny(episodes=200, horizon=3)]).failures == {}
+    assert ways == [Way.IN_STEP, Way.IN_STEP_SHARED]
 
 
 def test_a_full_block_can_log_and_keep_files_open():
@@ -184,9 +226,6 @@ def test_a_class_is_played_as_it_is_now_not_as_a_worker_remembers_it(monkeypatch
     module = importlib.import_module("edited_policy")
     statuses = []
     for module.ARM in (0, 99):
-        statuses.append(
-            board(run(policies=[module.Entry, "ucb1"], jobs=2, store=str(module.ARM))).status[
-                "Entry"
-            ]
-        )
+        results = run(policies=[module.Entry, "random"], jobs=2, store=str(module.ARM))
+        statuses.append(board(results).status["Entry"])
     assert statuses == ["ok", "invalid"]

@@ -23,7 +23,6 @@ from support import (
     write,
 )
 from tournament import InputError
-from tournament.provenance.locations import site_packages
 from tournament.sandbox import confinement, linux, process
 
 
@@ -36,11 +35,15 @@ def attempts(actions, **options):
             try:
                 exec(action)
                 allowed.append(name)
-            except (OSError, KeyError, AssertionError):
+            except (OSError, KeyError, ValueError, AssertionError):
                 pass
         raise RuntimeError('<' + ' '.join(allowed) + '>')
     """
-    reason = run(policy_file("probe/probe.py", body), **options).failures["tiny", "probe"].reason
+    reason = (
+        run(policy_file("probe/probe.py", body), episodes=1, **options)
+        .failures["tiny", "probe"]
+        .reason
+    )
     return set(reason.partition("<")[2].partition(">")[0].split()) if "<" in reason else reason
 
 
@@ -73,8 +76,8 @@ def test_every_guard_holds_and_each_attempt_would_work_without_it(bystander, mon
             "referees-maps": "open(f'/proc/{os.getppid()}/maps').read()",
             "create": f"open('{here}/new.txt', 'w')",
             "append": f"open('{victim}', 'a')",
-            "chmod": f"os.chmod('{victim}', 0o600)",
-            "touch": f"os.utime('{victim}')",
+            "chmod": f"os.chmod('{victim}', 0o600); assert os.stat('{victim}').st_mode & 0o77 == 0",
+            "touch": f"os.utime('{victim}', (1, 1)); assert os.stat('{victim}').st_mtime == 1",
             "truncate": f"os.truncate('{victim}', 6)",
             "symlink": f"os.symlink('{victim}', 'soft')",
             "tcp": f"socket.create_connection({listener.getsockname()})",
@@ -100,7 +103,9 @@ def test_memory_of_others_and_its_own_limits_are_out_of_reach(bystander):
         "mem": f"open('/proc/{bystander}/mem', 'rb')",
         "ptrace": f"assert ctypes.CDLL(None).ptrace(0x4206, {bystander}, 0, 0) == 0",
         "vm-read": f"assert not ctypes.CDLL(None).syscall({read_memory}, {bystander}, *[0] * 5)",
-        "raise-limit": "assert ctypes.CDLL(None).setrlimit(9, b'\\xff' * 16) == 0",
+        "raise-limit": "assert ctypes.CDLL(None).setrlimit(2, b'\\xff' * 16) == 0",
+        "feign-a-fault": "os.kill(os.getpid(), 9)",
+        "feign-by-limit": "resource.setrlimit(resource.RLIMIT_CPU, (99, 99))",
         "threads": "import threading; t = threading.Thread(); t.start(); t.join()",
         "scratch": "import tempfile; tempfile.TemporaryFile(); os.mkdir('a'); os.rename('a', 'b')",
         "libraries": "import pandas, scipy.stats, tournament_policies",
@@ -131,8 +136,12 @@ def test_a_secret_among_the_libraries_is_left_out_of_what_is_readable(tmp_path):
     assert set(readable) == {tmp_path / "lib/good", tmp_path / "lib/pack/code.py"}
 
 
-def test_only_library_folders_count_as_site_packages():
-    assert Path(sys.prefix).resolve() not in site_packages()
+@needs_confinement
+def test_a_folder_on_the_import_path_is_not_readable_for_that(monkeypatch, tmp_path):
+    files = [write(tmp_path / name / "x.txt", "") for name in ("project", "site-packages")]
+    for file in files:
+        monkeypatch.syspath_prepend(file.parent)
+    assert attempts({file.parent.name: f"open('{file}')" for file in files}) == {"site-packages"}
 
 
 def test_nothing_in_an_entrants_process_holds_the_seed_or_the_means():
@@ -255,7 +264,9 @@ def test_the_arm_filter_gives_the_same_verdicts():
         ((220, 17), refuse),  # clone, of a process
         ((129, 42), allow),  # kill
         ((129, 43), refuse),
-        *(((number,), refuse) for number in (198, 221, 117, 53, 167, 425)),  # socket ... io_uring
+        ((129, 42, 9), refuse),
+        ((53,), 0x50000),  # chmod does nothing
+        *(((number,), refuse) for number in (198, 221, 117, 167, 425)),  # socket ... io_uring
     ]
     assert [verdict(program, arm, *call) for call, _ in calls] == [wanted for _, wanted in calls]
     assert verdict(program, 0x40000028, 3) == 0x80000000  # a 32-bit call ends the process

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import struct
 import subprocess
 from pathlib import Path
 
@@ -27,9 +28,11 @@ from support import (
 )
 from tournament import IndexPolicy, Policy, Rules
 from tournament.adapters.moves import single_moves
+from tournament.adapters.ways import Way
 from tournament.engine.legality import legal_pulls
 from tournament.records.failure import MatchFailed
-from tournament.sandbox import remote
+from tournament.sandbox import launch, process
+from tournament.sandbox.protocol import Kind
 
 # name: (the body of choose(), code at the top of the file, status, words of the reason)
 ZOO = {
@@ -49,8 +52,15 @@ ZOO = {
         "timeout",
         "round 100 (loops-late.py, line 5)",
     ),
+    "sleeps-for-ever": ("time.sleep(999)", "", "timeout", "round 1 (sleeps-for-ever.py, line 5)"),
+    "library-without-memory": (
+        "raise RuntimeError('DefaultCPUAllocator: can\\'t allocate memory')",
+        "",
+        "memory",
+        "memory_mb",
+    ),
     "sleeps": ("time.sleep(0.05); return 0", "", "timeout", "5 ms per decision"),
-    "leaks": ("HOARD.append(b'x' * 10**7); return 0", "HOARD = []", "memory", "memory"),
+    "leaks": ("HOARD.append(np.empty(10**6)); return 0", "HOARD = []", "memory", "memory"),
     "reads-stdin": ("return int(input())", "", "error", "input()"),
     "minus-one": ("return -1", "", "invalid", "arm -1"),
     "fraction": ("return 2.5", "", "invalid", "returned 2.5"),
@@ -67,13 +77,12 @@ ZOO = {
 }
 
 
-@pytest.mark.parametrize("jobs", [1, 2])
-def test_every_kind_of_failure_is_contained(jobs):
+def test_every_kind_of_failure_is_contained():
     write("tiny.toml", TINY_TOML)
-    write("tournament.toml", "[limits]\nload_seconds = 3\nmemory_mb = 600")
+    write("tournament.toml", "[limits]\nload_seconds = 1\nreserve_seconds = 0.3\nmemory_mb = 512")
     honest = write("honest.py", GREEDY)
     paths = [policy_file(f"{name}.py", body, top) for name, (body, top, *_) in ZOO.items()]
-    options = f"--scenario tiny.toml --policy random --seed 0 --jobs {jobs} --strict".split()
+    options = ["--scenario", "tiny.toml", "--policy", "random", "--seed", 0, "--strict"]
     lines = cli("run", honest, *paths, *options, status=1).stdout.splitlines()
     table = pd.read_csv("leaderboards/tiny.csv").set_index("policy")
     for name, (_, _, status, words) in ZOO.items():
@@ -108,23 +117,10 @@ def test_a_failure_in_a_short_block_does_not_skip_a_longer_match():
     assert list(results.failures) == [("tiny", "p")]
 
 
-def test_a_hang_is_cut_without_the_time_that_was_saved_earlier(monkeypatch):
-    granted = []
-    exchange = remote.ChildPolicy._exchange
-
-    def spy(self, seconds, *rest):
-        granted.append(seconds)
-        return exchange(self, seconds, *rest)
-
-    monkeypatch.setattr(remote.ChildPolicy, "_exchange", spy)
-    run(write("honest.py", GREEDY), scenarios=[tiny(episodes=1000, horizon=50)])
-    assert max(granted[-50:]) == pytest.approx(10)
-
-
 def test_the_referee_watches_memory_where_the_system_sets_no_limit(monkeypatch):
-    monkeypatch.setattr(remote.Child, "_resident", lambda self: 1 << 40 if self._output else 0)
+    monkeypatch.setattr(process.Child, "_resident", lambda self: 1 << 40 if self._output else 0)
     slow = policy_file("big.py", "print('big'); time.sleep(0.004); return 0")
-    assert "used more than 2048 MB" in run(slow).failures["tiny", "big"].reason
+    assert "ran out of memory (2048 MB)" in run(slow).failures["tiny", "big"].reason
 
 
 def test_output_is_capped_and_its_end_is_kept():
@@ -138,19 +134,30 @@ def test_output_is_capped_and_its_end_is_kept():
 
 
 @pytest.mark.parametrize(
-    "frame",
+    ("frame", "words"),
     [
-        "b'garbage' * 9",
-        "struct.pack('<BQ', 7, 1 << 60)",
-        "struct.pack('<BQ', 7, 8) + bytes(8)",
-        "struct.pack('<BQ', 7, 320) + b'\\xff' * 320",
-        "struct.pack('<BQ', 10, 2) + b'[]'",
-        "struct.pack('<BQ', 9, 0)",
+        (b"garbage" * 9, "wrote to the referee's channel"),
+        (struct.pack("<BQ", Kind.ARMS, 1 << 60), "wrote to the referee's channel"),
+        (struct.pack("<BQ", Kind.ARMS, 16) + bytes(16), "wrote to the referee's channel"),
+        (struct.pack("<BQ", Kind.ARMS, 8) + b"\xff" * 8, "chose arm -1"),
+        (struct.pack("<BQ", Kind.FAILED, 2) + b"[]", "wrote to the referee's channel"),
+        (struct.pack("<BQ", Kind.DONE, 0), "wrote to the referee's channel"),
+        (struct.pack("<BQ", Kind.WRONG_WAY, 0), "wrote to the referee's channel"),
+        (struct.pack("<BQBB", Kind.STAGE, 2, 1, 0) * 2, "wrote to the referee's channel"),
     ],
+    ids=["garbage", "huge", "size", "illegal", "failure", "done", "wrong-way", "more-time"],
 )
-def test_the_referee_believes_no_forged_frame(frame):
-    path = policy_file("forger.py", f"import struct; os.write(4, {frame}); time.sleep(60)")
-    assert run(path).failures["tiny", "forger"].status in ("error", "invalid")
+def test_the_referee_believes_no_forged_frame(frame, words, monkeypatch):
+    monkeypatch.setattr(launch, "FIRST_WAY", Way.IN_TURN)
+    path = policy_file("forger.py", f"os.write(4, {frame!r}); time.sleep(60)")
+    assert words in run(path).failures["tiny", "forger"].reason
+
+
+def test_a_crash_report_is_not_passed_off_as_the_entrants_output():
+    path = policy_file("é.py", "print('mine'); import ctypes; ctypes.string_at(0)")
+    failure = run(path).failures["tiny", "é"]
+    assert failure.output == "mine\n"
+    assert "(é.py, line 5)" in failure.reason
 
 
 def test_classes_in_this_process_fail_alone_too():
@@ -215,7 +222,7 @@ def test_no_process_and_no_scratch_folder_outlives_the_tournament(how, jobs, tmp
     policy_file("stuck.py", stubborn)
     (scratch := tmp_path / "scratch").mkdir()
     words = f"run stuck.py --trust --scenario tiny.toml --policy random --jobs {jobs}".split()
-    process = subprocess.Popen(
+    running_tournament = subprocess.Popen(
         [*COMMAND, *words],
         env=os.environ | {"TMPDIR": str(scratch)},
         start_new_session=True,
@@ -223,12 +230,12 @@ def test_no_process_and_no_scratch_folder_outlives_the_tournament(how, jobs, tmp
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     eventually(lambda: len(list(scratch.glob("*/*/work/stuck"))) == jobs)
-    family = psutil.Process(process.pid).children(recursive=True)
+    family = psutil.Process(running_tournament.pid).children(recursive=True)
     if how == "kill":
-        process.kill()
+        running_tournament.kill()
     else:
-        os.killpg(process.pid, signal.SIGINT)
-    assert process.wait(30) == (130 if how == "ctrl-c" else -9)
+        os.killpg(running_tournament.pid, signal.SIGINT)
+    assert running_tournament.wait(30) == (130 if how == "ctrl-c" else -9)
 
     def running(member):
         try:

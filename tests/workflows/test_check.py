@@ -70,9 +70,9 @@ def test_each_mistake_is_explained(code, words):
 
 def test_a_policy_that_only_fits_in_the_reserve_is_too_slow():
     write("short.toml", 'game = "classic"\narms = [0.1, 0.9]\nhorizon = 20')
-    write("tournament.toml", 'scenarios = ["short.toml"]')
+    write("tournament.toml", 'scenarios = ["short.toml"]\nlimits.reserve_seconds = 0.4')
     policy_file("mine.py", "time.sleep(0.008); return 0")
-    assert "ms per decision; the limit is 5 ms" in cli("check", "mine.py", status=1).stdout
+    assert "the limit is 5 ms per decision" in cli("check", "mine.py", status=1).stdout
 
 
 def test_check_policy_takes_classes_and_names_and_writes_nothing():

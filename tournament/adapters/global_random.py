@@ -1,38 +1,146 @@
-"""Make the global random generators repeat under one seed."""
+"""Give each episode its own random streams behind the generators that a process has only once."""
 
+import hashlib
+import importlib
+import importlib.util
 import random
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.random import get_bit_generator, set_bit_generator  # type: ignore[attr-defined]
+
+GLOBAL_GENERATORS = threading.RLock()
+"""Held by whoever has borrowed them, since a cluster's worker may have several threads."""
+
+_PYTHON: Any = random.seed.__self__  # type: ignore[attr-defined]
+_PRIMITIVES = ("random", "getrandbits", "seed", "getstate", "setstate")
+"""The rest of the `random` module is built on these."""
+_NEXT_SEED = 0x9E3779B9  # odd, so the seeds of an episode's calls never repeat
+
+Seeder = Callable[[int], object]
 
 
-def seed_globals(seed: int, stage: int) -> None:
-    """Episodes take turns on one stream, so they differ, whatever a policy seeded earlier."""
-    random.seed(f"{seed}/{stage}")
-    np.random.seed(np.random.SeedSequence(seed, spawn_key=(stage,)).generate_state(4))
+def _torch_seeder(torch: Any) -> Seeder:
+    seeder: Seeder = torch.default_generator.manual_seed
+    return seeder
 
 
-@contextmanager
-def borrowed_globals() -> Iterator[None]:
-    """Leave the caller's global generators as they were."""
-    saved = random.getstate(), np.random.get_state()
-    try:
-        yield
-    finally:
-        random.setstate(saved[0])
-        np.random.set_state(saved[1])
+def _numba_seeder(numba: Any) -> Seeder:
+    def seed(number: int) -> None:  # numba's generators can be seeded only from compiled code
+        np.random.seed(number)
+        random.seed(number ^ _NEXT_SEED)
+
+    seeder: Seeder = numba.njit("void(int64)")(seed)
+    return seeder
 
 
-def replace_entropy(seed: int) -> None:
-    """Make `default_rng()`, `Random()` and `seed()` repeat too. For an entrant's process only."""
-    source = random.Random(f"{seed}/entropy")
-    seed_as_given = random.Random.seed
+SEEDERS = {"torch": _torch_seeder, "numba": _numba_seeder}
+"""Libraries with generators of their own. These are seeded anew before each call of a policy."""
 
-    def seed_from_source(self: random.Random, a: Any = None, version: int = 2) -> None:
-        seed_as_given(self, source.getrandbits(128) if a is None else a, version)
 
-    vars(np.random.bit_generator)["randbits"] = source.getrandbits
-    random.Random.seed = seed_from_source  # type: ignore[method-assign]
-    random.seed = random.seed.__self__.seed  # type: ignore[attr-defined]
+class Streams:
+    """The randomness of one episode, or of a batch policy's whole block."""
+
+    def __init__(self, seed: int, episode: int) -> None:
+        self._name = f"{seed}/{episode}"
+        self.numpy, self.entropy, python = np.random.MT19937(0), random.Random(0), random.Random(0)
+        self.python = {name: getattr(python, name) for name in _PRIMITIVES} | {"gauss_next": None}
+        self.library_seed = 0
+
+    def seed_for(self, stage: str) -> bytes:
+        return hashlib.shake_128(f"{self._name}/{stage}".encode()).digest(52)
+
+
+class GlobalGenerators:
+    """Points `np.random`, `random`, unseeded generators and SEEDERS at one Streams at a time."""
+
+    def __init__(self) -> None:
+        self._current: Streams | None = None
+        self._seeders: list[Seeder] = []
+        self._importing = False
+        self._numpy, self._python = get_bit_generator(), vars(_PYTHON)
+
+    @contextmanager
+    def borrowed(self, libraries: Iterable[str] = ()) -> Iterator[None]:
+        """`libraries` are those of SEEDERS that the entrant is known to use."""
+        seed_as_given, system_bits = random.Random.seed, vars(np.random.bit_generator)["randbits"]
+
+        def bits(count: int) -> Any:
+            return (self._current.entropy.getrandbits if self._current else system_bits)(count)
+
+        def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
+            seed_as_given(generator, bits(128) if a is None else a, version)
+
+        with ExitStack() as undo:
+            for owner, name, value in (
+                (np.random.bit_generator, "randbits", bits),
+                (random.Random, "seed", seed),
+                *((random, name, _looked_up_late(name)) for name in _PRIMITIVES),
+            ):
+                undo.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, value)
+            undo.callback(random.setstate, random.getstate())
+            undo.callback(np.random.set_state, np.random.get_state(legacy=False))
+            undo.callback(self.leave)
+            self._seeders = [SEEDERS[n](importlib.import_module(n)) for n in libraries]
+            sys.meta_path.insert(0, self)
+            undo.callback(sys.meta_path.remove, self)
+            yield
+
+    def enter(self, streams: Streams) -> None:
+        """Before each call of a policy."""
+        self._current = streams
+        set_bit_generator(streams.numpy)
+        _PYTHON.__dict__ = streams.python  # far quicker than getstate() and setstate()
+        streams.library_seed = (streams.library_seed + _NEXT_SEED) & 0xFFFFFFFF
+        for seeder in self._seeders:
+            seeder(streams.library_seed)
+
+    def leave(self) -> None:
+        self._current = None
+        set_bit_generator(self._numpy)
+        _PYTHON.__dict__ = self._python
+
+    def begin(self, streams: Streams, stage: str) -> None:
+        """Enter with new seeds, so that episodes differ whatever a policy has seeded earlier."""
+        seed = streams.seed_for(stage)
+        streams.library_seed = int.from_bytes(seed[48:])
+        self.enter(streams)
+        np.random.seed(np.frombuffer(seed, "<u4", 4))
+        random.seed(int.from_bytes(seed[16:32]))
+        random.Random.seed(_PYTHON, seed[16:32])  # for an earlier `from random import random`
+        streams.entropy.seed(int.from_bytes(seed[32:48]))
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """An import hook, which seeds a library of SEEDERS as soon as it has loaded."""
+        for_our_kernels = name == "numba" and "tournament.contracts.machine_code" in sys.modules
+        if name not in SEEDERS or self._importing or for_our_kernels:
+            return None
+        self._importing = True
+        try:
+            spec = importlib.util.find_spec(name)
+        finally:
+            self._importing = False
+        if spec and spec.loader and spec.submodule_search_locations and spec.origin:
+            execute = spec.loader.exec_module
+
+            def execute_and_seed(module: ModuleType) -> None:
+                execute(module)
+                self._seeders.append(SEEDERS[name](module))
+                self._seeders[-1](self._current.library_seed if self._current else 0)
+
+            spec.loader.exec_module = execute_and_seed  # type: ignore[method-assign]
+        return spec
+
+
+def _looked_up_late(name: str) -> Callable[..., Any]:
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        return getattr(_PYTHON, name)(*arguments, **keywords)
+
+    return call

@@ -1,139 +1,114 @@
-"""Make every supported kind of policy look like a batch policy, the only kind the engine knows."""
+"""What counts as a policy, and how a class that was written for something else becomes one."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, Protocol
+import re
+from collections.abc import Callable, Collection
+from typing import Any, ClassVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from tournament.adapters.history import read_only
-from tournament.adapters.moves import single_moves
-from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.policy import BatchPolicy, BatchView, Policy, View
+from tournament.contracts.adapter import Adapter
+from tournament.contracts.policy import BatchPolicy, Policy, View
 from tournament.records.failure import Failure, MatchFailed
 
-
-class Supply(Protocol):
-    """Hands out one policy per episode, and keeps the episodes from sharing state."""
-
-    def new(self, episode: int) -> Policy: ...
-
-    def enter(self, episode: int) -> None:
-        """Called before that episode's code runs."""
-
-    def finish(self) -> None:
-        """Called after the last round."""
+ARMS = re.compile(
+    r"(n|num|nb|no|number)?_?(of)?_?(arms?|bandits?|actions?)_?(count|num)?|k|n", re.I
+)
+HORIZON = re.compile(r".*horizon|t|(n|num|nb|max|total)?_?(rounds|steps|trials|pulls)", re.I)
+ARM = re.compile(r".*(arm|action|index|idx|choice|bandit).*|a|i", re.I)
+REWARD = re.compile(r".*(reward|payoff|outcome).*|r", re.I)
+"""What people call a parameter that takes each of these."""
 
 
-class Lockstep(BatchPolicy):
-    """One plain policy per episode, asked in turn."""
+def binder(function: Callable[..., Any], *names: re.Pattern[str]) -> Callable[..., Any]:
+    """`function` as one that takes a value for each of `names`, in that order.
 
-    def __init__(self, supply: Supply, seed: int, on_started: Callable[[], None]) -> None:
-        self._supply, self._seed, self._on_started = supply, seed, on_started
-        self._policies: list[Policy] = []
-        self._base_names = {*vars(Policy), "__slotnames__", "__annotations__"}
-
-    def start(self) -> None:
-        for episode in range(self.n_episodes):
-            self._supply.enter(episode)
-            policy = self._supply.new(episode)
-            policy.rules, policy.rng = self.rules, np.random.default_rng([self._seed, episode])
-            policy.start()
-            self._policies.append(policy)
-            self._on_started()
-        updates = (getattr(policy.update, "__func__", None) for policy in self._policies)
-        self._learns = any(update is not Policy.update for update in updates)
-
-    def finish(self) -> None:
-        self._supply.finish()
-        if added := sorted(vars(Policy).keys() - self._base_names):
-            reason = (
-                f"keeps state in `Policy.{added[0]}`, which all episodes share. Keep it on self."
-            )
-            raise MatchFailed(Failure("error", reason))
-
-    def choose(self, view: BatchView) -> Ints:
-        # Copies, so that a view which a policy keeps does not change under it.
-        rows = zip(
-            [view.t] * len(view.episodes),
-            view.budget.tolist(),
-            read_only(view.pulls.copy()),
-            read_only(view.totals.copy()),
-            read_only(view.means.copy()),
-            strict=True,
-        )
-        enter, policies, answers = self._supply.enter, self._policies, []
-        for episode, seen in zip(view.episodes.tolist(), map(View._make, rows), strict=True):
-            enter(episode)
-            answers.append(policies[episode].choose(seen))
-        return single_moves(answers, self.rules, view.t)
-
-    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        if self._learns:
-            enter, policies = self._supply.enter, self._policies
-            pulls = zip(episodes.tolist(), arms.tolist(), rewards.tolist(), strict=True)
-            for episode, arm, reward in pulls:
-                enter(episode)
-                policies[episode].update(arm, reward)
+    A value goes to the parameter whose name fits it, or else to the next that has no default.
+    """
+    parameters = inspect.signature(function).parameters.values()
+    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    taken: dict[str, int] = {}
+    for place, name in enumerate(names):
+        fitting = [p for p in named if p.name not in taken and name.fullmatch(p.name)]
+        if fitting:  # a spelt-out name beats a single letter
+            taken[max(fitting, key=lambda p: (p.default is p.empty, len(p.name) > 1)).name] = place
+    for place in sorted(set(range(len(names))) - set(taken.values())):
+        free = [p for p in named if p.name not in taken and _may_take(p, first=not place)]
+        if free:
+            taken[free[0].name] = place
+    leading = [taken.get(p.name) for p in named[: len(taken)] if p.kind is not p.KEYWORD_ONLY]
+    if leading == list(range(len(names))):
+        return function
+    if not named and parameters:  # only *args or **kwargs
+        return function
+    return lambda *values: function(**{name: values[place] for name, place in taken.items()})
 
 
-class _Foreign(Policy):
+def _may_take(parameter: inspect.Parameter, first: bool) -> bool:
+    """An optional `epsilon=0.1` must never be handed the horizon."""
+    default = parameter.default
+    return default is parameter.empty or (first and (default is None or type(default) is int))
+
+
+class _Foreign(Adapter):
     """A class written for another framework. It is built once the rules are known."""
 
-    def __init__(self, build: Callable[..., Any]) -> None:
-        self._build = build
+    methods: ClassVar[tuple[str, str]]
+    """The one that names an arm, and the one that takes its reward."""
 
-    @staticmethod
-    def _plain(reward: float) -> float:
-        return int(reward) if reward.is_integer() else reward  # such code indexes by its reward
+    def start(self) -> None:
+        self._inner = binder(self.entry, ARMS, HORIZON)(self.rules.n_arms, self.rules.horizon)
+        self._ask, tell = (getattr(self._inner, name) for name in self.methods)
+        self._tell = binder(tell, ARM, REWARD)
+
+    def choose(self, view: View) -> ArrayLike:
+        return self._ask()  # type: ignore[no-any-return]
+
+    def update(self, arm: int, reward: float) -> None:
+        self._tell(arm, int(reward) if reward.is_integer() else reward)  # it may index by that
 
 
 class _Course(_Foreign):
-    def start(self) -> None:
-        self._inner = self._build(num_arms=self.rules.n_arms, horizon=self.rules.horizon)
-
-    def choose(self, view: View) -> ArrayLike:
-        return self._inner.give_pull()  # type: ignore[no-any-return]
-
-    def update(self, arm: int, reward: float) -> None:
-        self._inner.get_reward(arm_index=arm, reward=self._plain(reward))
+    methods = "give_pull", "get_reward"
 
 
 class _SMPyBandits(_Foreign):
+    methods = "choice", "getReward"
+
     def start(self) -> None:
-        wants_horizon = "horizon" in inspect.signature(self._build).parameters
-        extra = {"horizon": self.rules.horizon} if wants_horizon else {}
-        self._inner = self._build(self.rules.n_arms, **extra)
+        super().start()
         if hasattr(self._inner, "startGame"):
             self._inner.startGame()
 
-    def choose(self, view: View) -> ArrayLike:
-        return self._inner.choice()  # type: ignore[no-any-return]
 
-    def update(self, arm: int, reward: float) -> None:
-        self._inner.getReward(arm, self._plain(reward))
+_FOREIGN = (_Course, _SMPyBandits)
+OWN_METHODS = ("index", "choose")
+"""A subclass of one of our own classes plays through one of these."""
+FOREIGN_METHODS = tuple(adapter.methods for adapter in _FOREIGN)
+CHOOSING_METHODS = (*OWN_METHODS, *(ask for ask, _ in FOREIGN_METHODS))
+HOW_TO_BE_A_POLICY = (
+    "Write a class that derives from tournament.Policy and has a choose() method, or one with "
+    "give_pull() and get_reward()."
+)
 
 
-def _adapter(cls: object) -> type[_Foreign] | None:
-    if hasattr(cls, "give_pull") and hasattr(cls, "get_reward"):
-        return _Course
-    return _SMPyBandits if hasattr(cls, "choice") and hasattr(cls, "getReward") else None
+def has_interface(is_ours: bool, methods: Collection[str], stubs: Collection[str] = ()) -> bool:
+    """The one test of what a policy is, for a class and for its source alike."""
+    real = set(methods) - set(stubs)
+    if is_ours and not real.isdisjoint(OWN_METHODS):
+        return True
+    return any(ask in real and tell in methods for ask, tell in FOREIGN_METHODS)
 
 
 def is_policy_class(cls: object) -> bool:
-    return isinstance(cls, type) and bool(issubclass(cls, Policy | BatchPolicy) or _adapter(cls))
+    return isinstance(cls, type) and has_interface(issubclass(cls, Policy | BatchPolicy), dir(cls))
 
 
-def plain_policy(cls: type, build: Callable[..., Any]) -> Policy:
-    """One episode's policy. `build` makes an instance of `cls`."""
-    if issubclass(cls, Policy):
-        policy: Policy = build()
-        return policy
-    if adapter := _adapter(cls):
-        return adapter(build)
-    reason = (
-        f"{cls.__name__} is not a policy. Subclass tournament.Policy, or define "
-        "give_pull() and get_reward(), or choice() and getReward()."
-    )
-    raise MatchFailed(Failure("error", reason))
+def adapter_for(cls: Any) -> type[Adapter] | None:
+    """None for a class of our own kind."""
+    if not is_policy_class(cls):
+        reason = f"has no policy: {getattr(cls, '__name__', cls)} is not one. {HOW_TO_BE_A_POLICY}"
+        raise MatchFailed(Failure("error", reason))
+    if issubclass(cls, Policy | BatchPolicy):
+        return None
+    return next(each for each in _FOREIGN if has_interface(False, {*each.methods} & {*dir(cls)}))

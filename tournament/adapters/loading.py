@@ -1,24 +1,34 @@
-"""Import an entrant's class."""
+"""Import an entrant's class as its author would."""
 
+import ast
+import importlib
 import importlib.machinery
 import importlib.util
+import linecache
+import os
 import sys
+from collections.abc import Iterator
 from importlib.metadata import EntryPoint
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from types import ModuleType
+from typing import Any, NoReturn
 
+from tournament.adapters.copies import Copy
+from tournament.contracts.adapter import Adapter
 from tournament.contracts.hooks import GROUP, manager_for
+from tournament.provenance.imports import levels_up, parse
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure, MatchFailed
 
-_PACKAGE = "_entrant"
+ADAPTER_FILE = "the adapter"
+_PACKAGE, _ADAPTER = "_entrant", "_adapter"
 
 
-def load_installed(source: Installed) -> type:
+def load_installed(source: Installed) -> Copy:
     plugin = EntryPoint("plugin", source.plugin, GROUP).load()
     offers = manager_for(plugin).hook.tournament_policies()
-    cls: type = next(offer[source.policy] for offer in offers if source.policy in offer)
-    return cls
+    cls = next(offer[source.policy] for offer in offers if source.policy in offer)
+    return Copy.of(cls, source.parameters)
 
 
 def is_from_plugin(source: Installed, module: ModuleType) -> bool:
@@ -27,36 +37,105 @@ def is_from_plugin(source: Installed, module: ModuleType) -> bool:
     return module.__name__.partition(".")[0] in source.code and file.endswith(".py")
 
 
-def import_folders(source: Submitted, root: Path) -> list[Path]:
-    """Where a submission's helper modules are sought: beside the policy, then upwards."""
-    return [root / folder for folder in PurePosixPath(source.file).parents]
+class SubmissionLoader:
+    """Takes over this process's import path, its current folder and its `__main__`."""
+
+    def __init__(self, source: Submitted, root: Path) -> None:
+        self._source, self._root, self._path = source, root, root / source.file
+        self._top = self._top_package()
+        parts = self._path.relative_to(self._top.parent if self._top else self._path.parent).parts
+        names = [part.replace(".", "_") for part in (*parts[:-1], self._path.stem)]
+        if self._top == root or not _is_free(names[0]):
+            # Under a name of ours, it can neither shadow a library nor be shadowed by one.
+            names = [_PACKAGE, *names[bool(self._top) :]]
+        self._names = names[:-1] if self._top and self._path.stem == "__init__" else names
+        folders = [folder for folder in self._path.parents if folder.is_relative_to(root)]
+        sys.path[:0], sys.argv[:] = map(str, folders), [self._path.name]
+        # A pickle that was made by running the file looks for its classes in __main__.
+        vars(sys.modules["__main__"])["__getattr__"] = self._find_anywhere
+        self._adapter = source.adapter and compile(source.adapter, ADAPTER_FILE, "exec")
+        lines = (source.adapter or b"").decode(errors="replace").splitlines(keepends=True)
+        linecache.cache[ADAPTER_FILE] = 0, None, lines, ADAPTER_FILE
+
+    def is_own(self, module: ModuleType) -> bool:
+        attributes = vars(module)
+        places = [attributes.get("__file__") or "", *(attributes.get("__path__") or ())]
+        return any(Path(place).is_relative_to(self._root) for place in places)
+
+    def load(self) -> Copy:
+        source = self._source
+        os.chdir(self._path.parent)
+        sys.path[:] = dict.fromkeys(sys.path)  # each copy may have added the same folder
+        entry = getattr(self._import(), source.class_name, None)
+        if not callable(entry):
+            _refuse(
+                f"does not define {source.class_name} when {source.file} is imported. Define it "
+                "at the top level, outside `if __name__ == '__main__':`."
+            )
+        return Copy.of(entry, source.parameters, self._load_adapter() if self._adapter else None)
+
+    def _top_package(self) -> Path | None:
+        """Only a file with relative imports is imported as part of a package."""
+        tree = parse(self._source.files[self._source.file], self._source.file)
+        if not (levels := max(map(levels_up, ast.walk(tree)))):
+            return None
+        top = self._path.parent
+        while top != self._root and (levels > 1 or (top.parent / "__init__.py").exists()):
+            top, levels = top.parent, levels - 1
+        return top
+
+    def _import(self) -> ModuleType:
+        name = ".".join(self._names)
+        if self._names[0] == _PACKAGE:
+            folder = self._top or self._path.parent
+            if self._top and (folder / "__init__.py").exists():
+                _execute(_PACKAGE, folder / "__init__.py")
+            else:
+                _register(ModuleType(_PACKAGE)).__path__ = [str(folder)]
+        if len(self._names) > 1:
+            importlib.import_module(name.rpartition(".")[0])
+        return sys.modules.get(name) or _execute(name, self._path)
+
+    def _load_adapter(self) -> type[Adapter]:
+        module = _register(ModuleType(_ADAPTER))
+        module.__file__ = str(self._root / _ADAPTER)
+        exec(self._adapter or "", vars(module))
+        classes = (value for value in vars(module).values() if isinstance(value, type))
+        adapters = [cls for cls in classes if issubclass(cls, Adapter) and cls is not Adapter]
+        if not adapters:
+            _refuse("cannot play, because the adapter has no subclass of tournament.Adapter.")
+        return adapters[-1]
+
+    def _find_anywhere(self, name: str) -> Any:
+        for module in self._own_modules() if not name.startswith("__") else ():
+            if name in vars(module):
+                return vars(module)[name]
+        raise AttributeError(f"module '__main__' has no attribute {name!r}")
+
+    def _own_modules(self) -> Iterator[ModuleType]:
+        yield from filter(None, [sys.modules.get(".".join(self._names))])
+        modules = [module for module in sys.modules.values() if type(module) is ModuleType]
+        yield from filter(self.is_own, modules)
 
 
-def load_submitted(source: Submitted, root: Path) -> type:
-    """Import the file inside a package of ours: its name then cannot shadow a library's."""
-    path = root / source.file
-    package = ModuleType(_PACKAGE)
-    package.__path__ = [str(path.parent)]
-    name = f"{_PACKAGE}.{path.stem.replace('.', '_')}"
+def _is_free(name: str) -> bool:
+    return name.isidentifier() and name not in sys.modules and not importlib.util.find_spec(name)
+
+
+def _register(module: ModuleType) -> ModuleType:
+    importlib.util.find_spec(module.__name__)  # as an import would, so that import hooks see it
+    sys.modules[module.__name__] = module
+    return module
+
+
+def _execute(name: str, path: Path) -> ModuleType:
     loader = importlib.machinery.SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec is not None
-    module = importlib.util.module_from_spec(spec)
-    for made in (package, module):
-        importlib.util.find_spec(made.__name__)  # as an import would, so that Copies sees it
-        sys.modules[made.__name__] = made
+    module = _register(importlib.util.module_from_spec(spec))
     loader.exec_module(module)
-    cls = getattr(module, source.class_name, None)
-    if not isinstance(cls, type):
-        reason = (
-            f"importing {source.file} does not define the class {source.class_name}. "
-            "Define it at the top level, outside `if __name__ == '__main__':`."
-        )
-        raise MatchFailed(Failure("error", reason))
-    return cls
+    return module
 
 
-def is_from_folder(root: Path, module: ModuleType) -> bool:
-    attributes = vars(module)
-    places = [attributes.get("__file__") or "", *(attributes.get("__path__") or ())]
-    return any(Path(place).is_relative_to(root) for place in places)
+def _refuse(reason: str) -> NoReturn:
+    raise MatchFailed(Failure("error", reason))

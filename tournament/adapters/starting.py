@@ -1,56 +1,61 @@
-"""Start a policy for a block, and hold it to account for what it raises."""
+"""Load an entrant for a block, and in this process hold it to account for what it raises."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from tournament.adapters.interfaces import Lockstep
+from tournament.adapters.copies import Copier
+from tournament.adapters.global_random import GlobalGenerators, Streams
+from tournament.adapters.plain import PlainPlayer
+from tournament.adapters.players import BatchPlayer, BlockSpec, Player
 from tournament.adapters.tracebacks import failure_from
+from tournament.adapters.ways import Way, WrongWay
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.policy import BatchPolicy, BatchView, Rules
+from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.records.failure import MatchFailed
 
 
-@dataclass(frozen=True)
-class BlockSpec:
-    """All that a policy is told about a block."""
-
-    rules: Rules
-    n_episodes: int
-    seed: int
-
-    def take(self, policy: BatchPolicy) -> BatchPolicy:
-        policy.rules, policy.n_episodes = self.rules, self.n_episodes
-        policy.rng = np.random.default_rng(self.seed)
-        policy.start()
-        return policy
+def load_player(
+    copier: Copier,
+    generators: GlobalGenerators,
+    spec: BlockSpec,
+    way: Way,
+) -> Player:
+    """Imports the entrant once, which is the same in every way of playing."""
+    generators.begin(Streams(spec.seed, 0), "import")
+    first = copier.fresh()
+    spec.require_accepted(first.cls)
+    kind = BatchPlayer if issubclass(first.cls, BatchPolicy) else PlainPlayer
+    return kind(copier, generators, spec, way, first)
 
 
 class InProcessPolicy(BatchPolicy):
     """A policy in this process, whose exceptions fail its match and nothing else."""
 
-    def __init__(self, cls: type, start: Callable[[], BatchPolicy]) -> None:
-        self._cls, self._round = cls, 0
-        self._policy: BatchPolicy = self.attempt(start)
+    policy: Any
+    entry: Any = None
+    """The entrant's own class, once it is known."""
+
+    def __init__(self, after_each_call: Callable[[], None] | None = None) -> None:
+        self._round, self._after_each_call = 0, after_each_call
 
     def attempt(self, action: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return action(*arguments)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, WrongWay):
             raise
         except BaseException as error:
             when = f"in round {self._round}" if self._round else "while starting"
-            raise MatchFailed(failure_from(error, when, self._cls)) from None
+            raise MatchFailed(failure_from(error, when, self.entry)) from None
+        finally:
+            if self._after_each_call:
+                self._after_each_call()
 
     def choose(self, view: BatchView) -> Any:
         self._round = view.t + 1
-        return self.attempt(self._policy.choose, view)
+        return self.attempt(self.policy.choose, view)
+
+    def recommend(self, view: BatchView) -> Any:
+        return self.attempt(self.policy.recommend, view)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.attempt(self._policy.update, episodes, arms, rewards)
-
-    def finish(self) -> None:
-        if isinstance(self._policy, Lockstep):
-            self.attempt(self._policy.finish)
+        self.attempt(self.policy.update, episodes, arms, rewards)

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tournament.adapters.advice import OUT_OF_MEMORY, advice_for, is_out_of_memory
+from tournament.adapters.interfaces import CHOOSING_METHODS
+from tournament.adapters.loading import ADAPTER_FILE
 from tournament.contracts.errors import InvalidMove
 from tournament.provenance.locations import is_library, is_third_party
 from tournament.records.failure import Failure, MatchFailed
@@ -12,46 +15,36 @@ from tournament.records.failure import Failure, MatchFailed
 MAX_REASON = 600
 MAX_TRACEBACK = 20_000
 
-# Tried in order against the exception's last line.
-_ADVICE = {
-    "MemoryError": "Keep less per episode: up to 1,000 episodes share one process.",
-    "SystemExit": "Do not exit; put script code under `if __name__ == '__main__':`.",
-    "EOFError": "There is no keyboard in a match, so do not call input().",
-    "PermissionError": (
-        "A submission can use only its own files: no others, no network and no new processes."
-    ),
-    "ModuleNotFoundError": "Hand the module in beside the policy, or have its package installed.",
-    "SyntaxError": "Fix the syntax on that line.",
-    "IndentationError": "Fix the indentation on that line.",
-    "TabError": "Fix the indentation on that line.",
-    "read-only": "The view is read-only; change a copy, such as view.means.copy().",
-    "abstract method": "Define that method, and check its spelling.",
-    "__init__() missing": "Give every constructor parameter a default; read sizes from self.rules.",
-    "attribute 'rules'": "self.rules is set after __init__, so move that code to start().",
-    "attribute 'rng'": "self.rng is set after __init__, so move that code to start().",
-}
+
+def locate(frames: Sequence[tuple[str, int | None]], installed: bool = True) -> str:
+    """' (file, line n)' for the entrant's own code among stack frames, outermost first.
+
+    Where the entrant may be `installed`, the outermost installed code is taken for its own.
+    """
+    own = [frame for frame in frames if not is_library(frame[0])]
+    students = [frame for frame in own if frame[0] != ADAPTER_FILE]
+    plugins = [frame for frame in frames if installed and is_third_party(frame[0])]
+    found = students[-1:] or own[-1:] or plugins[:1]
+    return "".join(f" ({Path(file).name}, line {line})" for file, line in found)
 
 
-def locate(frames: Sequence[tuple[str, int | None]]) -> str:
-    """' (file, line n)' for the entrant's own code among stack frames, outermost first."""
-    frames = [(file, line) for file, line in frames if file != "<string>"]
-    own = [frame for frame in frames if not is_library(frame[0])][-1:]
-    installed = [frame for frame in frames if is_third_party(frame[0])][:1]
-    return "".join(f" ({Path(file).name}, line {line})" for file, line in own or installed)
+def where_it_chooses(entry: object, installed: bool = True) -> str:
+    """The place to name for an invalid move, which has no traceback."""
+    methods = (getattr(entry, name, None) for name in CHOOSING_METHODS)
+    code = getattr(next(filter(None, methods), entry), "__code__", None)
+    return locate([(code.co_filename, code.co_firstlineno)], installed) if code else ""
 
 
-def failure_from(error: BaseException, when: str, policy: object = None) -> Failure:
-    """`when` completes the sentence, as in 'while loading'. `policy` is the class in play."""
+def failure_from(
+    error: BaseException, when: str, entry: object = None, installed: bool = True
+) -> Failure:
+    """`when` completes the sentence, as in 'while loading'. `entry` is the class in play."""
     if isinstance(error, InvalidMove):
         error = MatchFailed(Failure("invalid", str(error)))
     if isinstance(error, MatchFailed):
-        if error.failure.status != "invalid":
-            return error.failure
-        method = getattr(policy, "index", None) or _chooser(policy)
-        code = getattr(method, "__code__", None)
-        where = locate([(code.co_filename, code.co_firstlineno)]) if code else ""
+        where = where_it_chooses(entry, installed) if error.failure.status == "invalid" else ""
         return replace(error.failure, reason=error.failure.reason + where)
-    if isinstance(error, MemoryError):
+    if memory := is_out_of_memory(error):
         traceback.clear_frames(error.__traceback__)
     report = traceback.TracebackException.from_exception(error)
     frames = [(frame.filename, frame.lineno) for frame in report.stack]
@@ -59,20 +52,14 @@ def failure_from(error: BaseException, when: str, policy: object = None) -> Fail
     if isinstance(error, SyntaxError) and error.filename:
         frames.append((error.filename, error.lineno))
         what = f"{type(error).__name__}: {error.msg}"
-    advice = next((f" {text}" for sign, text in _ADVICE.items() if sign in what), "")
     report.stack[:] = [
         frame
         for frame in report.stack
         if is_third_party(frame.filename) or not is_library(frame.filename)
     ]
-    text = "".join(report.format())[-MAX_TRACEBACK:]
-    if isinstance(error, MemoryError):
-        reason = f"ran out of memory {when}{locate(frames)}. {_ADVICE['MemoryError']}"
-        return Failure("memory", reason, text)
+    text, where = "".join(report.format())[-MAX_TRACEBACK:], locate(frames, installed)
+    if memory:
+        return Failure("memory", f"ran out of memory {when}{where}. {OUT_OF_MEMORY}", text)
     what = " ".join(what.split())[:MAX_REASON]
-    return Failure("error", f"raised {what} {when}{locate(frames)}.{advice}", text)
-
-
-def _chooser(policy: object) -> object:
-    methods = (getattr(policy, name, None) for name in ("choose", "give_pull", "choice"))
-    return next(filter(None, methods), None)
+    reason = f"raised {what} {when}{where}."
+    return Failure("error", f"{reason} {advice_for(error, entry)}".strip(), text)

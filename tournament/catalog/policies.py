@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
+from tournament.adapters.in_memory import pickled_by_value
 from tournament.adapters.interfaces import is_policy_class
 from tournament.catalog.discovery import Catalog, Offer
 from tournament.catalog.documents import about, as_written, typed
@@ -34,7 +35,7 @@ def choose_policies(catalog: Catalog, choices: Iterable[PolicyChoice] | None) ->
         elif isinstance(choice, Mapping):
             entrants |= {entrant.name: entrant for entrant in _swept(catalog, as_written(choice))}
         elif is_policy_class(choice) or isinstance(choice, Policy | BatchPolicy):
-            source = InMemory(secrets.token_hex(16), choice)
+            source = InMemory(secrets.token_hex(16), choice, pickled_by_value(choice))
             entrants[id(choice)] = Entrant(_name_of(choice), source)
         else:
             raise InputError(f"{choice!r} is neither a policy's name nor a policy.")

@@ -26,6 +26,7 @@ _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
 class _LimitKeys:
     load_seconds: _Positive = Limits.load_seconds
     decision_ms: _Positive = Limits.decision_ms
+    reserve_seconds: _Positive = Limits.reserve_seconds
     memory_mb: Annotated[int, Field(ge=512, le=10**7)] = Limits.memory_mb  # less hangs scipy
     output_kb: Annotated[int, Field(ge=0, le=10_000)] = Limits.output_kb
 

@@ -37,6 +37,9 @@ def _check(target: str, settings: Settings) -> int:
     for trial in trials(target, settings):
         scenario, name = trial.scenario, trial.entrant.name
         size = f"{scenario.episodes} episodes of {scenario.horizon:,} rounds of {scenario.name}"
+        if trial.failure and trial.failure.skipped:
+            say(f"{scenario.game_name}: skipped, because {name} {trial.failure.reason}")
+            continue
         if trial.failure:
             say(f"{scenario.game_name}: {trial.failure.status}", "bold red")
             say(f"  {name} {trial.failure.reason}")

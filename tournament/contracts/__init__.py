@@ -1,5 +1,6 @@
 """What plugin authors see. `tournament` itself offers every name that is listed here."""
 
+from tournament.contracts.adapter import Adapter
 from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.errors import InputError, InvalidMove
@@ -12,6 +13,7 @@ from tournament.contracts.selection import best_arms
 from tournament.contracts.world import Layer, Pulls, World
 
 __all__ = [
+    "Adapter",
     "Arms",
     "BatchPolicy",
     "BatchView",

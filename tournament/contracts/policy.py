@@ -59,9 +59,6 @@ class View(NamedTuple):
     """What the game shows before this round, if anything."""
 
 
-View._make = classmethod(lambda cls, row: cls(*row))  # type: ignore[method-assign, assignment]
-
-
 class BatchView(NamedTuple):
     """The live episodes of a block, one per row. The arrays are read-only and change in place."""
 

@@ -8,6 +8,7 @@ from tournament.contracts.arrays import Floats, Ints
 from tournament.engine.draws import Draws
 from tournament.engine.episodes import Episodes
 from tournament.engine.referee import Task, referee
+from tournament.engine.rounds import Observer
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults
 
@@ -39,7 +40,11 @@ def replay(task: Task, row: int) -> Replay:
             staked = coins if isinstance(coins, int) else coins[i]
             pulls.append((t, arms[i], staked, rewards[i], budget[i]))
 
-    outcome = referee(task, observe)
+    def watch() -> Observer:
+        pulls.clear()
+        return observe
+
+    outcome = referee(task, watch)
     result = (
         {name: float(values[row]) for name, values in outcome.metrics.items()}
         if isinstance(outcome, EpisodeResults)

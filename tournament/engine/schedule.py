@@ -1,22 +1,27 @@
 """Play every match: take from the store what is there, and spread the rest over a pool."""
 
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import joblib
 
+from tournament.contracts.errors import InputError
 from tournament.engine.cluster import cluster_pool
-from tournament.engine.pools import local_pool
-from tournament.engine.referee import Task, pack, run_task
+from tournament.engine.pools import Pool, local_pool
+from tournament.engine.referee import Task
+from tournament.engine.tasks import Call, pack
 from tournament.provenance.fingerprint import SoftwareFingerprint
 from tournament.records.entrant import InMemory, Source, Unplayable, plays_in_child
-from tournament.records.failure import Failure
+from tournament.records.failure import Failure, MachineFault
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
+from tournament.sandbox.launch import TRIES
 from tournament.store import keys
 from tournament.store.database import Store
 
@@ -77,36 +82,56 @@ class Schedule:
         jobs = min(jobs or joblib.cpu_count(), len(order))
         sources = [places[0][0].source for places in self._missing.values()]
         live = sorted({source.token for source in sources if isinstance(source, InMemory)})
-        pool = cluster_pool(scheduler, self._all_needs()) if scheduler else local_pool(jobs, live)
-        total, done, played, skipped = sum(sizes.values()), 0, 0, list[int]()
-        with tempfile.TemporaryDirectory(prefix="tournament-", ignore_cleanup_errors=True) as flags:
-            calls = self._calls(order, Path(flags), bool(scheduler) or jobs > 1, skipped)
-            with pool as parallel:
-                progress(0, total)
-                for key, result in parallel(calls):
-                    if result is not None:
+        pool = (
+            cluster_pool(scheduler, self._fingerprints()) if scheduler else local_pool(jobs, live)
+        )
+        tally, travels = _Tally(sizes, progress), bool(scheduler) or jobs > 1
+        scratch = tempfile.TemporaryDirectory(prefix="tournament-", ignore_cleanup_errors=True)
+        with scratch as flags, pool as results:
+            for _ in range(TRIES):  # each time that a worker dies before any block is done
+                with suppress(BrokenExecutor):
+                    self._collect(results, order, tally, Path(flags), travels)
+                    break
+            else:
+                raise InputError(
+                    "worker processes keep dying, from a lack of memory or from a class passed to "
+                    "run(). Finished blocks are kept, so run again, perhaps with fewer --jobs."
+                )
+        if tally.faults:
+            raise InputError(
+                f"{len(tally.faults)} of the blocks could not be played in {TRIES} tries, through "
+                f"no fault of the entrants. In the first, {tally.faults[0]}. Finished blocks are "
+                "kept, so free some memory or disk space, or use fewer --jobs, and run again."
+            )
+        return tally.played
+
+    def _collect(
+        self, results: Pool, order: list[str], tally: "_Tally", flags: Path, travels: bool
+    ) -> None:
+        while waiting := [key for key in order if key in tally.waiting]:
+            try:
+                for key, result in results(self._calls(waiting, flags, travels, tally)):
+                    if isinstance(result, MachineFault):
+                        tally.faults.append(result)
+                    elif result is not None:
                         self._settle(key, result)
-                        played += 1
-                    done += sizes[key]
-                    while skipped:
-                        done += skipped.pop()
-                    progress(done, total)
-        progress(total, total)
-        return played
+                        tally.played += 1
+                    tally.cross_off(key)
+            except BrokenExecutor:
+                if len(tally.waiting) == len(waiting):
+                    raise
 
     def _calls(
-        self, order: list[str], flags: Path, travels: bool, skipped: list[int]
-    ) -> Iterator[Any]:
+        self, order: list[str], flags: Path, travels: bool, tally: "_Tally"
+    ) -> Iterator[Call]:
         """Lazily, so that only a few tasks exist at a time and failed matches are left out."""
         for key in order:
             match, block = self._missing[key][0]
             if not match.needs(block):
-                skipped.append(_decisions(match, block))
+                tally.cross_off(key)
                 continue
             task = Task(match.scenario, match.source, block, self._seed, self._sandbox)
-            yield joblib.delayed(run_task)(
-                key, pack(task) if travels else task, str(flags / match.blocks[-1])
-            )
+            yield key, pack(task) if travels else task, str(flags / match.blocks[-1])
 
     def _settle(self, key: str, result: EpisodeResults | Failure) -> None:
         if isinstance(result, EpisodeResults):
@@ -117,13 +142,26 @@ class Schedule:
         for match, block in self._missing[key]:
             match.failures = match.failures | {block: result}  # joblib's thread may be reading it
 
-    def _all_needs(self) -> list[SoftwareFingerprint]:
+    def _fingerprints(self) -> list[SoftwareFingerprint]:
         matches = {match.blocks[-1]: match for (match, _), *_ in self._missing.values()}
-        needs = (
+        found = (
             SoftwareFingerprint.of(match.scenario, match.source, self._sandbox)
             for match in matches.values()
         )
-        return list({repr(need): need for need in needs}.values())
+        return list({repr(each): each for each in found}.values())
+
+
+class _Tally:
+    def __init__(self, sizes: dict[str, int], progress: Progress) -> None:
+        self.waiting, self.played, self.faults = dict(sizes), 0, list[MachineFault]()
+        self._done, self._total, self._progress = 0, sum(sizes.values()), progress
+        self._lock = threading.Lock()  # joblib asks for calls from a thread of its own
+        progress(0, self._total)
+
+    def cross_off(self, key: str) -> None:
+        with self._lock:
+            self._done += self.waiting.pop(key, 0)
+            self._progress(self._done, self._total)
 
 
 def _decisions(match: Match, block: int) -> int:

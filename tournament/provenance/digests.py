@@ -7,6 +7,9 @@ from pathlib import Path
 
 from tournament.provenance.locations import package_paths
 
+_DECIDING = ("contracts", "records", "provenance", "adapters", "sandbox", "engine")
+"""The parts of this product that run while a block is played, and so can change a result."""
+
 
 def digest_files(files: Mapping[str, bytes]) -> str:
     digest = hashlib.sha256()
@@ -29,6 +32,8 @@ def package_files(package: str) -> dict[str, bytes]:
 def digest_on_disk(package: str) -> str:
     """Empty if the package is not installed."""
     files = package_files(package)
+    if package == "tournament":
+        files = {name: text for name, text in files.items() if name.split("/")[1] in _DECIDING}
     return digest_files(files) if files else ""
 
 

@@ -8,9 +8,12 @@ from importlib import metadata
 
 from tournament.contracts.errors import InputError
 from tournament.provenance.digests import digest_as_loaded, digest_on_disk
-from tournament.records.entrant import Installed, Source, plays_in_child
+from tournament.provenance.libraries import libraries_of
+from tournament.records.entrant import Installed, Source, Submitted, plays_in_child
 from tournament.records.limits import SandboxConfig
 from tournament.records.scenario import ResolvedScenario
+
+_LOADED = ("python", "numpy", "scipy", "numba")
 
 
 @dataclass(frozen=True)
@@ -27,21 +30,22 @@ class SoftwareFingerprint:
     def of(
         cls, scenario: ResolvedScenario, source: Source | None, sandbox: SandboxConfig
     ) -> "SoftwareFingerprint":
-        names = ["python", "numpy", "scipy"]
-        needs = cls({name: _version(name) for name in names}, dict(scenario.code), {})
-        needs.loaded["tournament"] = digest_as_loaded("tournament")
+        found = cls({name: _version(name) for name in _LOADED}, dict(scenario.code), {})
+        found.loaded["tournament"] = digest_as_loaded("tournament")
+        if isinstance(source, Submitted):
+            found.versions.update({name: _installed(name) for name in libraries_of(source)})
         if isinstance(source, Installed):
-            needs.versions.update(source.requires)
-            (needs.on_disk if plays_in_child(source) else needs.loaded).update(source.code)
+            found.versions.update(source.requires)
+            (found.on_disk if plays_in_child(source) else found.loaded).update(source.code)
         if source:  # any entrant may build on the built-in policies
-            needs.loaded.update({name: digest_as_loaded(name) for name in sandbox.access.packages})
-        return needs
+            found.loaded.update({name: digest_as_loaded(name) for name in sandbox.access.packages})
+        return found
 
     def check(self) -> None:
         here = f"the worker on {platform.node()}"
         remedy = "Install the same on every machine, restart the workers, and run again."
         for name, wanted in self.versions.items():
-            if (found := _version(name)) != wanted:
+            if (found := _version(name) if name in _LOADED else _installed(name)) != wanted:
                 raise InputError(f"{here} has {name} {found}, not {wanted}. {remedy}")
         for digests, digest in ((self.loaded, digest_as_loaded), (self.on_disk, digest_on_disk)):
             for package, wanted in digests.items():
@@ -54,6 +58,10 @@ class SoftwareFingerprint:
 def _version(name: str) -> str:
     if name == "python":
         return "{}.{}".format(*sys.version_info)
+    return _installed(name)
+
+
+def _installed(name: str) -> str:
     try:
         return metadata.version(name)
     except metadata.PackageNotFoundError:

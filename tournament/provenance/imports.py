@@ -2,7 +2,9 @@
 
 import ast
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 MAX_SOURCE_BYTES = 1 << 20
@@ -19,26 +21,32 @@ def parse(source: bytes, name: str) -> ast.Module:
         raise SyntaxError(str(error) or "nested too deeply", (name, 1, 0, "")) from None
 
 
-def _imported_names(path: Path) -> Iterator[str]:
+@lru_cache(maxsize=4096)
+def imported_names(source: bytes) -> frozenset[str]:
+    """The top-level names that it imports anywhere."""
     try:
-        tree = parse(path.read_bytes(), path.name)
-    except (SyntaxError, OSError):
-        return
+        tree = parse(source, "")
+    except SyntaxError:
+        return frozenset()
+    names = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module.partition(".")[0]
+            names.add(node.module)
         elif isinstance(node, ast.Import | ast.ImportFrom):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
+            names.update(alias.name for alias in node.names)
+    return frozenset(name.partition(".")[0] for name in names)
 
 
-def neighbours(start: Path, allowed: Callable[[Path], bool]) -> list[Path]:
+def neighbours(
+    start: Path, allowed: Callable[[Path], bool], read: Callable[[Path], bytes] = Path.read_bytes
+) -> list[Path]:
     """The modules and packages beside `start` that it imports, directly or not."""
     found: list[Path] = []
     pending = [start]
     while pending:
         current = pending.pop()
         for file in sorted(current.rglob("*.py")) if current.is_dir() else [current]:
-            for name in _imported_names(file):
+            for name in sorted(imported_names(read(file))):
                 module, package = start.parent / f"{name}.py", start.parent / name
                 path = module if module.is_file() else package
                 if path in (start, *found) or name == "tournament" or not allowed(path):
@@ -47,3 +55,18 @@ def neighbours(start: Path, allowed: Callable[[Path], bool]) -> list[Path]:
                     found.append(path)
                     pending.append(path)
     return found
+
+
+def levels_up(node: ast.AST) -> int:
+    """The dots of a relative import: 1 for `from . import x`, and 0 for anything else."""
+    return node.level if isinstance(node, ast.ImportFrom) else 0
+
+
+def enclosing_package(file: Path) -> Path | None:
+    """The outermost package around a file that has relative imports."""
+    try:
+        nodes = ast.walk(parse(file.read_bytes(), "")) if file.suffix == ".py" else ()
+    except SyntaxError:
+        return None
+    packages = takewhile(lambda folder: (folder / "__init__.py").exists(), file.parents)
+    return [None, *packages][-1] if any(map(levels_up, nodes)) else None

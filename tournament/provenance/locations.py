@@ -3,11 +3,12 @@
 import importlib.util
 import sys
 import sysconfig
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 
 PRODUCT = Path(__file__).resolve().parents[1]
+_CYTHON = (".pyx", ".pxd", ".pxi")  # compiled libraries name their sources by relative paths
 
 
 @cache
@@ -15,7 +16,6 @@ def standard_library() -> tuple[Path, ...]:
     return tuple(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib"))
 
 
-@cache
 def site_packages() -> tuple[Path, ...]:
     folders = map(Path, sys.path)
     return tuple(f.resolve() for f in folders if f.name in ("site-packages", "dist-packages"))
@@ -33,15 +33,17 @@ def package_paths(name: str) -> list[Path]:
     return [Path(path).resolve() for path in found]
 
 
+@lru_cache(maxsize=8192)
 def is_library(filename: str) -> bool:
     """Whether a file belongs to Python, to an installed package or to this product."""
     folders = (PRODUCT, *standard_library(), *site_packages())
-    return filename.startswith("<frozen") or _within(filename, folders)
+    made_up = filename.startswith(("<frozen", "<string>")) or filename.endswith(_CYTHON)
+    return made_up or _within(filename, folders)
 
 
 def is_users(module: ModuleType) -> bool:
-    file = vars(module).get("__file__")
-    return bool(file) and not is_library(str(file))
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return isinstance(file, str) and file.endswith(".py") and not is_library(file)
 
 
 def is_third_party(filename: str) -> bool:

@@ -31,6 +31,10 @@ class Submitted:
     """By relative path, with forward slashes."""
     file: str
     class_name: str
+    """Of the class that plays or, through an adapter, of a class or a function."""
+    adapter: bytes | None = None
+    """The source of the organiser's adapter, if one is used."""
+    parameters: dict[str, Any] = field(default_factory=dict)
     kind: Literal["submitted"] = "submitted"
 
 
@@ -41,6 +45,8 @@ class InMemory:
     token: str
     """New in every run: what a live class depends on cannot be hashed, so nothing is reused."""
     policy: Any = None
+    pickled: bytes = b""
+    """As it was when the run began; empty if it cannot be pickled."""
     kind: Literal["in-memory"] = "in-memory"
 
 
@@ -68,6 +74,8 @@ class Student:
     id: str = ""
     """The course platform's number, if the download carries one."""
     late: bool = False
+    platform: str = ""
+    """Whose download named it: canvas, canvas-group, moodle, blackboard or github."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +86,8 @@ class Entrant:
     """The package and version of an installed policy."""
     student: Student | None = None
     sweep: Sweep | None = None
+    part: str = ""
+    """The part of the assignment. The name is then student/part."""
 
     @property
     def baseline(self) -> bool:

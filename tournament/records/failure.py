@@ -31,3 +31,7 @@ class MatchFailed(Exception):
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure)
         self.failure = failure
+
+
+class MachineFault(OSError):
+    """A process was killed from outside or could not start. That is never an entrant's status."""

@@ -13,12 +13,14 @@ class Limits:
     decision_ms: float = 5.0
     memory_mb: int = 2048
     output_kb: int = 64
+    reserve_seconds: float = 5.0
 
     def allows(self, other: "Limits") -> bool:
         """Whether anything that finished within `other` is within these limits too."""
         return (
             self.load_seconds >= other.load_seconds
             and self.decision_ms >= other.decision_ms
+            and self.reserve_seconds >= other.reserve_seconds
             and self.memory_mb >= other.memory_mb
         )
 

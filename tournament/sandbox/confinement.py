@@ -16,7 +16,7 @@ SCRATCH_BYTES = 256 << 20
 _OPEN_FILES = 4096  # every episode of a block may keep a log or two open
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
-    *("/usr/share/zoneinfo", "/dev/urandom"),
+    *("/usr/share/zoneinfo", "/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
 )
 
 

@@ -1,71 +1,136 @@
-"""Decide where an entrant's code runs, and start it there."""
+"""Decide where an entrant's code runs, start it there, and find a way of playing that suits it."""
 
-import copy
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from tournament.adapters.global_random import borrowed_globals, seed_globals
-from tournament.adapters.interfaces import Lockstep
+from tournament.adapters.global_random import GLOBAL_GENERATORS, GlobalGenerators
+from tournament.adapters.in_memory import InMemoryCopier, has_changed
 from tournament.adapters.loading import load_installed
-from tournament.adapters.shared_state import Watched
-from tournament.adapters.starting import BlockSpec, InProcessPolicy
+from tournament.adapters.plain import PlainPlayer
+from tournament.adapters.players import BlockSpec
+from tournament.adapters.starting import InProcessPolicy, load_player
+from tournament.adapters.ways import Way, WrongWay, next_way
 from tournament.contracts.policy import BatchPolicy
-from tournament.provenance.locations import is_users
-from tournament.records.entrant import InMemory, Installed, Source, Unplayable
-from tournament.records.failure import MatchFailed
+from tournament.records.entrant import InMemory, Installed, Source, Submitted, plays_in_child
+from tournament.records.failure import MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
+from tournament.records.results import EpisodeResults
 from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import StartMessage
 from tournament.sandbox.remote import ChildPolicy
+from tournament.sandbox.silence import Killed
 
-# The global generators are one per process, and a cluster's workers have several threads.
-_GLOBAL_GENERATORS = threading.Lock()
+TRIES = 3
+FIRST_WAY = Way.IN_STEP
+
+Play = Callable[[BatchPolicy, bool], EpisodeResults]
+"""Plays the block from its beginning with a started policy, and in turn if told to."""
 
 
-@contextmanager
-def start_policy(
-    source: Source, spec: BlockSpec, sandbox: SandboxConfig, scratch: Path | None
-) -> Iterator[BatchPolicy]:
-    """The entrant as a started batch policy. Whatever it does wrong raises MatchFailed."""
-    if isinstance(source, Unplayable):
-        raise MatchFailed(source.failure)
+@dataclass(frozen=True)
+class Timed:
+    results: EpisodeResults
+    seconds: float
+    """What the entrant's decisions took of its own time."""
+
+
+def play_entrant(
+    source: Source, spec: BlockSpec, sandbox: SandboxConfig, scratch: Path | None, play: Play
+) -> Timed:
+    """Whatever the entrant does wrong raises MatchFailed, and the machine MachineFault."""
+    if plays_in_child(source):
+        return _with_retries(source, spec, sandbox, scratch, play)
+    began = time.thread_time()
     if isinstance(source, InMemory):
-        with _GLOBAL_GENERATORS, borrowed_globals():
-            cls = source.policy if isinstance(source.policy, type) else type(source.policy)
-            why = "a class passed to run() cannot be imported afresh for each"
-            build: Callable[..., Any] = (
-                cls if source.policy is cls else partial(copy.deepcopy, source.policy)
-            )
-            watched = Watched(cls, build, is_users, why)
-            policy = InProcessPolicy(cls, partial(_start_in_memory, cls, build, watched, spec))
-            yield policy
-            policy.attempt(watched.finish)  # a batch policy must not carry state between blocks
-            policy.finish()
-    elif isinstance(source, Installed) and source.built_in:
-        cls = load_installed(source)
-        yield InProcessPolicy(cls, lambda: spec.take(cls(**source.parameters)))
+        results = _in_memory(source, spec, play)
+    elif isinstance(source, Installed):
+        results = _built_in(source, spec, play)
     else:
-        access = sandbox.access if sandbox.confines(source) else None
-        if access:
-            require_confinement()
-        remote = ChildPolicy(StartMessage(source, spec, sandbox.limits, access), scratch)
+        assert source.kind == "unplayable"
+        raise MatchFailed(source.failure)
+    return Timed(results, time.thread_time() - began)
+
+
+def _built_in(source: Installed, spec: BlockSpec, play: Play) -> EpisodeResults:
+    copy, policy = load_installed(source), InProcessPolicy()
+    policy.entry = copy.entry
+    spec.require_accepted(copy.cls)
+    policy.policy = policy.attempt(lambda: spec.start(copy.build()))
+    return play(policy, False)
+
+
+def _in_memory(source: InMemory, spec: BlockSpec, play: Play) -> EpisodeResults:
+    """The user's own object plays first. If it has a past, a copy from before the run plays."""
+    try:
+        return _in_process(source, spec, Way.IN_STEP_SHARED, play)
+    except WrongWay:
+        return _in_process(source, spec, Way.IN_TURN, play)
+
+
+def _in_process(source: InMemory, spec: BlockSpec, way: Way, play: Play) -> EpisodeResults:
+    live = way is not Way.IN_TURN
+    copier, generators = InMemoryCopier(source, live), GlobalGenerators()
+    with GLOBAL_GENERATORS, generators.borrowed(copier.libraries):
+        policy = InProcessPolicy(after_each_call=generators.leave)
+        player = policy.policy = policy.attempt(load_player, copier, generators, spec, way)
+        policy.entry, plain = player.first.entry, isinstance(player, PlainPlayer)
+        has_past = live and not plain and has_changed(source)
         try:
-            remote.start()
-            yield remote
-            remote.finish()
-        finally:
-            remote.close()
+            policy.attempt(player.start)
+            results = play(policy, plain and way.in_turn)
+            policy.attempt(player.finish)
+        except MatchFailed:
+            if live and (plain or has_past):
+                raise WrongWay from None
+            raise
+    if has_past:
+        raise WrongWay
+    return results
 
 
-def _start_in_memory(
-    cls: type, build: Callable[..., Any], watched: Watched, spec: BlockSpec
-) -> BatchPolicy:
-    seed_globals(spec.seed, 1)
-    batch = issubclass(cls, BatchPolicy)
-    policy = spec.take(build() if batch else Lockstep(watched, spec.seed, lambda: None))
-    seed_globals(spec.seed, 2)
-    return policy
+def _with_retries(
+    source: Installed | Submitted,
+    spec: BlockSpec,
+    sandbox: SandboxConfig,
+    scratch: Path | None,
+    play: Play,
+) -> Timed:
+    access = sandbox.access if sandbox.confines(source) else None
+    if access:
+        require_confinement()
+    way, faults = FIRST_WAY, list[MachineFault]()
+    while len(faults) < TRIES:
+        try:
+            outcome = _in_child(
+                StartMessage(source, spec, way, sandbox.limits, access), scratch, play
+            )
+        except MachineFault as fault:
+            faults.append(fault)
+            continue
+        if isinstance(outcome, Timed):
+            return outcome
+        way = outcome
+    last = faults[-1]
+    if not access and isinstance(last, Killed) and len(set(map(str, faults))) == 1:
+        raise MatchFailed(last.failure)  # only an unconfined entrant is able to do that
+    raise last
+
+
+def _in_child(message: StartMessage, scratch: Path | None, play: Play) -> Timed | Way:
+    """The result, or the way to try next. Only a failure in turn is a plain policy's own."""
+    way = message.way
+    with closing(ChildPolicy(message, scratch)) as policy:
+        try:
+            policy.start()
+            results = policy.played_by(play)
+            return Timed(results, policy.seconds)
+        except WrongWay as wrong:
+            return next_way(way, wrong.costly, policy.shared)
+        except MatchFailed as failed:
+            if way is Way.IN_TURN or not policy.plain or message.spec.n_episodes == 1:
+                raise
+            hung = failed.failure.status == "timeout"
+            return next_way(way, costly=False, shared=policy.shared and not hung)

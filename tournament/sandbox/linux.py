@@ -34,7 +34,20 @@ _ALLOWED = {
     "gettimeofday": (96, 169), "times": (100, 153), "getrusage": (98, 165), "sysinfo": (99, 179),
     "uname": (63, 160), "getrandom": (318, 278), "getpid": (39, 172), "gettid": (186, 178),
     "getppid": (110, 173), "getuid": (102, 174), "geteuid": (107, 175), "getgid": (104, 176),
-    "getegid": (108, 177), "exit": (60, 93), "exit_group": (231, 94),
+    "getegid": (108, 177), "exit": (60, 93), "exit_group": (231, 94), "msync": (26, 227),
+    "sendfile": (40, 71), "copy_file_range": (326, 285), "preadv": (295, 69), "pwritev": (296, 70),
+    "fadvise64": (221, 223), "umask": (95, 166), "statfs": (137, 43), "fstatfs": (138, 44),
+    "getcpu": (309, 168), "getgroups": (115, 158), "pause": (34, None),
+}
+# Landlock does not guard these, so they do nothing and report success. Copying a file and opening
+# a database need that, and a process that is alone in its folder loses nothing by it.
+_IGNORED = {
+    "chmod": (90, None), "fchmod": (91, 52), "fchmodat": (268, 53), "fchmodat2": (452, 452),
+    "fchown": (93, 55), "utimensat": (280, 88), "flock": (73, 32),
+}
+_UNSUPPORTED = {
+    "listxattr": (194, 11), "llistxattr": (195, 12), "flistxattr": (196, 13),
+    "fallocate": (285, 47),
 }
 _CHECKED = {
     "open": (2, None), "openat": (257, 56), "clone": (56, 220), "clone3": (435, 435),
@@ -51,7 +64,10 @@ _REMOVE_AND_MAKE = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8  # folders and regular file
 _LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
 _ALLOW, _FAIL_WITH, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
 _CLONE_THREAD = 0x10000
-_HARMLESS_FCNTL = (0, 1, 2, 3, 4, 1030)  # duplicate, get and set flags; not F_SETOWN, which signals
+_HARMLESS_FCNTL = (0, 1, 2, 3, 4, 5, 36, 1030)  # duplicate, flags, ask for locks; not F_SETOWN
+_LOCKING_FCNTL = (6, 7, 37, 38)
+_FROM_OUTSIDE = (1, 9, 15)  # SIGHUP, SIGKILL and SIGTERM, which must mean a fault of the machine
+_KILLING_LIMITS = (0, 15)  # RLIMIT_CPU and RLIMIT_RTTIME, which end in SIGKILL
 _HARMLESS_IOCTL = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 
@@ -66,9 +82,26 @@ def limit_resources(memory: int) -> None:
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+    # Not RLIMIT_AS, which also counts libraries' code, and addresses that are only reserved.
+    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
     cap = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
-    resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+
+
+def is_asleep(pid: int) -> bool:
+    """Whether every thread sleeps by its own wish: none is ready to run, or stopped, or on disk."""
+    try:
+        return all(map(_sleeps, Path(f"/proc/{pid}/task").iterdir()))
+    except OSError:
+        return False
+
+
+def thread_is_asleep(thread: int) -> bool:
+    return _sleeps(Path(f"/proc/self/task/{thread}"))
+
+
+def _sleeps(task: Path) -> bool:
+    return (task / "stat").read_bytes().rpartition(b") ")[2][:1] in b"SZ"
 
 
 def unlinked_bytes(pid: int) -> int:
@@ -144,6 +177,12 @@ def _allow_if(argument: int, values: Iterable[int], mask: int = 0xFFFFFFFF) -> l
     return load + tests + _returning(_FAIL_WITH | errno.EPERM)
 
 
+def _fail_if(argument: int, values: Iterable[int], code: int = errno.EPERM) -> list[Instruction]:
+    """With the code 0, the call does nothing and reports success."""
+    tests = [step for value in values for step in _if_equal(value, _returning(_FAIL_WITH | code))]
+    return [(_LOAD, 0, 0, 16 + 8 * argument), *tests]
+
+
 def call_filter(machine: str, pid: int) -> list[Instruction]:
     """The seccomp program, in classic BPF."""
     column, architecture = _MACHINES[machine]
@@ -154,15 +193,17 @@ def call_filter(machine: str, pid: int) -> list[Instruction]:
         "openat": _allow_if(2, modes, os.O_TRUNC | 3),
         "clone": _allow_if(0, [_CLONE_THREAD], _CLONE_THREAD),
         "clone3": _returning(_FAIL_WITH | errno.ENOSYS),  # its flags are unseen; libc falls back
-        "kill": _allow_if(0, [pid]),
-        "tgkill": _allow_if(0, [pid]),
-        "prlimit64": _allow_if(0, [0]),
-        "fcntl": _allow_if(1, _HARMLESS_FCNTL),
+        "kill": _fail_if(1, _FROM_OUTSIDE) + _allow_if(0, [pid]),
+        "tgkill": _fail_if(2, _FROM_OUTSIDE) + _allow_if(0, [pid]),
+        "prlimit64": _fail_if(1, _KILLING_LIMITS) + _allow_if(0, [0]),
+        "fcntl": _fail_if(1, _LOCKING_FCNTL, 0) + _allow_if(1, _HARMLESS_FCNTL),
         "ioctl": _allow_if(1, _HARMLESS_IOCTL),
     }
+    verdicts |= {name: _returning(_FAIL_WITH) for name in _IGNORED}
+    verdicts |= {name: _returning(_FAIL_WITH | errno.EOPNOTSUPP) for name in _UNSUPPORTED}
     program = [(_LOAD, 0, 0, 4), (_JUMP_IF_EQUAL, 1, 0, architecture), *_returning(_KILL)]
     program.append((_LOAD, 0, 0, 0))
-    for name, numbers in (_ALLOWED | _CHECKED).items():
+    for name, numbers in (_ALLOWED | _CHECKED | _IGNORED | _UNSUPPORTED).items():
         if (number := numbers[column]) is not None:
             program += _if_equal(number, verdicts[name])
     return program + _returning(_FAIL_WITH | errno.EPERM)

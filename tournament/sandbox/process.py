@@ -1,11 +1,10 @@
 """Start a child process, watch its time, memory and output, and leave nothing behind.
 
-The referee reads with plain blocking calls while a thread kills the child at the deadline. Unlike
+The referee reads with plain blocking calls while a thread kills the child at a limit. Unlike
 select() on pipes, that works on every system.
 """
 
 import contextlib
-import math
 import os
 import shutil
 import signal
@@ -13,23 +12,24 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import psutil
 
+from tournament.adapters.own_files import HOME, WORK
 from tournament.contracts.errors import InputError
 from tournament.records.limits import Limits
 from tournament.sandbox import linux
+from tournament.sandbox.clock import TICK_SECONDS, OwnTime, TimeAccounts
 from tournament.sandbox.confinement import SCRATCH_BYTES
+from tournament.sandbox.protocol import CRASH_FILE
 
-START_SECONDS = 60.0
-_POLL_SECONDS = 0.1
+_TICKS_PER_LOOK = 4
+_DISK_FULL_BYTES = 1 << 20
 SCRATCH_ENTRIES = 10_000
-_STACK_BYTES = 8192
+_LAST_BYTES = 8192
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 # Wakes when the referee closes its pipe or dies, even by SIGKILL.
 _UNDERTAKER = 'read _; kill -s KILL -- "-$1"; chmod -R u+rwx "$2"; rm -rf "$2"'
@@ -44,12 +44,13 @@ def _command(module: str, function: str) -> list[str]:
 def _environment(scratch: Path, confined: bool) -> dict[str, str]:
     inherited = {k: v for k, v in os.environ.items() if not confined or k in _NEEDED_TO_START}
     if confined:
-        inherited |= {"HOME": str(scratch), "MPL_IGNORE_SYSTEM_FONTS": "1"}
+        caches = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(scratch / "cache"))
+        inherited |= {"HOME": str(scratch / HOME), "MPL_IGNORE_SYSTEM_FONTS": "1", **caches}
     one_thread = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
     return {
         **inherited,
         **dict.fromkeys(one_thread, "1"),
-        "TMPDIR": str(scratch),
+        "TMPDIR": str(scratch / HOME),
         "MPLBACKEND": "Agg",
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
@@ -86,23 +87,21 @@ def require_confinement() -> None:
 
 
 class Child:
-    """An entrant's process. Set `deadline` (of time.monotonic) before each wait for it."""
+    """An entrant's process, with a scratch folder of its own."""
 
-    def __init__(
-        self, files: Mapping[str, bytes], limits: Limits, confined: bool, parent: Path | None
-    ) -> None:
+    def __init__(self, limits: Limits, confined: bool, parent: Path | None) -> None:
         self._limits = limits
-        self.deadline = time.monotonic() + START_SECONDS
         self.stopped_for: Literal["time", "memory", "scratch"] | None = None
+        self.crash_report = ""
+        """Once it is closed: the stack that Python wrote as it crashed or was stopped."""
+        self.disk_was_full = False
         self._output, self._dropped = bytearray(), 0
         self._closing = threading.Event()
         self._scratch = Path(tempfile.mkdtemp(prefix="tournament-", dir=parent)).resolve()
-        self.folder = self._scratch / "work"
+        self.folder = self._scratch / WORK
         try:
             self.folder.mkdir()
-            for name, content in files.items():
-                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / name).write_bytes(content)
+            (self._scratch / HOME).mkdir()
             self._process = subprocess.Popen(
                 _command("tournament.sandbox.child", "main"),
                 cwd=self.folder,
@@ -128,6 +127,9 @@ class Child:
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         self.requests, self.replies = self._process.stdin, self._process.stdout
+        self._own = psutil.Process(self._process.pid)
+        self.own_time = OwnTime(self._family)
+        self.accounts = TimeAccounts(limits, self.own_time)
         self._threads = [
             threading.Thread(target=job, daemon=True) for job in (self._watch, self._drain)
         ]
@@ -138,7 +140,7 @@ class Child:
         """End the process. Returns its exit code if it went by itself within `grace` seconds."""
         if self._closing.is_set():
             return None
-        self.deadline = math.inf
+        self.own_time.waiting = False
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(grace)
         code = self._process.returncode
@@ -150,6 +152,10 @@ class Child:
         for stream in (self.requests, self.replies):
             with contextlib.suppress(OSError):
                 stream.close()
+        with contextlib.suppress(OSError):
+            self.disk_was_full = shutil.disk_usage(self._scratch).free < _DISK_FULL_BYTES
+            with (self._scratch / CRASH_FILE).open("rb") as report:
+                self.crash_report = report.read(1 << 16).decode("unicode_escape", "replace")
         if self._undertaker:
             self._undertaker.communicate()
         else:
@@ -158,8 +164,8 @@ class Child:
 
     @property
     def last_words(self) -> str:
-        """The end of the output, where Python writes the stack of a crash."""
-        return self._output[-_STACK_BYTES:].decode(errors="replace")
+        """The end of the output, whatever the limit on it is."""
+        return self._output[-_LAST_BYTES:].decode(errors="replace")
 
     @property
     def output(self) -> str:
@@ -171,7 +177,7 @@ class Child:
 
     def _drain(self) -> None:
         assert self._process.stderr is not None
-        room = max(self._limits.output_kb << 10, _STACK_BYTES)
+        room = max(self._limits.output_kb << 10, _LAST_BYTES)
         with self._process.stderr as stream:
             while chunk := os.read(stream.fileno(), 1 << 16):
                 self._output += chunk
@@ -180,12 +186,16 @@ class Child:
                 self._dropped += surplus
 
     def _watch(self) -> None:
-        while not self._closing.wait(_POLL_SECONDS):
-            if time.monotonic() > self.deadline:
+        ticks = 0
+        while not self._closing.wait(TICK_SECONDS):
+            self.own_time.tick()
+            if self.accounts.overdrawn():
                 self.stopped_for = "time"
                 if os.name == "posix":  # faulthandler then prints the line that it is stuck on
                     self._process.send_signal(signal.SIGABRT)
                     self._closing.wait(0.5)
+            elif (ticks := ticks + 1) % _TICKS_PER_LOOK:
+                continue
             elif self._resident() > self._limits.memory_mb << 20:
                 self.stopped_for = "memory"
             elif self._scratch_is_full():
@@ -197,7 +207,7 @@ class Child:
 
     def _family(self) -> list[psutil.Process]:
         """On Windows a virtual environment's python is a launcher, with the real one below it."""
-        own = psutil.Process(self._process.pid)
+        own = self._own
         return [own] if os.name == "posix" else [*own.children(recursive=True), own]
 
     def _resident(self) -> int:

@@ -8,34 +8,43 @@ import json
 import struct
 from dataclasses import asdict, dataclass
 from enum import IntEnum
-from typing import IO
+from itertools import chain
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from tournament.adapters.starting import BlockSpec
+from tournament.adapters.players import BlockSpec
 from tournament.adapters.tracebacks import MAX_REASON, MAX_TRACEBACK
+from tournament.adapters.ways import Way
 from tournament.contracts.arrays import Floats, Ints
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure
 from tournament.records.limits import FileAccess, Limits
 
 _HEADER = struct.Struct("<BQ")
-_ROUND = struct.Struct("<qqq")
+_ROUND = struct.Struct("<qqqq")
 MAX_FAILURE_BYTES = 1 << 20
+CRASH_FILE = "crash.txt"
+"""In the scratch folder: the stack of a crash, which is kept apart from the entrant's output."""
 
 
 class Kind(IntEnum):
     START = 1
-    ROUND = 2
-    END = 3
+    CHOOSE = 2
+    RECOMMEND = 3
+    END = 4
     # From the child:
-    READY = 4
-    IMPORTED = 5
-    STARTED = 6
-    ARMS = 7
-    BETS = 8
-    DONE = 9
-    FAILED = 10
+    READY = 5
+    """It is confined, and none of the entrant's code has run."""
+    LOADED = 6
+    """After the first import: whether the policy is plain, and where it chooses."""
+    STAGE = 7
+    """A Stage, and whether the episodes share an import."""
+    ARMS = 8
+    BETS = 9
+    DONE = 10
+    FAILED = 11
+    WRONG_WAY = 12
 
 
 class BrokenFrame(Exception):
@@ -48,34 +57,54 @@ class StartMessage:
 
     source: Installed | Submitted
     spec: BlockSpec
+    way: Way
     limits: Limits
     access: FileAccess | None
     """None where the child runs unconfined."""
 
 
-@dataclass(frozen=True)
-class Round:
-    """The last round's results, and the episodes that now need a move."""
+class Rewards(NamedTuple):
+    """The rewards that have arrived, each with its arm's new entries in the view."""
+
+    episodes: Ints
+    arms: Ints
+    pulls: Ints
+    rewards: Floats
+    totals: Floats
+    means: Floats
+
+
+class Round(NamedTuple):
+    """What has happened since the last request, and the episodes that now need a move."""
 
     t: int
     live: Ints
     budget: Floats
-    episodes: Ints
-    arms: Ints
-    rewards: Floats
+    context: Floats | None
+    rewards: list[Rewards]
+    """One for each call of update(), of which there may be none or several."""
 
     def encode(self) -> bytes:
-        arrays = self.live, self.budget, self.episodes, self.arms, self.rewards
-        sizes = _ROUND.pack(self.t, len(self.live), len(self.arms))
-        return b"".join([sizes, *(array.tobytes() for array in arrays)])
+        shape = () if self.context is None else self.context.shape
+        counts = [len(each.arms) for each in self.rewards]
+        sizes = self.t, len(self.live), len(counts), len(shape), *counts, *shape
+        arrays = [self.live, self.budget, *chain(*self.rewards)]
+        arrays += [] if self.context is None else [self.context]
+        return b"".join([struct.pack(f"<{len(sizes)}q", *sizes), *(a.tobytes() for a in arrays)])
 
     @classmethod
     def decode(cls, payload: bytes) -> "Round":
-        t, n_live, n_pulls = _ROUND.unpack_from(payload)
-        words = np.frombuffer(payload, np.int64, offset=_ROUND.size)
-        live, budget = words[: 2 * n_live].reshape(2, n_live)
-        episodes, arms, rewards = words[2 * n_live :].reshape(3, n_pulls)
-        return cls(t, live, budget.view(np.float64), episodes, arms, rewards.view(np.float64))
+        t, n_live, n_updates, axes = _ROUND.unpack_from(payload)
+        sizes = struct.unpack_from(f"<{n_updates + axes}q", payload, _ROUND.size)
+        ints = np.frombuffer(payload, np.int64, offset=_ROUND.size + 8 * len(sizes))
+        floats, at, rewards = ints.view(np.float64), 2 * n_live, []
+        for count in sizes[:n_updates]:
+            middle, end = at + 3 * count, at + 6 * count
+            parts = *ints[at:middle].reshape(3, count), *floats[middle:end].reshape(3, count)
+            rewards.append(Rewards._make(parts))
+            at = end
+        context = floats[at:].reshape(sizes[n_updates:]) if axes else None
+        return cls(t, ints[:n_live], floats[n_live : 2 * n_live], context, rewards)
 
 
 def send(stream: IO[bytes], kind: Kind, payload: bytes = b"") -> None:
@@ -105,14 +134,14 @@ def decode_failure(payload: bytes) -> Failure:
     """The child is free to say anything about itself, within bounds."""
     try:
         said = json.loads(payload)
-        status, reason, trace = said["status"], _text(said["reason"]), _text(said["traceback"])
+        status, reason, trace = said["status"], as_text(said["reason"]), as_text(said["traceback"])
         repeatable = bool(said["repeatable"])
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise BrokenFrame from error
-    if status not in ("error", "invalid", "memory"):
+    if status not in ("error", "invalid", "memory", "skipped"):
         raise BrokenFrame
     return Failure(status, reason[: 2 * MAX_REASON], trace[-MAX_TRACEBACK:], repeatable=repeatable)
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     return str(value).encode(errors="replace").decode()

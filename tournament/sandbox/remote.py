@@ -2,170 +2,182 @@
 
 import pickle
 import re
-import signal
-import time
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 import numpy as np
 
-from tournament.adapters.moves import batch_moves
-from tournament.adapters.tracebacks import locate
+from tournament.adapters.players import Stage
+from tournament.adapters.ways import Way, WrongWay
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.errors import InputError
 from tournament.contracts.policy import BatchPolicy, BatchView
-from tournament.records.entrant import Submitted
-from tournament.records.failure import Failure, MatchFailed
+from tournament.provenance.notebooks import in_cells
+from tournament.records.entrant import Installed, Submitted
+from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.sandbox import protocol
-from tournament.sandbox.confinement import SCRATCH_BYTES
-from tournament.sandbox.process import SCRATCH_ENTRIES, Child
-from tournament.sandbox.protocol import BrokenFrame, Kind, Round, StartMessage
+from tournament.sandbox.process import Child
+from tournament.sandbox.protocol import BrokenFrame, Kind, Rewards, Round, StartMessage
+from tournament.sandbox.silence import explain_silence, timeout
 
-RESERVE_SECONDS = 5.0
-"""Time that an entrant may borrow for a slow round. Unused time refills it, but no further."""
-_DECISIONS_PER_START = 10
-_STACK_LINE = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
+Result = TypeVar("Result")
 
 
 class ChildPolicy(BatchPolicy):
-    """One exchange per round for the whole block. Believes nothing that the child says."""
+    """One exchange per round for all live episodes. Believes nothing that the child says."""
 
     def __init__(self, message: StartMessage, scratch: Path | None) -> None:
-        self._message, self._limits = message, message.limits
-        self._when, self._t, self._reserve = "while loading", 0, RESERVE_SECONDS
-        self._pulls = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
-        files = message.source.files if isinstance(message.source, Submitted) else {}
-        self._child = Child(files, message.limits, message.access is not None, scratch)
+        self._message, self._round, self._where, self._failed = message, 0, "", False
+        self._rewards: list[Rewards] = []
+        self._stages = Counter[Stage]()
+        """How often each may still be announced, since each brings more time."""
+        self.plain = False
+        """Whether other ways of playing it exist. False until it has been imported once."""
+        self.shared = message.way.shared
+        try:
+            self._child = Child(message.limits, message.access is not None, scratch)
+        except OSError as error:
+            raise MachineFault(f"its process could not be started ({error})") from None
+        self._accounts = self._child.accounts
+
+    @property
+    def seconds(self) -> float:
+        """The entrant's own time for its decisions."""
+        return self._accounts.played
 
     def start(self) -> None:
         self._hand_over()
-        n_episodes, load_seconds = self._message.spec.n_episodes, self._limits.load_seconds
-        per_episode = _DECISIONS_PER_START * self._limits.decision_ms / 1000
-        # The first import has the load limit; later imports and each start share one more.
-        self._exchange(load_seconds, {Kind.IMPORTED})
-        self._reserve = load_seconds
-        steps = {Kind.IMPORTED, Kind.STARTED, Kind.DONE}
-        for _ in range(2 * n_episodes):
-            kind = self._timed(per_episode, load_seconds, steps)[0]
-            if kind is Kind.DONE:
-                self._reserve = RESERVE_SECONDS
-                return
-            if kind is Kind.STARTED:
-                self._when = "while starting"
-        self._fail(Failure("error", "never finished starting."))
+        self._accounts.begin(Stage.IMPORTING)
+        said = self._await({Kind.LOADED})[1]
+        self.plain = self._accounts.answers_singly = any(said[:1])
+        self._where = said[1:300].decode(errors="replace")
+        count = self._message.spec.n_episodes if self.plain else 1
+        self._stages = Counter({Stage.IMPORTING: count - 1, Stage.STARTING: count})
+        self._await({Kind.DONE})
 
     def choose(self, view: BatchView) -> Ints:
-        self._when, self._t = f"in round {view.t + 1}", view.t + 1
-        rows, n_arms = view.pulls.shape
-        news = Round(view.t, view.episodes, np.asarray(view.budget, np.float64), *self._pulls)
-        request = Kind.ROUND, news.encode()
-        allowance = rows * self._limits.decision_ms / 1000
-        kind, payload = self._timed(allowance, RESERVE_SECONDS, {Kind.ARMS, Kind.BETS}, request)
-        shape = (rows,) if kind is Kind.ARMS else (rows, n_arms)
-        if len(payload) != 8 * rows * (1 if kind is Kind.ARMS else n_arms):
-            self._explain_silence()
-        try:
-            moves = np.frombuffer(payload, np.int64).reshape(shape)
-            return batch_moves(moves, rows, self._message.spec.rules, view.t)
-        except MatchFailed as failed:  # the child checks first, so it has been tampered with
-            self._fail(failed.failure)
+        self._round = view.t + 1
+        return self._ask(Kind.CHOOSE, view, {Kind.ARMS, Kind.BETS})
+
+    def recommend(self, view: BatchView) -> Ints:
+        return self._ask(Kind.RECOMMEND, view, {Kind.ARMS})
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self._pulls = episodes, arms, rewards  # they travel with the next request
+        """They travel with the next request. The view has already changed in place."""
+        view = self._view
+        cells = view.episodes.searchsorted(episodes), arms
+        counts = view.pulls[cells], rewards.copy(), view.totals[cells], view.means[cells]
+        self._rewards.append(Rewards(episodes.copy(), arms.copy(), *counts))
 
-    def finish(self) -> None:
-        news = Round(self._t, np.empty(0, np.int64), np.empty(0), *self._pulls)
-        allowance = len(news.arms) * self._limits.decision_ms / 1000
-        self._timed(allowance, RESERVE_SECONDS, {Kind.DONE}, (Kind.END, news.encode()))
+    def played_by(self, play: Callable[[BatchPolicy, bool], Result]) -> Result:
+        try:
+            result = play(self, self._message.way.in_turn)
+        except MatchFailed as failed:
+            if self._failed:
+                raise
+            illegal = failed.failure  # found by the engine, which knows no more than the move
+            self._fail(replace(illegal, reason=illegal.reason + self._where))
+        self._finish()
+        return result
+
+    def _finish(self) -> None:
+        self._stages = Counter({Stage.CHECKING: 1})
+        nobody = Round(self._round, np.empty(0, np.int64), np.empty(0), None, self._rewards)
+        self._request(Kind.END, nobody, len(self._view.episodes), {Kind.DONE})
 
     def close(self) -> None:
         self._child.close()
 
+    def _fail(self, failure: Failure) -> NoReturn:
+        """End the process, and complete the failure with what only the referee knows."""
+        child, source = self._child, self._message.source
+        child.close()
+        self._failed = True
+        if child.disk_was_full:
+            raise MachineFault("the disk for temporary files is full")
+        folder = re.compile(re.escape(str(child.folder)) + r"[/\\]")
+        files = source.files if isinstance(source, Submitted) else {}
+        texts = failure.reason, failure.traceback, child.output
+        reason, trace, output = (in_cells(folder.sub("", text), files) for text in texts)
+        played = self._round > 0
+        raise MatchFailed(
+            Failure(failure.status, reason, trace, output, failure.repeatable, played)
+        )
+
     def _hand_over(self) -> None:
         """Until the child is ready no entrant's code has run, so a fault is not the entrant's."""
-        message = self._message
-        if isinstance(message.source, Submitted):
-            message = replace(message, source=replace(message.source, files={}))
         try:
-            protocol.send(self._child.requests, Kind.START, pickle.dumps(message))
+            self._child.own_time.waiting = True
+            protocol.send(self._child.requests, Kind.START, pickle.dumps(self._message))
             protocol.receive(self._child.replies, 0)
         except BrokenFrame:
             self._child.close(grace=1)
             cause = self._child.last_words.strip().rpartition("\n")[2] or "it gave no reason"
-            raise InputError(f"a process for an entrant could not be started: {cause}") from None
+            raise MachineFault(f"its process could not be started ({cause})") from None
 
-    def _timed(
-        self,
-        allowance: float,
-        full_reserve: float,
-        expected: set[Kind],
-        request: tuple[Kind, bytes] | None = None,
-    ) -> tuple[Kind, bytes]:
-        began = time.monotonic()
-        reply = self._exchange(allowance + self._reserve, expected, request)
-        spent = time.monotonic() - began
-        self._reserve = min(self._reserve + allowance - spent, full_reserve)
-        if self._reserve < 0:  # the watchdog looks only now and then
-            self._fail(self._timeout(""))
-        return reply
+    def _ask(self, kind: Kind, view: BatchView, expected: set[Kind]) -> Ints:
+        self._view, (rows, n_arms) = view, view.pulls.shape
+        if view.t <= 1:
+            begins = view.t == 0 and self._message.way.in_turn
+            self._stages = Counter([Stage.IMPORTING, Stage.STARTING] * begins)
+        context = None if view.context is None else np.asarray(view.context, np.float64)
+        budget = np.asarray(view.budget, np.float64)
+        news = Round(view.t, view.episodes, budget, context, self._rewards)
+        kind, payload = self._request(kind, news, rows, expected)
+        if len(payload) != 8 * rows * (1 if kind is Kind.ARMS else n_arms):
+            self._explain_silence()
+        moves = np.frombuffer(bytearray(payload), np.int64)
+        return moves if kind is Kind.ARMS else moves.reshape(rows, n_arms)
 
-    def _exchange(
-        self, seconds: float, expected: set[Kind], request: tuple[Kind, bytes] | None = None
+    def _request(
+        self, kind: Kind, news: Round, decisions: int, expected: set[Kind]
     ) -> tuple[Kind, bytes]:
-        spec, child = self._message.spec, self._child
+        self._rewards = []
+        self._accounts.begin(Stage.PLAYING)
+        self._accounts.allow(decisions)
+        return self._await(expected, (kind, news.encode()))
+
+    def _await(
+        self, expected: set[Kind], request: tuple[Kind, bytes] | None = None
+    ) -> tuple[Kind, bytes]:
+        spec, child, clock = self._message.spec, self._child, self._child.own_time
         at_most = max(8 * spec.n_episodes * spec.rules.n_arms, protocol.MAX_FAILURE_BYTES)
-        child.deadline = time.monotonic() + seconds
+        clock.waiting = True
         try:
             if request:
                 protocol.send(child.requests, *request)
-            kind, payload = protocol.receive(child.replies, at_most)
+            while True:
+                kind, payload = protocol.receive(child.replies, at_most)
+                clock.frames += 1
+                if kind is not Kind.STAGE:
+                    break
+                self._change_stage(payload)
+            clock.waiting = False
             if kind is Kind.FAILED:
                 self._fail(protocol.decode_failure(payload))
         except BrokenFrame:
             self._explain_silence()
-        child.deadline = float("inf")
+        if kind is Kind.WRONG_WAY and self.plain and self._message.way is not Way.IN_TURN:
+            raise WrongWay(costly=any(payload))
         if kind not in expected:
             self._explain_silence()
+        if kind in (Kind.LOADED, Kind.DONE) and self._accounts.overdrawn():  # between two ticks
+            self._fail(timeout(self._accounts.stage, self._round, "", self._message.limits))
         return kind, payload
 
+    def _change_stage(self, payload: bytes) -> None:
+        if len(payload) != 2 or payload[0] not in list(Stage):
+            raise BrokenFrame
+        stage, self.shared = Stage(payload[0]), bool(payload[1])
+        if stage not in (Stage.BUSY, Stage.PLAYING):
+            if self._stages[stage] <= 0:
+                raise BrokenFrame
+            self._stages[stage] -= 1
+        if stage is not Stage.BUSY:
+            self._accounts.begin(stage)
+
     def _explain_silence(self) -> NoReturn:
-        code, stopped_for = self._child.close(grace=1), self._child.stopped_for
-        stack = self._child.last_words.rpartition("Current thread")[2]
-        where = locate([(file, int(line)) for file, line in _STACK_LINE.findall(stack)][::-1])
-        at = self._when + where
-        if stopped_for == "time":
-            self._fail(self._timeout(where))
-        if stopped_for == "memory":
-            self._fail(Failure("memory", f"used more than {self._limits.memory_mb} MB {at}."))
-        if stopped_for == "scratch":
-            reason = f"wrote more than {SCRATCH_BYTES >> 20} MB or {SCRATCH_ENTRIES:,} files {at}."
-            self._fail(Failure("memory", reason))
-        if code is None:
-            reason = f"wrote to the referee's channel {at}. Use only files that you opened."
-            self._fail(Failure("error", reason))
-        if code >= 0:
-            reason = f"ended its process with exit code {code} {at}. Return a move instead."
-            self._fail(Failure("error", reason))
-        name = signal.strsignal(-code) or f"signal {-code}"
-        # SIGKILL comes from outside, as when the whole machine is short of memory.
-        self._fail(Failure("error", f"crashed ({name}) {at}.", repeatable=code != -9))
-
-    def _timeout(self, where: str) -> Failure:
-        if self._t:
-            limit = f"{self._limits.decision_ms:g} ms per decision"
-            advice = "Look for an endless loop or a wait"
-        else:
-            limit = f"{self._limits.load_seconds:g} s"
-            advice = "Put script code under `if __name__ == '__main__':`"
-        reason = f"ran out of time {self._when}{where}; the limit is {limit}. {advice}."
-        return Failure("timeout", reason, repeatable=False)
-
-    def _fail(self, failure: Failure) -> NoReturn:
-        self._child.close()
-        folder = re.compile(re.escape(str(self._child.folder)) + r"[/\\]")
-        texts = failure.reason, failure.traceback, self._child.output
-        reason, trace, output = (folder.sub("", text) for text in texts)
-        raise MatchFailed(
-            Failure(failure.status, reason, trace, output, failure.repeatable, self._t > 0)
-        )
+        installed = isinstance(self._message.source, Installed)
+        self._fail(explain_silence(self._child, self._round, self._message.limits, installed))

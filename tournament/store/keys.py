@@ -19,7 +19,13 @@ def _hash(*parts: object) -> str:
 def code_digest(source: Source) -> str:
     """Of an entrant's code and parameters; not of its name, nor of where its files lie."""
     if isinstance(source, Submitted):
-        return _hash(digest_files(source.files), source.file, source.class_name)
+        return _hash(
+            digest_files(source.files),
+            source.file,
+            source.class_name,
+            source.parameters,
+            digest_files({"": source.adapter or b""}),
+        )
     return _hash(source.token if source.kind == "in-memory" else asdict(source))
 
 

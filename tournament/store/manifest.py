@@ -74,8 +74,11 @@ def save(store: Store, manifest: RunManifest) -> None:
 def _storable(store: Store, source: Any) -> Any:
     if isinstance(source, Submitted):
         keys = {name: store.save_file(content) for name, content in source.files.items()}
-        return replace(source, files=keys)  # type: ignore[arg-type]
-    return replace(source, policy=None) if isinstance(source, InMemory) else source
+        adapter = source.adapter and source.adapter.decode(errors="replace")
+        return replace(source, files=keys, adapter=adapter)  # type: ignore[arg-type]
+    if isinstance(source, InMemory):
+        return {"token": source.token, "kind": source.kind}
+    return source
 
 
 def latest(store: Store) -> RunManifest:

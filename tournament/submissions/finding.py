@@ -1,19 +1,22 @@
 """Find the policy in a submission by reading its source. Nothing is imported."""
 
-import ast
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from tournament.adapters.interfaces import CHOOSING_METHODS, HOW_TO_BE_A_POLICY
 from tournament.provenance.imports import parse
+from tournament.provenance.notebooks import BadNotebook, as_python, in_cells, is_notebook
 from tournament.records.entrant import Submitted, Unplayable
 from tournament.records.failure import Failure
+from tournament.submissions.definitions import Definition, Family, definitions
+from tournament.submissions.other_interfaces import fitting, unknown_interface
 
 _RESUBMITTED = re.compile(r"(-[1-9]\d*| ?\(\d+\))(?=\.py$)")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _DOWNLOADED = re.compile(r"_assignsubmission_|_\d+_\d+_")
-_NOT_POLICIES = {"Game", "Scenario", "Metric"}
+_CHOOSES = re.compile(rf"def\s+({'|'.join(CHOOSING_METHODS)})\b".encode())
 
 
 @dataclass(frozen=True)
@@ -30,36 +33,52 @@ class Choice:
     def parse(cls, text: str) -> "Choice":
         file, colon, class_name = text.replace("\\", "/").removeprefix("./").rpartition(":")
         return (
-            cls(class_name) if not colon and class_name.endswith(".py") else cls(file, class_name)
+            cls(class_name)
+            if not colon and class_name.endswith((".py", ".ipynb"))
+            else cls(file, class_name)
         )
 
 
-@dataclass(frozen=True)
-class _Class:
-    file: str
-    name: str
-    bases: tuple[str, ...]
-    methods: dict[str, bool]
-    """Whether each method has a real body."""
-    extends_product: bool
+def find_policy(
+    files: dict[str, bytes], choice: Choice, adapter: bytes | None = None
+) -> Submitted | Unplayable:
+    """A notebook counts only where the .py files hold no policy, or where `choice` names it."""
+    scripts = as_python({name: text for name, text in files.items() if not is_notebook(name)})
+    found = _find(scripts, choice, adapter)
+    notebooks = {name for name in files if is_notebook(name)}
+    has_own = any(mentions_policy(text) for name, text in scripts.items() if _is_source(name))
+    if not notebooks or isinstance(found, Submitted) or (has_own and not is_notebook(choice.file)):
+        return found
+    try:
+        scripts = as_python(files)
+    except BadNotebook as error:
+        return _refusal(str(error))
+    found = _find(scripts, replace(choice, file=re.sub(r"ipynb$", "py", choice.file)), adapter)
+    if isinstance(found, Unplayable):
+        return _refusal(in_cells(found.failure.reason, scripts))
+    return found
 
-    def __str__(self) -> str:
-        return f"{self.file}:{self.name}"
+
+def _is_source(name: str) -> bool:
+    return name.lower().endswith(".py")
 
 
-def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayable:
-    sources = [name for name in sorted(files) if name.lower().endswith(".py")]
+def _find(files: dict[str, bytes], choice: Choice, adapter: bytes | None) -> Submitted | Unplayable:
+    sources = list(filter(_is_source, sorted(files)))
     wanted = _matching(sources, choice.file) if choice.file else sources
     if not wanted:
         return _refusal(_nothing_to_run(files, sources, choice))
-    classes: list[_Class] = []
+    defined: list[Definition] = []
     broken = {}
     for name in sources:
         try:
-            classes += _classes(name, parse(files[name], name))
+            defined += definitions(name, parse(files[name], name))
         except SyntaxError as error:
             broken[name] = error
-    found = _candidates(classes, wanted, choice, files)
+    family = Family([each for each in defined if not each.function])
+    # Of two definitions in one file, Python keeps the later.
+    considered = list({(d.file, d.name): d for d in defined if d.file in wanted}.values())
+    found = _distinct(_candidates(considered, family, choice, adapter), files)
     # A file that cannot be read may be the real hand-in, beside an older copy that can.
     suspects = [n for n in broken if n in wanted and (not found or mentions_policy(files[n]))]
     if suspects:
@@ -68,8 +87,10 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
             f"has a syntax error ({suspects[0]}, line {fault.lineno or 1}): {fault.msg}. "
             "Fix that line."
         )
+    if len(found) == 1 and not adapter and _needs_adapter(found[0], family):
+        return _refusal(unknown_interface(found, family))
     if len(found) == 1:
-        return Submitted(files, found[0].file, found[0].name)
+        return Submitted(files, found[0].file, found[0].name, adapter)
     if len({c.file.partition("/")[0] for c in found if _DOWNLOADED.search(c.file)}) > 1:
         return _refusal("looks like a whole class's download. Enter that with --submissions.")
     if found:
@@ -79,18 +100,24 @@ def find_policy(files: dict[str, bytes], choice: Choice) -> Submitted | Unplayab
         )
     if choice.class_name:
         if len(wanted) == 1 and choice.class_name.encode() in files[wanted[0]]:
-            return Submitted(files, wanted[0], choice.class_name)  # imported, or made at run time
-        others = _some([str(c) for c in classes]) or "none"
+            return Submitted(files, wanted[0], choice.class_name, adapter)  # imported, or made
+        others = _some([str(each) for each in defined if adapter or not each.function]) or "none"
         return _refusal(f"has no class {choice}. Its classes: {others}.")
-    if baseless := [c for c in classes if c.file in wanted and "choose" in c.methods]:
+    if adapter:
+        others = _some(list(map(str, considered))) or "none"
         return _refusal(
-            f"has no policy: {baseless[0]} needs a base class. After `from tournament import "
-            f"Policy`, write `class {baseless[0].name}(Policy):`."
+            f"has nothing that the adapter fits. Name it with --entry. Its definitions: {others}."
         )
     return _refusal(
-        f"has no policy in {_some(wanted)}. Write a class that derives from tournament.Policy "
-        "and has a choose() method, or one with give_pull() and get_reward()."
+        unknown_interface(considered, family)
+        or f"has no policy in {_some(wanted)}. {HOW_TO_BE_A_POLICY}"
     )
+
+
+def _needs_adapter(found: Definition, family: Family) -> bool:
+    """A class that was named, and that has no base from which a known interface could come."""
+    known = family.plays(found) or family.may_play(found) or set(found.bases) - {"object"}
+    return not known and bool(unknown_interface([found], family))
 
 
 def restored(name: str) -> str:
@@ -118,31 +145,28 @@ def _some(names: list[str]) -> str:
 def _nothing_to_run(files: Mapping[str, bytes], sources: list[str], choice: Choice) -> str:
     if sources:
         return f"has no file {choice.file}. Its Python files: {_some(sources)}."
-    if notebooks := [name for name in files if name.endswith(".ipynb")]:
-        return f"is a notebook ({notebooks[0]}). Export it as a .py file, and hand that in."
     held = f", only {_some(sorted(files))}" if files else ""
-    return f"has no Python file{held}. Hand in a .py file, a .zip or a .tar.gz."
+    return f"has no Python file{held}. Hand in a .py file, a notebook, a .zip or a .tar.gz."
 
 
 def mentions_policy(source: bytes) -> bool:
-    return bool(re.search(rb"def\s+(choose|index|give_pull|getReward)\b", source))
+    return bool(_CHOOSES.search(source))
 
 
 def _candidates(
-    classes: list[_Class], wanted: list[str], choice: Choice, files: Mapping[str, bytes]
-) -> list[_Class]:
-    family = _Family(classes)
-    # Of two definitions in one file, Python keeps the later.
-    considered = list({(c.file, c.name): c for c in classes if c.file in wanted}.values())
+    considered: list[Definition], family: Family, choice: Choice, adapter: bytes | None
+) -> list[Definition]:
     if choice.class_name:
-        found = [c for c in considered if c.name == choice.class_name]
-    else:
-        found = [c for c in considered if family.plays(c)] or [
-            c for c in considered if c.extends_product
-        ]
+        return [each for each in considered if each.name == choice.class_name]
+    if adapter:
+        return fitting(adapter, considered, family)
+    return list(filter(family.plays, considered)) or list(filter(family.may_play, considered))
+
+
+def _distinct(found: list[Definition], files: Mapping[str, bytes]) -> list[Definition]:
     found = [c for c in found if not _TEST_FILE.search(c.file)] or found
     # Identical copies of a folder are one hand-in; the shallowest stands for them.
-    distinct: dict[object, _Class] = {}
+    distinct: dict[object, Definition] = {}
     for c in sorted(found, key=lambda c: (c.file.count("/"), len(c.file), c.file)):
         distinct.setdefault((c.name, _lines(files[c.file]), _siblings(c.file, files)), c)
     return sorted(distinct.values(), key=str)
@@ -157,65 +181,3 @@ def _siblings(file: str, files: Mapping[str, bytes]) -> frozenset[bytes]:
     paths = [PurePosixPath(name) for name in files if name.endswith(".py") and name != file]
     beside = [path for path in paths if path.parent == PurePosixPath(file).parent]
     return frozenset(_lines(files[str(p)]) for p in beside if p.stem.encode() in files[file])
-
-
-class _Family:
-    """Inheritance among a submission's own classes, matched by name."""
-
-    def __init__(self, classes: list[_Class]) -> None:
-        self._anywhere = {c.name: c for c in classes}
-        self._in_file = {(c.file, c.name): c for c in classes}
-
-    def plays(self, cls: _Class) -> bool:
-        lineage = [cls]
-        for member in lineage:
-            for base in member.bases:
-                parent = self._in_file.get((member.file, base)) or self._anywhere.get(base)
-                if parent and parent not in lineage and len(lineage) < 50:
-                    lineage.append(parent)
-        methods = {name: real for c in reversed(lineage) for name, real in c.methods.items()}
-        ours = any(c.extends_product for c in lineage)
-        return bool(
-            (ours and (methods.get("choose") or methods.get("index")))
-            or (methods.get("give_pull") and "get_reward" in methods)
-            or (methods.get("choice") and "getReward" in methods)
-        )
-
-
-def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Those that run on import."""
-    for node in body:
-        yield node
-        if isinstance(node, ast.Try) or (
-            isinstance(node, ast.If) and "__name__" not in map(_last_name, ast.walk(node.test))
-        ):
-            yield from _statements(node.body + node.orelse)
-
-
-def _last_name(node: ast.AST) -> str:
-    return getattr(node, "id", None) or getattr(node, "attr", "")
-
-
-def _classes(file: str, tree: ast.Module) -> Iterator[_Class]:
-    ours = {"Policy", "BatchPolicy", "IndexPolicy"}
-    for node in _statements(tree.body):
-        if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tournament"):
-            ours |= {a.asname or a.name for a in node.names if a.name not in _NOT_POLICIES}
-        if isinstance(node, ast.ClassDef):
-            bases = tuple(map(_last_name, node.bases))
-            functions = [item for item in node.body if isinstance(item, ast.FunctionDef)]
-            methods = {function.name: _has_body(function) for function in functions}
-            yield _Class(file, node.name, bases, methods, not ours.isdisjoint(bases))
-
-
-def _has_body(function: ast.FunctionDef) -> bool:
-    """False for a stub: only a docstring, `pass`, `...` or `raise NotImplementedError`."""
-
-    def is_filler(node: ast.stmt) -> bool:
-        if isinstance(node, ast.Raise):
-            return "NotImplementedError" in map(_last_name, ast.walk(node))
-        return isinstance(node, ast.Pass) or (
-            isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        )
-
-    return not all(map(is_filler, function.body))

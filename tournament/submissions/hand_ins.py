@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from tournament.contracts.errors import InputError
-from tournament.provenance.imports import neighbours
+from tournament.provenance.imports import enclosing_package, neighbours
+from tournament.provenance.notebooks import BadNotebook, as_python, is_notebook
 from tournament.records.entrant import Entrant, Student, Submitted, Unplayable
 from tournament.records.failure import Failure
 from tournament.submissions import archives
@@ -24,7 +25,7 @@ DOWNLOAD = Bounds(megabytes=20_000, entries=1_000_000)
 MAX_ARCHIVES = 20
 MAX_PATH_BYTES = 240
 
-_REPORT = re.compile(r"\.(pdf|docx?|pptx?|odt|ipynb|html?|png|jpe?g|gif|mp4|mov|rar|7z|pyc)$", re.I)
+_REPORT = re.compile(r"\.(pdf|docx?|pptx?|odt|html?|png|jpe?g|gif|mp4|mov|rar|7z|pyc)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ def enter_paths(
         if not path.exists():
             raise InputError(f"{path}: there is no such file or folder.")
         name = archives.clean(path.resolve().name if path.is_dir() else archives.stem(path.name))
-        if path.suffix.lower() == ".py" and path.is_file():
+        if path.suffix.lower() in (".py", ".ipynb") and path.is_file():
             choice = Choice(archives.clean(path.name), choice.class_name)
         with ExitStack() as stack:
             source = _source(partial(_list_path, path, off_limits), choice, stack)
@@ -74,7 +75,7 @@ def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
     """A folder's files, or a file and the modules beside it that it imports."""
 
     def allowed(other: Path) -> bool:
-        return other.resolve() not in off_limits
+        return other.resolve() not in off_limits - {path.resolve()}
 
     def package(folder: Path) -> list[Entry]:
         entries = archives.list_folder(folder, ONE_ARCHIVE, allowed)
@@ -86,12 +87,21 @@ def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
         return package(path)
     if path.is_dir():
         return archives.list_folder(path, ONE_ARCHIVE, allowed)
+    if top := enclosing_package(path.resolve()):
+        return package(top)
     entries = [archives.file_entry(path.resolve(), path.name)]
-    for helper in neighbours(path, allowed) if path.suffix == ".py" else ():
+    for helper in neighbours(path, allowed, _code) if path.suffix in (".py", ".ipynb") else ():
         entries += (
             package(helper) if helper.is_dir() else [archives.file_entry(helper, helper.name)]
         )
     return entries
+
+
+def _code(path: Path) -> bytes:
+    try:
+        return b"\n".join(as_python({path.name: path.read_bytes()}).values())
+    except (BadNotebook, OSError):  # it fails when it is read in earnest
+        return b""
 
 
 def enter_class(
@@ -130,13 +140,15 @@ def _source(
         with archives.reading():
             entries = _unpacked(listing(), stack)
             kept = [entry for entry in entries if not _REPORT.search(entry.parts[-1])]
+            if sum(entry.size for entry in kept) > KEPT.megabytes << 20:  # as with many pictures
+                kept = [entry for entry in kept if not is_notebook(entry.parts[-1])] or kept
             largest = max(kept, key=lambda entry: entry.size, default=None)
             with _naming("Its largest file is", largest):
                 KEPT.check(sum(entry.size for entry in kept), len(kept))
             files = _read(kept)
     except UnreadableHandIn as error:
         return Unplayable(Failure("error", str(error)))
-    if not any(name.lower().endswith(".py") for name in files):
+    if not any(name.lower().endswith((".py", ".ipynb")) for name in files):
         files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
     return find_policy(files, choice)
 
@@ -209,10 +221,11 @@ def _read(entries: list[Entry]) -> dict[str, bytes]:
 
 
 def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
-    """Less the folders that hold everything, unless the code imports them by name."""
+    """Less the folders that hold everything, unless the code imports or opens them by name."""
     while len(tops := {name.partition("/")[:2] for name in files}) == 1:
         folder, slash = tops.pop()
-        imported = re.compile(rb"(from|import)\s+" + re.escape(folder.encode()) + rb"[\s.]")
+        name = re.escape(folder.encode())
+        imported = re.compile(rb"(from|import)\s+%b[\s.]|[\"'](\./)?%b[/\"']" % (name, name))
         code = (content for name, content in files.items() if name.endswith(".py"))
         if not slash or f"{folder}/__init__.py" in files or any(map(imported.search, code)):
             break

@@ -1,20 +1,18 @@
-"""A short trial of one entrant under the real rules, in every game."""
+"""A short trial of one entrant under the real rules."""
 
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from tournament.catalog.discovery import discover
 from tournament.catalog.lineup import line_up
 from tournament.catalog.policies import PolicyChoice, choose_policies
-from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import Settings
 from tournament.contracts.arrays import Ints
 from tournament.contracts.game import Metric
-from tournament.engine.referee import Task, referee
+from tournament.engine.referee import Task, referee, timed_referee
+from tournament.engine.rounds import Observer
 from tournament.records.entrant import Entrant, Source
 from tournament.records.failure import Failure
 from tournament.records.limits import SandboxConfig
@@ -25,8 +23,9 @@ from tournament.submissions.hand_ins import HandIn
 
 BASELINES = ("random", "ucb1", "thompson")
 MAX_HORIZON = 1500
+MAX_SCENARIOS = 12
 _EPISODES = (4, 16, 64, 256)
-_SECONDS_PER_GAME = 2.8
+_SECONDS_PER_GAME = 2.0
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Trial:
 
 
 def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
-    """One per game, on the settings' own scenario for it if there is one."""
+    """On the scenarios that the settings name, or else on one for each game that a run plays."""
     catalog = discover()
     settings = replace(settings, paths=[], submissions=[], policies=[], episodes=None)
     if isinstance(target, Path) or (isinstance(target, str) and _is_path(target)):
@@ -61,15 +60,15 @@ def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     lineup = line_up(settings)
     (entrant,) = lineup.entrants
     baselines = choose_policies(catalog, BASELINES)
-    by_game: dict[str, ResolvedScenario] = {}
-    for scenario in (*lineup.scenarios, *choose_scenarios(catalog, None, None)):
-        by_game.setdefault(
-            scenario.game_name, replace(scenario, horizon=min(scenario.horizon, MAX_HORIZON))
-        )
-    for scenario in by_game.values():
+    by_rules: dict[object, ResolvedScenario] = {}
+    for scenario in lineup.scenarios:
+        short = replace(scenario, horizon=min(scenario.horizon, MAX_HORIZON))
+        by_rules.setdefault(short.rules if settings.scenarios else short.game_name, short)
+    for scenario in list(by_rules.values())[:MAX_SCENARIOS]:
         trial = _trial(entrant, scenario, lineup.sandbox, baselines)
         yield trial
-        if trial.failure and (trial.failure.status == "timeout" or not trial.failure.saw_rewards):
+        fault = trial.failure
+        if fault and not fault.skipped and (fault.status == "timeout" or not fault.saw_rewards):
             return  # it would be the same, or as slow, in every game
 
 
@@ -83,24 +82,18 @@ def _trial(
     entrant: Entrant, scenario: ResolvedScenario, sandbox: SandboxConfig, baselines: list[Entrant]
 ) -> Trial:
     """A few episodes to learn its speed, and then as many as fit in the time."""
-    scenario = replace(scenario, episodes=_EPISODES[0])
-    result, seconds, decisions = _timed(scenario, entrant.source, sandbox)
-    fitting = [
-        n for n in _EPISODES[1:] if seconds / decisions * n * scenario.horizon < _SECONDS_PER_GAME
-    ]
+    whole, scenario = scenario, replace(scenario, episodes=min(_EPISODES[0], scenario.episodes))
+    result, ms, seconds = _timed(scenario, entrant.source, sandbox)
+    fitting = [n for n in _EPISODES[1:] if seconds / scenario.episodes * n < _SECONDS_PER_GAME]
+    if ms > sandbox.limits.decision_ms:  # whether the reserve covers that, only a real block shows
+        fitting = [whole.episodes]
     if isinstance(result, EpisodeResults) and fitting:
-        scenario = replace(scenario, episodes=min(fitting[-1], scenario.block_size))
-        result, seconds, decisions = _timed(scenario, entrant.source, sandbox)
-    ms, limit = 1000 * seconds / decisions, sandbox.limits.decision_ms
-    if isinstance(result, EpisodeResults) and ms > limit:  # a short trial fits in the time reserve
-        reason = f"takes {ms:.1f} ms per decision; the limit is {limit:g} ms. Make it faster."
-        result = Failure("timeout", reason)
+        scenario = replace(scenario, episodes=min(fitting[-1], whole.episodes, whole.block_size))
+        result, ms, _ = _timed(scenario, entrant.source, sandbox)
     if isinstance(result, Failure):
         return Trial(entrant, scenario, result, ms, {})
     trial = Trial(entrant, scenario, None, ms, {})
-    others = {
-        baseline.name: _timed(scenario, baseline.source, sandbox)[0] for baseline in baselines
-    }
+    others = {each.name: referee(Task(scenario, each.source, 0, 0, sandbox)) for each in baselines}
     for name, played in {"": result, **others}.items():
         if isinstance(played, EpisodeResults):
             trial.scores[name] = float(played.metrics[trial.metric.name].mean())
@@ -109,13 +102,19 @@ def _trial(
 
 def _timed(
     scenario: ResolvedScenario, source: Source, sandbox: SandboxConfig
-) -> tuple[EpisodeResults | Failure, float, int]:
-    """The result, and the seconds and the decisions after the first round."""
-    times, decisions = [], []
+) -> tuple[EpisodeResults | Failure, float, float]:
+    """The result, the entrant's own milliseconds per decision, and the seconds of the rounds."""
+    rounds: list[tuple[float, int]] = []
 
     def observe(t: int, episodes: Ints, *_: object) -> None:
-        times.append(time.perf_counter())
-        decisions.append(1 + int(np.count_nonzero(episodes[1:] != episodes[:-1])))
+        rounds.append((time.perf_counter(), len(set(episodes.tolist()))))
 
-    result = referee(Task(scenario, source, 0, 0, sandbox), observe)
-    return result, times[-1] - times[0] if times else 0.0, max(sum(decisions[1:]), 1)
+    def watch() -> Observer:
+        rounds.clear()
+        return observe
+
+    outcome = timed_referee(Task(scenario, source, 0, 0, sandbox), watch)
+    if isinstance(outcome, Failure):
+        return outcome, 0.0, 0.0
+    decisions = sum(count for _, count in rounds)
+    return outcome.results, 1000 * outcome.seconds / decisions, rounds[-1][0] - rounds[0][0]

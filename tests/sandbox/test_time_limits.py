@@ -1,0 +1,140 @@
+"""An entrant pays for its own time, and for no fault of the machine."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from support import board, eventually, needs_confinement, policy_file, run, tiny
+from tournament import InputError, Policy
+from tournament.adapters.players import Stage
+from tournament.records.limits import Limits
+from tournament.sandbox import process
+from tournament.sandbox.clock import TimeAccounts
+
+pytestmark = needs_confinement
+TIGHT = {"reserve_seconds": 0.25}
+SHORT = [tiny(episodes=2, horizon=60)]
+THREE_MS = """
+    open('playing', 'w').close()
+    end = time.process_time() + 0.003
+    while time.process_time() < end: pass
+    return 0
+"""
+
+
+@pytest.fixture
+def meddle(monkeypatch):
+    """Do something to the first few entrants' processes, once each has begun to play."""
+    start, threads = process.Child.__init__, []
+
+    def meddle(action, times=1):
+        def act(child):
+            eventually((child.folder / "playing").exists)
+            action(psutil.Process(child._process.pid))
+
+        def started(child, *arguments):
+            start(child, *arguments)
+            if len(threads) < times:
+                threads.append(threading.Thread(target=act, args=[child]))
+                threads[-1].start()
+
+        monkeypatch.setattr(process.Child, "__init__", started)
+        return threads
+
+    yield meddle
+    for thread in threads:
+        thread.join()
+
+
+def play_once(**options):
+    return run(policy_file("a.py", THREE_MS), scenarios=SHORT, limits=TIGHT, **options)
+
+
+def test_waiting_for_a_core_is_free(meddle):
+    core = psutil.Process().cpu_affinity()[:1]
+    with ExitStack() as stack:
+
+        def crowd(entrant):
+            entrant.cpu_affinity(core)
+            for _ in range(3):
+                busy = subprocess.Popen(
+                    [sys.executable, "-c", "while 1: pass"], start_new_session=True
+                )
+                stack.callback(busy.wait)
+                stack.callback(busy.kill)
+                psutil.Process(busy.pid).cpu_affinity(core)
+
+        crowded = meddle(crowd, times=1)
+        results = run(policy_file("a.py", THREE_MS), scenarios=[tiny(episodes=1)], limits=TIGHT)
+        crowded[0].join()
+    assert results.failures == {}
+
+
+def test_a_suspended_entrant_loses_no_time(meddle):
+    meddle(lambda entrant: (entrant.suspend(), time.sleep(1), entrant.resume()))
+    assert play_once(episodes=1).failures == {}
+
+
+def test_a_process_that_is_killed_from_outside_is_started_again(meddle):
+    quiet = board(play_once(store="quiet")).score["a"]
+    killers = meddle(psutil.Process.kill, times=2)
+    assert board(play_once()).score["a"] == quiet
+    assert len(killers) == 2
+
+
+def test_a_machine_that_keeps_failing_ends_the_run_and_marks_nobody(meddle):
+    meddle(psutil.Process.terminate, times=3)
+    with pytest.raises(InputError, match=r"no fault of the entrants.*was killed"):
+        play_once(policies=["random"])
+    again = play_once(policies=["random"])
+    assert (again.failures, again.blocks_reused) == ({}, 1)
+
+
+def test_a_failed_start_is_tried_again(monkeypatch):
+    command, commands = process._command, iter([["/no/such/python"], ["false"]])
+    process.require_confinement()
+    monkeypatch.setattr(process, "_command", lambda *a: next(commands, None) or command(*a))
+    assert play_once(episodes=1).failures == {}
+
+
+def test_an_unconfined_entrant_that_kills_itself_fails_alone():
+    results = run(policy_file("a.py", "os.kill(os.getpid(), 9)"), trust=True)
+    assert "killed its own process" in results.failures["tiny", "a"].reason
+
+
+def test_the_blocks_of_a_worker_that_dies_are_played_by_another(tmp_path):
+    marker = str(tmp_path / "died")
+
+    class Fatal(Policy):
+        def choose(self, view):
+            if not os.path.exists(marker):  # noqa: PTH110
+                os.mkdir(marker)  # noqa: PTH102
+                os.kill(os.getpid(), signal.SIGKILL)
+            return 0
+
+    assert run(policies=[Fatal, "random"], jobs=2).failures == {}
+
+
+def test_unused_time_refills_the_reserve_but_never_enlarges_it():
+    clock = SimpleNamespace(now=0.0, frames=0, waiting=True)
+    clock.read = lambda: clock.now
+    accounts = TimeAccounts(Limits(), clock)
+    accounts.begin(Stage.PLAYING)
+
+    def overdrawn_after(seconds, decisions):
+        accounts.allow(decisions)
+        clock.now += seconds
+        return accounts.overdrawn()
+
+    assert not overdrawn_after(4.9, 0)
+    assert not any(overdrawn_after(0, 200) for _ in range(100))
+    assert not overdrawn_after(5.9, 0)  # the reserve, and the last round's 1 s
+    assert overdrawn_after(0.2, 0)
