@@ -23,6 +23,9 @@ benchmark: .venv/installed
 	$(BIN)/python benchmarks/speed.py
 
 .venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { \
+	    echo "This needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>&1)."; \
+	    echo "Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; }
+	test -f $@ || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
 	touch $@
