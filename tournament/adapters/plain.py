@@ -28,24 +28,24 @@ class PlainPlayer(Player):
         self._episodes: dict[int, Episode] = {}
         self._waiting: dict[int, list[tuple[int, float]]] = defaultdict(list)
         alone = way is Way.IN_TURN or spec.n_episodes == 1
-        self._samples = None if alone else Samples(spec.n_episodes, spec.rules)
+        self._samples = None if alone else Samples(spec.episodes, spec.rules)
         self._spare: Copy | None = None
         self._beat_at, self._beat_cpu, self._calls, self._slow_beats = 0.0, 0.0, 0, 0
         self.shared = way.shared
         if way.in_turn:
             return
         copies = self._copies()
-        for number in range(spec.n_episodes):
+        for number in spec.episodes:
             self._episodes[number] = self._begin(number, copies.get(number, self.first))
             self._beat()
 
     def _copies(self) -> dict[int, Copy]:
         """One for each episode but the first, or none if that turns out to be costly."""
-        copies, last = {}, self.spec.n_episodes - 1
-        for number in () if self.shared or not last else (last, *range(1, last)):
+        copies = {}
+        for number in () if self.shared else reversed(self.spec.episodes[1:]):
             copies[number] = self.load(number)
             if self.copier.costly:
-                self.shared, self._spare = True, copies[last]  # the first sample needs no other
+                self.shared, self._spare = True, copies[max(copies)]  # for the first sample
                 return {}
         return copies
 

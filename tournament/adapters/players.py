@@ -23,6 +23,12 @@ class BlockSpec:
     rules: Rules
     n_episodes: int
     seed: int
+    share: tuple[int, int] = (0, 1)
+    """Which of how many processes this is, where a plain policy's block is spread over several."""
+
+    @property
+    def episodes(self) -> range:
+        return range(self.share[0], self.n_episodes, self.share[1])
 
     def require_accepted(self, cls: Any) -> None:
         if not cls.accepts(self.rules):

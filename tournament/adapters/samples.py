@@ -29,11 +29,11 @@ def comparable(answer: Any) -> Any:
 class Samples:
     """Spread over the block, the last episode first. Memory does not grow with the horizon."""
 
-    def __init__(self, n_episodes: int, rules: Rules) -> None:
+    def __init__(self, episodes: range, rules: Rules) -> None:
         fitting = _ROOM // (rules.horizon * (_BYTES_PER_CALL + 24 * rules.n_arms))
-        count = max(_FEWEST, min(n_episodes // _ONE_IN, fitting, _MOST))
+        count = max(_FEWEST, min(len(episodes) // _ONE_IN, fitting, _MOST))
         # Not the first episode: the libraries were imported on its random streams.
-        numbers = np.linspace(n_episodes - 1, 1, count).round().astype(int).tolist()
+        numbers = [episodes[round(i)] for i in np.linspace(len(episodes) - 1, 1, count)]
         self.calls: dict[int, list[Call]] = {number: [] for number in numbers}
         self._room = dict.fromkeys(numbers, _ROOM // count)
 

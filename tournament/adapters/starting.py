@@ -21,7 +21,7 @@ def load_player(
     way: Way,
 ) -> Player:
     """Imports the entrant once, which is the same in every way of playing."""
-    generators.begin(Streams(spec.seed, 0), "import")
+    generators.begin(Streams(spec.seed, spec.episodes[0]), "import")
     first = copier.fresh()
     spec.require_accepted(first.cls)
     kind = BatchPlayer if issubclass(first.cls, BatchPolicy) else PlainPlayer

@@ -27,8 +27,12 @@ class Way(Enum):
         return self in (Way.IN_STEP_SHARED, Way.IN_TURN_SHARED)
 
 
-class WrongWay(Exception):
-    """The entrant may not behave on this way as it does in turn. It is no fault of the entrant."""
+class Restart(Exception):
+    """The block is to be begun again. Neither the entrant nor the game is at fault."""
+
+
+class WrongWay(Restart):
+    """The entrant may not behave on this way as it does in turn."""
 
     def __init__(self, costly: bool = False) -> None:
         super().__init__(costly)

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from tournament.adapters.players import BlockSpec
 from tournament.adapters.tracebacks import failure_from
-from tournament.adapters.ways import WrongWay
+from tournament.adapters.ways import Restart
 from tournament.contracts.errors import InputError
 from tournament.contracts.policy import BatchPolicy
 from tournament.engine.draws import Draws, policy_seed
@@ -18,7 +17,7 @@ from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
-from tournament.sandbox.launch import Timed, play_entrant
+from tournament.sandbox.launch import Place, Timed, play_entrant
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,7 @@ class Task:
     block: int
     seed: int
     sandbox: SandboxConfig
-    scratch: Path | None = None
-    """Where an entrant's scratch folder goes; by default among the system's temporary files."""
+    place: Place = field(default_factory=Place)
 
     @property
     def spec(self) -> BlockSpec:
@@ -61,7 +59,7 @@ def timed_referee(task: Task, watch: Callable[[], Observer] | None = None) -> Ti
             draws = Draws(task.seed, scenario, task.block)
             return Timed(play_references(scenario, draws, task.spec.seed), 0.0)
     try:
-        return play_entrant(task.source, task.spec, task.sandbox, task.scratch, play)
+        return play_entrant(task.source, task.spec, task.sandbox, task.place, play)
     except MatchFailed as failed:
         return failed.failure
 
@@ -71,7 +69,7 @@ def blamed_on(scenario: ResolvedScenario) -> Iterator[None]:
     """A game is a plugin's code too. Without it there is nothing to rank, so the run ends."""
     try:
         yield
-    except (MatchFailed, MachineFault, WrongWay, InputError, MemoryError):
+    except (MatchFailed, MachineFault, Restart, InputError, MemoryError):
         raise
     except Exception as error:
         reason = failure_from(error, f"in the scenario {scenario.name}", scenario.game).reason

@@ -21,7 +21,7 @@ from tournament.records.failure import Failure, MachineFault
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
-from tournament.sandbox.launch import TRIES
+from tournament.sandbox.launch import TRIES, Place
 from tournament.store import keys
 from tournament.store.database import Store
 
@@ -79,8 +79,10 @@ class Schedule:
         # First blocks first, so that a failure is known before the match's other blocks start;
         # and long ones first, so that no core is left alone with one at the end.
         order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))
-        jobs = min(jobs or joblib.cpu_count(), len(order))
         sources = [places[0][0].source for places in self._missing.values()]
+        cores = 1 if scheduler else jobs or joblib.cpu_count()
+        self._place = Place(cores=max(cores // max(sum(map(plays_in_child, sources)), 1), 1))
+        jobs = min(cores, len(order))
         live = sorted({source.token for source in sources if isinstance(source, InMemory)})
         pool = (
             cluster_pool(scheduler, self._fingerprints()) if scheduler else local_pool(jobs, live)
@@ -130,7 +132,7 @@ class Schedule:
             if not match.needs(block):
                 tally.cross_off(key)
                 continue
-            task = Task(match.scenario, match.source, block, self._seed, self._sandbox)
+            task = Task(match.scenario, match.source, block, self._seed, self._sandbox, self._place)
             yield key, pack(task) if travels else task, str(flags / match.blocks[-1])
 
     def _settle(self, key: str, result: EpisodeResults | Failure) -> None:

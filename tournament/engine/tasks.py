@@ -44,12 +44,12 @@ def run_task(key: str, task: Task | bytes, flag: str) -> Answer:
     marker = Path(flag)
     if any(int(path.suffix[1:]) < task.block for path in marker.parent.glob(f"{marker.name}.*")):
         return key, None
-    local = marker.parent.is_dir()
+    # The run removes that folder, even after joblib has killed this worker's whole family.
+    scratch = marker.parent if marker.parent.is_dir() else None
     try:
-        # The run removes that folder, even after joblib has killed this worker's whole family.
-        result = referee(replace(task, scratch=marker.parent if local else None))
+        result = referee(replace(task, place=replace(task.place, scratch=scratch)))
     except MachineFault as fault:
         return key, MachineFault(str(fault))
-    if isinstance(result, Failure) and local:
+    if isinstance(result, Failure) and scratch:
         marker.with_suffix(f".{task.block}").touch()
     return key, result

@@ -103,6 +103,6 @@ class TimeAccounts:
         if stage is not Stage.IMPORTING:
             balance = min(balance, self._reserves[stage] + self._allowance)
         self._balances[stage], self._charged, self._counted = balance, now, granted
-        self._silence = self._silence + used if frames == self._frames else 0.0
+        self._silence = (self._silence + used) * (frames == self._frames and self._own_time.waiting)
         self._frames = frames
         self.played += used * (stage is Stage.PLAYING)

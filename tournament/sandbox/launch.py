@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tournament.adapters.global_random import GLOBAL_GENERATORS, GlobalGenerators
@@ -14,7 +14,7 @@ from tournament.adapters.players import BlockSpec
 from tournament.adapters.starting import InProcessPolicy, load_player
 from tournament.adapters.ways import Way, WrongWay, next_way
 from tournament.contracts.policy import BatchPolicy
-from tournament.records.entrant import InMemory, Installed, Source, Submitted, plays_in_child
+from tournament.records.entrant import InMemory, Installed, Source, plays_in_child
 from tournament.records.failure import MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
@@ -22,12 +22,22 @@ from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import StartMessage
 from tournament.sandbox.remote import ChildPolicy
 from tournament.sandbox.silence import Killed
+from tournament.sandbox.team import Solo, Team, WorthATeam, team_size
 
 TRIES = 3
 FIRST_WAY = Way.IN_STEP
 
 Play = Callable[[BatchPolicy, bool], EpisodeResults]
 """Plays the block from its beginning with a started policy, and in turn if told to."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """What a block may use of the machine that it is played on."""
+
+    scratch: Path | None = None
+    """Where scratch folders go; by default among the system's temporary files."""
+    cores: int = 1
 
 
 @dataclass(frozen=True)
@@ -38,11 +48,13 @@ class Timed:
 
 
 def play_entrant(
-    source: Source, spec: BlockSpec, sandbox: SandboxConfig, scratch: Path | None, play: Play
+    source: Source, spec: BlockSpec, sandbox: SandboxConfig, place: Place, play: Play
 ) -> Timed:
     """Whatever the entrant does wrong raises MatchFailed, and the machine MachineFault."""
     if plays_in_child(source):
-        return _with_retries(source, spec, sandbox, scratch, play)
+        access = sandbox.access if sandbox.confines(source) else None
+        message = StartMessage(source, spec, FIRST_WAY, sandbox.limits, access)
+        return _with_retries(message, place, play)
     began = time.thread_time()
     if isinstance(source, InMemory):
         results = _in_memory(source, spec, play)
@@ -91,46 +103,49 @@ def _in_process(source: InMemory, spec: BlockSpec, way: Way, play: Play) -> Epis
     return results
 
 
-def _with_retries(
-    source: Installed | Submitted,
-    spec: BlockSpec,
-    sandbox: SandboxConfig,
-    scratch: Path | None,
-    play: Play,
-) -> Timed:
-    access = sandbox.access if sandbox.confines(source) else None
-    if access:
+def _with_retries(message: StartMessage, place: Place, play: Play) -> Timed:
+    if message.access:
         require_confinement()
-    way, faults = FIRST_WAY, list[MachineFault]()
+    size, faults = 1, list[MachineFault]()
     while len(faults) < TRIES:
         try:
-            outcome = _in_child(
-                StartMessage(source, spec, way, sandbox.limits, access), scratch, play
-            )
+            outcome = _in_child(message, place, size, play)
         except MachineFault as fault:
             faults.append(fault)
-            continue
-        if isinstance(outcome, Timed):
-            return outcome
-        way = outcome
+        except WorthATeam:
+            size = team_size(place.cores, message.spec.n_episodes)
+        else:
+            if isinstance(outcome, Timed):
+                return outcome
+            message, size = replace(message, way=outcome), 1
     last = faults[-1]
-    if not access and isinstance(last, Killed) and len(set(map(str, faults))) == 1:
+    if not message.access and isinstance(last, Killed) and len(set(map(str, faults))) == 1:
         raise MatchFailed(last.failure)  # only an unconfined entrant is able to do that
     raise last
 
 
-def _in_child(message: StartMessage, scratch: Path | None, play: Play) -> Timed | Way:
+def _in_child(message: StartMessage, place: Place, size: int, play: Play) -> Timed | Way:
     """The result, or the way to try next. Only a failure in turn is a plain policy's own."""
-    way = message.way
-    with closing(ChildPolicy(message, scratch)) as policy:
+    way, spec = message.way, message.spec
+    with ExitStack() as stack:
+        shares = (replace(message, spec=replace(spec, share=(i, size))) for i in range(size))
+        members = [stack.enter_context(closing(ChildPolicy(m, place.scratch))) for m in shares]
+        first = members[0]
         try:
-            policy.start()
-            results = policy.played_by(play)
-            return Timed(results, policy.seconds)
+            for step in (ChildPolicy.hand_over, ChildPolicy.await_import, ChildPolicy.await_start):
+                for member in members:
+                    step(member)
+            policy: BatchPolicy = Team(members, spec.rules) if size > 1 else first
+            if first.plain and not way.in_turn and size < team_size(place.cores, spec.n_episodes):
+                policy = Solo(first, spec.rules)
+            results = play(policy, way.in_turn)
+            for member in members:
+                member.finish()
+            return Timed(results, sum(member.seconds for member in members))
         except WrongWay as wrong:
-            return next_way(way, wrong.costly, policy.shared)
+            return next_way(way, wrong.costly, first.shared)
         except MatchFailed as failed:
-            if way is Way.IN_TURN or not policy.plain or message.spec.n_episodes == 1:
-                raise
-            hung = failed.failure.status == "timeout"
-            return next_way(way, costly=False, shared=policy.shared and not hung)
+            failure = first.completed(failed.failure)
+            if way is Way.IN_TURN or not first.plain or spec.n_episodes == 1:
+                raise MatchFailed(failure) from None
+            return next_way(way, costly=False, shared=first.shared and failure.status != "timeout")

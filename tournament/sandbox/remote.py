@@ -1,18 +1,18 @@
 """The referee's end: a batch policy that stands for an entrant in a child process."""
 
+import math
 import pickle
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
 import numpy as np
 
 from tournament.adapters.players import Stage
 from tournament.adapters.ways import Way, WrongWay
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.provenance.notebooks import in_cells
 from tournament.records.entrant import Installed, Submitted
@@ -22,14 +22,13 @@ from tournament.sandbox.process import Child
 from tournament.sandbox.protocol import BrokenFrame, Kind, Rewards, Round, StartMessage
 from tournament.sandbox.silence import explain_silence, timeout
 
-Result = TypeVar("Result")
-
 
 class ChildPolicy(BatchPolicy):
     """One exchange per round for all live episodes. Believes nothing that the child says."""
 
     def __init__(self, message: StartMessage, scratch: Path | None) -> None:
-        self._message, self._round, self._where, self._failed = message, 0, "", False
+        self._message, self._round, self._where = message, 0, ""
+        self._failure: Failure | None = None
         self._rewards: list[Rewards] = []
         self._stages = Counter[Stage]()
         """How often each may still be announced, since each brings more time."""
@@ -47,66 +46,7 @@ class ChildPolicy(BatchPolicy):
         """The entrant's own time for its decisions."""
         return self._accounts.played
 
-    def start(self) -> None:
-        self._hand_over()
-        self._accounts.begin(Stage.IMPORTING)
-        said = self._await({Kind.LOADED})[1]
-        self.plain = self._accounts.answers_singly = any(said[:1])
-        self._where = said[1:300].decode(errors="replace")
-        count = self._message.spec.n_episodes if self.plain else 1
-        self._stages = Counter({Stage.IMPORTING: count - 1, Stage.STARTING: count})
-        self._await({Kind.DONE})
-
-    def choose(self, view: BatchView) -> Ints:
-        self._round = view.t + 1
-        return self._ask(Kind.CHOOSE, view, {Kind.ARMS, Kind.BETS})
-
-    def recommend(self, view: BatchView) -> Ints:
-        return self._ask(Kind.RECOMMEND, view, {Kind.ARMS})
-
-    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        """They travel with the next request. The view has already changed in place."""
-        view = self._view
-        cells = view.episodes.searchsorted(episodes), arms
-        counts = view.pulls[cells], rewards.copy(), view.totals[cells], view.means[cells]
-        self._rewards.append(Rewards(episodes.copy(), arms.copy(), *counts))
-
-    def played_by(self, play: Callable[[BatchPolicy, bool], Result]) -> Result:
-        try:
-            result = play(self, self._message.way.in_turn)
-        except MatchFailed as failed:
-            if self._failed:
-                raise
-            illegal = failed.failure  # found by the engine, which knows no more than the move
-            self._fail(replace(illegal, reason=illegal.reason + self._where))
-        self._finish()
-        return result
-
-    def _finish(self) -> None:
-        self._stages = Counter({Stage.CHECKING: 1})
-        nobody = Round(self._round, np.empty(0, np.int64), np.empty(0), None, self._rewards)
-        self._request(Kind.END, nobody, len(self._view.episodes), {Kind.DONE})
-
-    def close(self) -> None:
-        self._child.close()
-
-    def _fail(self, failure: Failure) -> NoReturn:
-        """End the process, and complete the failure with what only the referee knows."""
-        child, source = self._child, self._message.source
-        child.close()
-        self._failed = True
-        if child.disk_was_full:
-            raise MachineFault("the disk for temporary files is full")
-        folder = re.compile(re.escape(str(child.folder)) + r"[/\\]")
-        files = source.files if isinstance(source, Submitted) else {}
-        texts = failure.reason, failure.traceback, child.output
-        reason, trace, output = (in_cells(folder.sub("", text), files) for text in texts)
-        played = self._round > 0
-        raise MatchFailed(
-            Failure(failure.status, reason, trace, output, failure.repeatable, played)
-        )
-
-    def _hand_over(self) -> None:
+    def hand_over(self) -> None:
         """Until the child is ready no entrant's code has run, so a fault is not the entrant's."""
         try:
             self._child.own_time.waiting = True
@@ -116,38 +56,98 @@ class ChildPolicy(BatchPolicy):
             self._child.close(grace=1)
             cause = self._child.last_words.strip().rpartition("\n")[2] or "it gave no reason"
             raise MachineFault(f"its process could not be started ({cause})") from None
+        self._child.own_time.waiting = False
+        self._accounts.begin(Stage.IMPORTING)
 
-    def _ask(self, kind: Kind, view: BatchView, expected: set[Kind]) -> Ints:
-        self._view, (rows, n_arms) = view, view.pulls.shape
+    def await_import(self) -> None:
+        said = self._await({Kind.LOADED})[1]
+        self.plain = self._accounts.answers_singly = any(said[:1])
+        self._where = said[1:300].decode(errors="replace")
+
+    def await_start(self) -> None:
+        count = len(self._message.spec.episodes) if self.plain else 1
+        self._stages = Counter({Stage.IMPORTING: count - 1, Stage.STARTING: count})
+        self._await({Kind.DONE})
+
+    def choose(self, view: BatchView) -> Ints:
+        self.ask(Kind.CHOOSE, view)
+        return self.answer()
+
+    def recommend(self, view: BatchView) -> Ints:
+        self.ask(Kind.RECOMMEND, view)
+        return self.answer()
+
+    def ask(self, kind: Kind, view: BatchView, rows: Bools | slice = slice(None)) -> None:
+        self._view, self._round = view, view.t + (kind is Kind.CHOOSE)
         if view.t <= 1:
             begins = view.t == 0 and self._message.way.in_turn
             self._stages = Counter([Stage.IMPORTING, Stage.STARTING] * begins)
-        context = None if view.context is None else np.asarray(view.context, np.float64)
-        budget = np.asarray(view.budget, np.float64)
-        news = Round(view.t, view.episodes, budget, context, self._rewards)
-        kind, payload = self._request(kind, news, rows, expected)
-        if len(payload) != 8 * rows * (1 if kind is Kind.ARMS else n_arms):
+        context = None if view.context is None else np.asarray(view.context, np.float64)[rows]
+        live, budget = view.episodes[rows], np.asarray(view.budget, np.float64)[rows]
+        self._asked = len(live)
+        self._send(kind, Round(view.t, live, budget, context, self._rewards))
+
+    def answer(self) -> Ints:
+        kind, payload = self._await({Kind.ARMS, Kind.BETS})
+        n_arms = self._message.spec.rules.n_arms
+        shape = (self._asked,) if kind is Kind.ARMS else (self._asked, n_arms)
+        if len(payload) != 8 * math.prod(shape):
             self._explain_silence()
-        moves = np.frombuffer(bytearray(payload), np.int64)
-        return moves if kind is Kind.ARMS else moves.reshape(rows, n_arms)
+        return np.frombuffer(bytearray(payload), np.int64).reshape(shape)
 
-    def _request(
-        self, kind: Kind, news: Round, decisions: int, expected: set[Kind]
-    ) -> tuple[Kind, bytes]:
-        self._rewards = []
+    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
+        """They travel with the next request. The view has already changed in place."""
+        view = self._view
+        cells = view.episodes.searchsorted(episodes), arms
+        counts = view.pulls[cells], rewards.copy(), view.totals[cells], view.means[cells]
+        self._rewards.append(Rewards(episodes.copy(), arms.copy(), *counts))
+
+    def finish(self) -> None:
+        self._stages = Counter({Stage.CHECKING: 1})
+        self._send(Kind.END, Round(0, np.empty(0, np.int64), np.empty(0), None, self._rewards))
+        self._await({Kind.DONE})
+
+    def completed(self, failure: Failure) -> Failure:
+        """The engine, which finds illegal moves, knows no more than the move."""
+        return self._failure or self._with_context(
+            replace(failure, reason=failure.reason + self._where)
+        )
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _fail(self, failure: Failure) -> NoReturn:
+        self._failure = self._with_context(failure)
+        raise MatchFailed(self._failure)
+
+    def _with_context(self, failure: Failure) -> Failure:
+        """End the process, and complete the failure with what only the referee knows."""
+        child, source = self._child, self._message.source
+        child.close()
+        if child.disk_was_full:
+            raise MachineFault("the disk for temporary files is full")
+        folder = re.compile(re.escape(str(child.folder)) + r"[/\\]")
+        files = source.files if isinstance(source, Submitted) else {}
+        texts = failure.reason, failure.traceback, child.output
+        reason, trace, output = (in_cells(folder.sub("", text), files) for text in texts)
+        played = self._round > 0
+        return Failure(failure.status, reason, trace, output, failure.repeatable, played)
+
+    def _send(self, kind: Kind, news: Round) -> None:
+        self._rewards, self._child.own_time.waiting = [], True
         self._accounts.begin(Stage.PLAYING)
-        self._accounts.allow(decisions)
-        return self._await(expected, (kind, news.encode()))
+        self._accounts.allow(self._asked)
+        try:
+            protocol.send(self._child.requests, kind, news.encode())
+        except BrokenFrame:
+            self._explain_silence()
+        self._child.own_time.waiting = False
 
-    def _await(
-        self, expected: set[Kind], request: tuple[Kind, bytes] | None = None
-    ) -> tuple[Kind, bytes]:
+    def _await(self, expected: set[Kind]) -> tuple[Kind, bytes]:
         spec, child, clock = self._message.spec, self._child, self._child.own_time
         at_most = max(8 * spec.n_episodes * spec.rules.n_arms, protocol.MAX_FAILURE_BYTES)
         clock.waiting = True
         try:
-            if request:
-                protocol.send(child.requests, *request)
             while True:
                 kind, payload = protocol.receive(child.replies, at_most)
                 clock.frames += 1
