@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,13 @@ from tournament.catalog.lineup import Lineup, line_up
 from tournament.catalog.settings import Settings, load_settings
 from tournament.engine.schedule import Progress, Schedule
 from tournament.engine.summary import summarise
+from tournament.records.results import ScenarioSummary
 from tournament.report import folder, publication
 from tournament.results import Results
 from tournament.sandbox.process import require_confinement
 from tournament.standings.boards import all_boards
 from tournament.store.database import Store
-from tournament.store.manifest import RunManifest, latest, save, software
+from tournament.store.manifest import Request, RunManifest, latest, save, software
 
 __all__ = ["Results", "last_run", "play", "publish", "run"]
 
@@ -39,32 +41,38 @@ def run(*paths: str | Path, config: str | Path | bool | None = None, **options: 
 
 def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: None) -> Results:
     """Play what the store lacks, and record the run there."""
-    scenarios, entrants, sandbox = lineup.scenarios, lineup.entrants, lineup.sandbox
     _refuse_early(settings, lineup)
-    summaries = [summarise(scenario) for scenario in scenarios]
+    summaries = [summarise(scenario) for scenario in lineup.scenarios]
     with Store(settings.store) as store:
-        seed = store.secret if settings.seed is None else settings.seed
-        schedule = Schedule(store, seed, sandbox)
-        planned = {s.name: {e.name: schedule.add(s, e.source) for e in entrants} for s in scenarios}
-        oracle = {s.name: schedule.add(s, None).blocks for s in scenarios if settings.out}
-        played = schedule.play(settings.jobs, settings.scheduler, progress)
-        matches = {
-            board: {name: match.failure or match.blocks for name, match in by_name.items()}
-            for board, by_name in planned.items()
-        }
-        manifest = RunManifest(
-            seed,
-            sandbox,
-            settings.pseudonyms,
-            summaries,
-            entrants,
-            matches,
-            oracle,
-            software(scenarios),
-        )
-        save(store, manifest)
+        manifest, played, reused = _play_matches(store, settings, lineup, summaries, progress)
+        save(store, settings.run_name, replace(manifest, asked=_request(settings, lineup)))
         finished = manifest.load(store)
-    return Results(finished, all_boards(finished), lineup.problems, played, schedule.reused)
+    return Results(finished, all_boards(finished), lineup.problems, played, reused)
+
+
+def _play_matches(
+    store: Store,
+    settings: Settings,
+    lineup: Lineup,
+    summaries: list[ScenarioSummary],
+    progress: Progress,
+) -> tuple[RunManifest, int, int]:
+    """The record of the run, not yet saved, and how many blocks were played and reused."""
+    scenarios, entrants, sandbox = lineup.scenarios, lineup.entrants, lineup.sandbox
+    seed = store.secret if settings.seed is None else settings.seed
+    schedule = Schedule(store, seed, sandbox)
+    planned = {s.name: {e.name: schedule.add(s, e.source) for e in entrants} for s in scenarios}
+    oracle = {s.name: schedule.add(s, None).blocks for s in scenarios if settings.out}
+    played = schedule.play(settings.jobs, settings.scheduler, progress)
+    matches = {
+        board: {name: match.failure or match.blocks for name, match in by_name.items()}
+        for board, by_name in planned.items()
+    }
+    versions = software(scenarios)
+    manifest = RunManifest(
+        seed, sandbox, settings.pseudonyms, summaries, entrants, matches, oracle, versions
+    )
+    return manifest, played, schedule.reused
 
 
 def publish(
@@ -84,10 +92,20 @@ def publish(
             folder.replace_contents(settings.out, files)
 
 
-def last_run(store: Store) -> tuple[RunManifest, Results]:
-    manifest = latest(store)
+def last_run(store: Store, name: str | None = None) -> tuple[RunManifest, Results]:
+    """Of that name or, given None, of any."""
+    manifest = latest(store, name)
     finished = manifest.load(store)
     return manifest, Results(finished, all_boards(finished))
+
+
+def _request(settings: Settings, lineup: Lineup) -> Request:
+    return Request(
+        config=settings.seen_from_store(settings.config) if settings.config else None,
+        scenario_files=[settings.seen_from_store(path) for path in settings.scenario_files],
+        episodes={} if settings.episodes else {s.name: s.episodes for s in lineup.scenarios},
+        parts=[replace(part, adapter=None) for part in settings.parts],
+    )
 
 
 def _refuse_early(settings: Settings, lineup: Lineup) -> None:

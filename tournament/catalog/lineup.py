@@ -41,7 +41,7 @@ def line_up(settings: Settings) -> Lineup:
     """Raises InputError for anything that the user must put right before play."""
     catalog, notes, replaced = discover(), list[str](), list[str]()
     try:
-        scenarios = choose_scenarios(catalog, settings.scenarios, settings.episodes)
+        scenarios = choose_scenarios(catalog, settings.scenarios, settings.episodes, settings.suite)
         policies = choose_policies(catalog, settings.policies)
     except InputError as error:  # what was asked for may be in a broken plugin
         broken = f" Note that {' Also, '.join(catalog.problems)}" if catalog.problems else ""

@@ -5,7 +5,9 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Literal, get_type_hints
+
+Layout = Literal["canvas", "canvas-groups", "moodle", "blackboard", "github", "plain"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,16 @@ class Options:
     submissions: Annotated[
         list[Path], Flag("DIR|ARCHIVE", "A whole class, such as a Canvas or Moodle download.")
     ] = field(default_factory=list)
+    late: Annotated[list[Path], Flag("DIR|ARCHIVE", "Like --submissions, and counted as late.")] = (
+        field(default_factory=list)
+    )
+    layout: Annotated[
+        Layout | None, Flag("NAME", "How the download is named, where that is not clear.")
+    ] = None
     entry: Annotated[str, Flag("FILE:Class", "The class that plays in every submission.")] = ""
+    adapter: Annotated[
+        Path | None, Flag("FILE", "Your few lines that let another interface play.")
+    ] = None
     policies: Annotated[
         list[Any] | None,
         Flag("NAME[:key=value,...]", "Repeatable. [default: all installed]", "--policy"),
@@ -33,6 +44,9 @@ class Options:
     scenarios: Annotated[
         list[Any] | None, Flag("NAME|FILE", "Repeatable. [default: all installed]", "--scenario")
     ] = None
+    suite: Annotated[
+        list[str], Flag("NAME", "A set of installed scenarios, such as textbook or wide.")
+    ] = field(default_factory=list)
     episodes: Annotated[
         int | None, Flag("N", "Episodes in every scenario.", least=1, most=10**7)
     ] = None
@@ -46,6 +60,9 @@ class Options:
     store: Annotated[Path, Flag("DIR", "Results and the secret seed. [default: .tournament]")] = (
         Path(".tournament")
     )
+    run: Annotated[
+        str | None, Flag("NAME", "The run's name. [default: that of the settings file]")
+    ] = None
     scheduler: Annotated[str | None, Flag("ADDRESS", "A Dask cluster.")] = None
     pseudonyms: Annotated[
         bool, Flag(None, "For submissions, in --out.", "--pseudonyms/--real-names")

@@ -1,11 +1,13 @@
 """The settings of a run: defaults, then `tournament.toml`, then flags or arguments."""
 
+import os
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, time
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import Field
 
@@ -14,11 +16,12 @@ from tournament.catalog.options import FLAGS, Options
 from tournament.catalog.scenarios import is_file_choice
 from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.import_path import Hidden
-from tournament.records.grading import GradingRule
+from tournament.records.grading import Adjustment, GradingRule, Part
 from tournament.records.limits import Limits
 from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
+_RUN_NAME = re.compile(r"\w[\w.-]{0,59}")
 _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
 
 
@@ -38,23 +41,47 @@ class Settings(Options):
     paths: list[HandIn] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
     grading: list[GradingRule] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    late_penalty: Annotated[float, Field(ge=0, le=1)] = 0.0
+    out_of: _Positive | None = None
+    groups: Path | None = None
+    starter: Path | None = None
+    students: dict[str, Adjustment] = field(default_factory=dict)
     config: Path | None = None
+
+    @property
+    def run_name(self) -> str:
+        """What a run with these settings is called."""
+        return self.run or (self.config or DEFAULT_CONFIG).stem
+
+    @property
+    def run_to_read(self) -> str | None:
+        """None, for the last run of any name, where neither a flag nor a file names one."""
+        return self.run_name if self.run or self.config else None
+
+    @property
+    def scenario_files(self) -> list[Path]:
+        return [Path(choice) for choice in self.scenarios or () if is_file_choice(choice)]
 
     @property
     def secrets(self) -> list[Path]:
         """What no submission may read or take along as a helper file."""
-        files = [Path(choice) for choice in self.scenarios or () if is_file_choice(choice)]
-        return [self.store, *files, *([self.config] if self.config else [])]
+        return [self.store, *self.scenario_files, *filter(None, (self.config, self.groups))]
 
     @property
     def hand_ins(self) -> list[Path]:
-        return [*self.submissions, *(hand_in.path for hand_in in self.paths)]
+        return [*self.submissions, *self.late, *(hand_in.path for hand_in in self.paths)]
 
     def safe_imports(self) -> Hidden:
         """A context in which nothing is imported from a folder that holds submissions."""
         homes = [path.resolve() for path in self.hand_ins]
         inside = [e for e in sys.path if any(map(Path(e).resolve().is_relative_to, homes))]
         return Hidden([*(str(home.parent) for home in homes), *inside])
+
+    def seen_from_store(self, path: Path) -> str:
+        """A path in the form that a run records, which stays true when the whole course moves."""
+        path, store = path.resolve(), self.store.resolve()
+        return Path(os.path.relpath(path, store) if path.drive == store.drive else path).as_posix()
 
     def require_private(self, folder: Path) -> None:
         """Refuse a folder for marks, means or the seed that would be published."""
@@ -81,6 +108,8 @@ def load_settings(config: str | Path | bool | None = None, **given: Any) -> Sett
         with about(path):
             settings = _merged(Settings(config=path), keys, path.parent)
     given = {key: value for key, value in given.items() if value is not None}
+    if given.keys() & {"scenarios", "suite"}:  # either replaces all the scenarios of the file
+        settings = replace(settings, scenarios=None, suite=[])
     return _merged(settings, given, Path())
 
 
@@ -97,6 +126,8 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
             return _listed(key, value)
         case "scenarios":
             return [folder / s if is_file_choice(s) else s for s in _listed(key, value)]
+        case "suite":
+            return typed(key, _listed(key, value), list[str])
         case "paths":
             return [_hand_in(item, folder) for item in _listed(key, value)]
         case "limits":
@@ -104,12 +135,22 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
                 return Limits(**vars(build(_LimitKeys, vars(settings.limits) | _table(value))))
         case "grading":
             return _tables(GradingRule, "grading rule", _listed(key, value))
+        case "parts":
+            return _parts(_listed(key, value), folder)
+        case "students":
+            return _adjustments(value)
+        case "run" if not _RUN_NAME.fullmatch(typed(key, value, str)):
+            raise InputError("run must be a name of 1 to 60 letters, digits, dots or hyphens.")
         case "out" if value is False:
             return None
-    kind, flag = FLAGS[key]
+    kind = get_type_hints(Settings, include_extras=True)[key]
+    if key in FLAGS:
+        kind, flag = FLAGS[key]
+        if flag.least is not None or flag.most is not None:
+            kind = Annotated[kind, Field(ge=flag.least, le=flag.most)]
     if kind == list[Path]:
         return [folder / path for path in typed(key, _listed(key, value), kind)]
-    value = typed(key, value, Annotated[kind, Field(ge=flag.least, le=flag.most)])
+    value = typed(key, value, kind)
     return folder / value if isinstance(value, Path) else value
 
 
@@ -117,6 +158,23 @@ def _hand_in(item: Any, folder: Path) -> HandIn:
     with about("paths"):
         found = HandIn.parse(item) if isinstance(item, str | Path) else build(HandIn, _table(item))
     return replace(found, path=folder / found.path)
+
+
+def _parts(items: list[Any], folder: Path) -> list[Part]:
+    parts: list[Part] = _tables(Part, "part", items)
+    names = [part.name.casefold() for part in parts]
+    if twice := [part.name for part in parts if names.count(part.name.casefold()) > 1]:
+        raise InputError(f"parts: two are called '{twice[0]}'. Rename one.")
+    return [replace(part, adapter=part.adapter and folder / part.adapter) for part in parts]
+
+
+def _adjustments(value: Any) -> dict[str, Adjustment]:
+    found = {}
+    with about("students"):
+        for who, table in _table(value).items():
+            with about(who):
+                found[str(who)] = build(Adjustment, _table(table))
+    return found
 
 
 def _tables(cls: type, noun: str, items: list[Any]) -> list[Any]:

@@ -97,19 +97,33 @@ def check(
 
 @app.command()
 @with_settings("store")
+def runs(
+    settings: "Settings",
+    prune: Annotated[
+        bool, Option("--prune", help="Delete the results that only superseded runs need.")
+    ] = False,
+) -> None:
+    """List the last run of each name in the store."""
+    from tournament.cli import reviewing
+
+    reviewing.runs(settings, prune)
+
+
+@app.command()
+@with_settings("run", "store")
 def compare(
     settings: "Settings",
     first: Annotated[str, Argument(metavar="A")],
     second: Annotated[str, Argument(metavar="B")],
 ) -> None:
-    """Say where one entrant of the last run really beats another."""
+    """Say where one entrant of a run really beats another."""
     from tournament.cli import reviewing
 
     reviewing.compare(settings, first, second)
 
 
 @app.command()
-@with_settings("store")
+@with_settings("run", "store")
 def replay(
     settings: "Settings",
     entrant: Annotated[str, Argument(metavar="ENTRANT")],
@@ -119,26 +133,26 @@ def replay(
     episode: Annotated[int, Option(metavar="N", help="Counted from 0.")] = 0,
     to: Annotated[Path, Option(metavar="DIR", help="For the picture.")] = Path("replays"),
 ) -> None:
-    """Show one episode of the last run round by round, or why an entrant failed."""
+    """Show one episode of a run round by round, or why an entrant failed."""
     from tournament.cli import reviewing
 
     raise typer.Exit(reviewing.replay(settings, entrant, scenario, episode, to))
 
 
 @app.command()
-@with_settings("store")
+@with_settings("run", "store")
 def export(
     settings: "Settings",
     to: Annotated[Path, Option(metavar="DIR", help="It will hold the seed.")] = Path("export"),
 ) -> None:
-    """Write the last run's episodes, and all that it takes to repeat it."""
+    """Write a run's episodes, and all that it takes to repeat it."""
     from tournament.cli import reviewing
 
     reviewing.export(settings, to)
 
 
 @app.command()
-@with_settings("store")
+@with_settings("run", "store")
 def grade(
     settings: "Settings",
     gradebook: Annotated[
@@ -150,7 +164,7 @@ def grade(
     ] = None,
     to: Annotated[Path, Option(metavar="DIR", help="For the private files.")] = Path("grades"),
 ) -> None:
-    """Turn the last run into marks, by the rules in tournament.toml."""
+    """Turn a run into marks, by the rules in tournament.toml."""
     from tournament.cli import marking
 
     marking.grade(settings, to, gradebook, column, gradescope)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from typer import Option
 
@@ -43,6 +43,8 @@ def flag_type(key: str) -> Any:
     kind = get_args(kind)[0] if type(None) in get_args(kind) else kind
     if get_origin(kind) is list:
         kind = list[str]
+    elif get_origin(kind) is Literal:  # checked with the other settings
+        kind = str
     spelling = flag.spelling or f"--{key.replace('_', '-')}"
     return Annotated[kind | None, Option(spelling, metavar=flag.metavar, help=flag.help)]
 

@@ -28,8 +28,8 @@ def grade(
     settings.require_private(to)
     if gradebook and folder.is_generated(to, gradebook):
         raise InputError(f"{gradebook} was written by `tournament grade`. Pass your original.")
-    with Progress("Marking"), Store(settings.store, create=False) as store:
-        manifest, results = api.last_run(store)
+    with Progress("Marking"), Store(settings.store, write=False) as store:
+        manifest, results = api.last_run(store, settings.run_to_read)
         _require_same_scenarios(settings, results)
         marks = mark_all(results.boards, settings.grading)
         files = grade_files(marks, results.boards, store.secret if manifest.pseudonyms else None)
@@ -39,8 +39,7 @@ def grade(
             files[copy] = filled.content
         if gradescope:
             gradescope.write_bytes(gradescope_results(marks, results.boards))
-        with store.locked():
-            removed = folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
+        removed = folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
     _show(marks, results)
     say(f"Wrote {to / 'grades.csv'}, and a page for each student in {to / 'feedback'}")
     if removed:

@@ -1,5 +1,6 @@
-"""`tournament compare`, `replay` and `export`: looking into the last run."""
+"""`tournament runs`, `compare`, `replay` and `export`: looking into the store."""
 
+from datetime import datetime
 from pathlib import Path
 
 from tournament import api
@@ -11,13 +12,37 @@ from tournament.report import folder, wording
 from tournament.report.publication import find_entrant
 from tournament.report.replay_plot import replay_plot
 from tournament.store.database import Store
+from tournament.store.runs import named_runs, prune
 from tournament.workflows.export import export_files
 from tournament.workflows.replay import Episode, replay_episode
 
 
+def runs(settings: Settings, pruning: bool) -> None:
+    with Store(settings.store, write=False) as store:
+        found = named_runs(store)
+    if pruning:
+        with Progress("Pruning"), Store(settings.store) as store:
+            dropped, blocks = prune(store)
+            found = named_runs(store)
+        say(f"Deleted superseded runs: {dropped}; blocks that only they needed: {blocks:,}.\n")
+    cells = [
+        [
+            run.name,
+            run.finished and f"{datetime.fromisoformat(run.finished).astimezone():%Y-%m-%d %H:%M}",
+            str(run.entrants),
+            str(run.superseded),
+            ", ".join(run.scenarios[:6]) + ", ..." * (len(run.scenarios) > 6),
+        ]
+        for run in found
+    ]
+    table(["run", "finished", "entrants", "superseded", "scenarios"], cells, left=(0, 1, 4))
+    if any(run.superseded for run in found):
+        say("\nAdd --prune to delete what only superseded runs need.", "dim")
+
+
 def compare(settings: Settings, first: str, second: str) -> None:
-    with Progress("Reading the run"), Store(settings.store, create=False) as store:
-        results = api.last_run(store)[1]
+    with Progress("Reading the run"), Store(settings.store, write=False) as store:
+        results = api.last_run(store, settings.run_to_read)[1]
         first, second = (
             find_entrant(results.run.entrants, n, store.secret).name for n in (first, second)
         )
@@ -44,7 +69,7 @@ def compare(settings: Settings, first: str, second: str) -> None:
 def replay(settings: Settings, name: str, scenario: str | None, episode: int, to: Path) -> int:
     settings.require_private(to)
     with Progress("Replaying"):
-        replayed = replay_episode(settings.store, name, scenario, episode)
+        replayed = replay_episode(settings, name, scenario, episode)
     finding, subject = replayed.finding, f"{replayed.entrant.name} on {replayed.scenario.name}"
     if isinstance(finding, Failure):
         say(f"{subject}: {finding.status}", "bold")
@@ -70,25 +95,28 @@ def _agreement(episode: Episode) -> int:
     def spelled(metrics: dict[str, float]) -> str:
         return ", ".join(f"{name} {value:.10g}" for name, value in metrics.items())
 
+    if episode.software_changed:
+        say("The engine or its libraries have changed since this run, so the replay may differ.")
     say(f"Stored result: {spelled(episode.stored)}")
     if episode.replayed == episode.stored:
         say("The replay agrees with the stored result.", "bold")
         return 0
     again = episode.replayed
     say(f"This replay: {again.reason if isinstance(again, Failure) else spelled(again)}")
-    say(
-        "The replay DIFFERS from the stored result. Either the installed software has changed, or "
-        "the policy depends on something besides its seed, such as the clock.",
-        "bold red",
+    cause = (
+        "The stored result stands. To see that very episode, use the version that played it."
+        if episode.software_changed
+        else "The policy depends on something besides its seed, such as the clock."
     )
+    say(f"The replay DIFFERS from the stored result. {cause}", "bold red")
     return 1
 
 
 def export(settings: Settings, to: Path) -> None:
     settings.require_private(to)
-    with Progress("Exporting"), Store(settings.store, create=False) as store:
-        manifest, results = api.last_run(store)
-        with store.locked():
-            folder.replace_contents(to, export_files(manifest, results.run), private=True)
+    with Progress("Exporting"), Store(settings.store, write=False) as store:
+        manifest, results = api.last_run(store, settings.run_to_read)
+        files = export_files(manifest, results.run, store.secret)
+        folder.replace_contents(to, files, private=True)
     say(f"Wrote {to / 'episodes.csv'} and {to / 'record.json'}. Keep the folder private.")
     say(f"To repeat the run: {command('run', '--config', to / 'tournament.toml')}")

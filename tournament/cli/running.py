@@ -6,7 +6,7 @@ from typing import Any
 
 from tournament import api
 from tournament.catalog.lineup import line_up
-from tournament.catalog.settings import Settings, load_settings
+from tournament.catalog.settings import DEFAULT_CONFIG, Settings, load_settings
 from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, harmless, say, table
 from tournament.report import wording
@@ -38,7 +38,7 @@ def run(settings: Settings, progress: Progress) -> int:
         _show(board, whole=len(board.rows) <= LONG_BOARD)
     _show(results.boards.overall, whole=True, note=wording.left_out(results.boards))
     say(wording.RANGE_NOTE, "dim")
-    _show_failures(results)
+    _show_failures(results, settings)
     say(
         f"\nBlocks played: {results.blocks_played}; reused from the store: {results.blocks_reused}."
     )
@@ -58,7 +58,7 @@ def _show(board: Board, whole: bool, note: str = "") -> None:
     say(wording.verdict(board), "bold")
 
 
-def _show_failures(results: Results) -> None:
+def _show_failures(results: Results, settings: Settings) -> None:
     failures, by_entrant = results.failures, defaultdict[str, list[str]](list)
     for scenario, name in failures:
         by_entrant[name].append(scenario)
@@ -70,7 +70,19 @@ def _show_failures(results: Results) -> None:
         failure = failures[scenarios[0], name]
         more = f" and {len(scenarios) - 1} more" if len(scenarios) > 1 else ""
         say(f"{name}{origins[name]} [{failure.status} on {scenarios[0]}{more}] {failure.reason}")
-    say(f"For a traceback and output: {command('replay', next(iter(by_entrant)))}", "dim")
+    replay = command("replay", next(iter(by_entrant)), *_same_run(settings))
+    say(f"For a traceback and output: {replay}", "dim")
+
+
+def _same_run(settings: Settings) -> list[object]:
+    """The flags with which another command reads this run."""
+    if (
+        settings.config not in (None, DEFAULT_CONFIG)
+        or settings.run
+        or settings.store != Settings.store
+    ):
+        return ["--run", settings.run_name, "--store", settings.store]
+    return []
 
 
 def reproduce(paper: str, show: bool, out: Path | None, **given: Any) -> None:

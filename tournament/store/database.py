@@ -6,9 +6,10 @@ import os
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,37 +19,46 @@ from tournament.contracts.errors import InputError
 from tournament.records.failure import Failure
 from tournament.records.limits import Limits
 from tournament.records.results import EpisodeResults
+from tournament.store.migration import RUNS_TABLE, migrate
 
-FORMAT = 1
+FORMAT = 2
 DATABASE = "results.sqlite"
 _SCHEMA = (
     # Every value is compressed with zlib, whose checksum also reveals damage.
     "CREATE TABLE blocks (key TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE failures (key TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE files (key TEXT PRIMARY KEY, value BLOB NOT NULL)",
-    "CREATE TABLE runs (key TEXT PRIMARY KEY, value BLOB NOT NULL)",
+    RUNS_TABLE.format(schema="main"),
 )
 _WAIT_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    number: int
+    """A later run has a higher one."""
+    name: str
+    finished: str
 
 
 class Store:
     """Every write is its own transaction, so a killed run loses only unfinished blocks."""
 
-    def __init__(self, folder: Path, create: bool = True) -> None:
+    def __init__(self, folder: Path, write: bool = True) -> None:
+        """Without `write` the store must exist, and is neither locked nor changed."""
         self.folder = folder
         self._path = folder / DATABASE
-        if not create and not self._path.exists():
-            raise InputError(f"{folder}: there are no results here. Run `tournament run` first.")
+        if not write and not self._path.exists():
+            raise self._empty()
         with self._explained():
-            self._prepare_folder()
+            if write:
+                self._prepare_folder()
             self._db = sqlite3.connect(self._path, timeout=_WAIT_SECONDS, isolation_level=None)
         try:
             self._check_format()
-            with self.locked():
-                if self._check_format() == 0:
-                    for statement in (*_SCHEMA, f"PRAGMA user_version = {FORMAT}"):
-                        self._db.execute(statement)
-                self.secret = self._read_secret()
+            with self.locked() if write else self._snapshot():
+                self._bring_up_to_date(write)
+                self.secret = self._read_secret(write)
         except BaseException:
             self._db.close()
             raise
@@ -107,23 +117,55 @@ class Store:
     def file(self, key: str) -> bytes | None:
         return self._get("files", key)
 
-    def save_run(self, manifest: dict[str, Any]) -> None:
-        value = json.dumps(manifest).encode()
-        self._put("runs", hashlib.sha256(value).hexdigest(), value)
-
-    def last_run(self) -> dict[str, Any]:
+    def save_run(self, name: str, manifest: dict[str, Any]) -> None:
+        """A repeat of an earlier run takes its place."""
+        value = zlib.compress(json.dumps(manifest).encode(), 1)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
         with self._explained():
-            keys = self._db.execute("SELECT key FROM runs ORDER BY rowid DESC LIMIT 1").fetchall()
-        if not keys:
+            self._db.execute("DELETE FROM runs WHERE name = ? AND value = ?", (name, value))
+            self._db.execute("INSERT INTO runs VALUES (NULL, ?, ?, ?)", (name, now, value))
+
+    def runs(self) -> list[StoredRun]:
+        """The oldest first."""
+        with self._explained():
+            rows = self._db.execute("SELECT number, name, finished FROM runs ORDER BY number")
+            return [StoredRun(*row) for row in rows]
+
+    def last_run(self, name: str | None) -> StoredRun:
+        """Of that name or, given None, of any."""
+        if not (runs := self.runs()):
             raise InputError(f"{self.folder}: no run has finished. Run `tournament run` first.")
-        if (value := self._get("runs", keys[0][0])) is None:
+        if not (named := [run for run in runs if name in (None, run.name)]):
+            names = ", ".join(dict.fromkeys(run.name for run in runs))
+            raise InputError(
+                f"{self.folder} has no run called '{name}', only: {names}. Run `tournament run` "
+                "with the same settings first, or name a run with --run."
+            )
+        return named[-1]
+
+    def manifest(self, run: StoredRun) -> dict[str, Any]:
+        if (manifest := self.manifest_if_whole(run)) is None:
             raise self.incomplete()
-        manifest: dict[str, Any] = json.loads(value)
         return manifest
+
+    def manifest_if_whole(self, run: StoredRun) -> dict[str, Any] | None:
+        value = self._get("runs", run.number, "number")
+        return None if value is None else dict(json.loads(value))
+
+    def delete(self, runs: list[StoredRun], blocks: Iterable[str], files: Iterable[str]) -> None:
+        with self._explained():
+            self._db.executemany("DELETE FROM runs WHERE number = ?", [(r.number,) for r in runs])
+            self._db.executemany("DELETE FROM blocks WHERE key = ?", zip(blocks, strict=True))
+            self._db.executemany("DELETE FROM files WHERE key = ?", zip(files, strict=True))
+
+    def shrink(self) -> None:
+        """Give the room of what was deleted back to the disk."""
+        with self._explained():
+            self._db.execute("VACUUM")
 
     def incomplete(self) -> InputError:
         return InputError(
-            f"{self._path}: part of the last run is damaged. Repeat that `tournament run`, "
+            f"{self._path}: part of the run is damaged. Repeat that `tournament run`, "
             "which plays only what is missing."
         )
 
@@ -132,9 +174,10 @@ class Store:
             row = key, zlib.compress(value, 1)
             self._db.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", row)
 
-    def _get(self, table: str, key: str) -> bytes | None:
+    def _get(self, table: str, key: str | int, column: str = "key") -> bytes | None:
+        query = f"SELECT value FROM {table} WHERE {column} = ?"
         with self._explained():
-            rows = self._db.execute(f"SELECT value FROM {table} WHERE key = ?", (key,)).fetchall()
+            rows = self._db.execute(query, (key,)).fetchall()
         try:
             return zlib.decompress(rows[0][0]) if rows else None
         except (zlib.error, TypeError):
@@ -161,9 +204,37 @@ class Store:
             )
         return version
 
-    def _read_secret(self) -> int:
+    def _bring_up_to_date(self, write: bool) -> None:
+        """Within one transaction, so that a kill leaves either format whole."""
+        version = self._check_format()
+        if version == 0 and not write:
+            raise self._empty()
+        if version == 0:
+            for statement in _SCHEMA:
+                self._db.execute(statement)
+        elif version == 1:
+            migrate(self._db, "main" if write else "temp")
+        if write and version < FORMAT:
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[None]:
+        with self._explained(), self._db:
+            self._db.execute("PRAGMA temp_store = MEMORY")
+            self._db.execute("BEGIN")
+            yield
+
+    def _empty(self) -> InputError:
+        return InputError(f"{self.folder}: there are no results here. Run `tournament run` first.")
+
+    def _read_secret(self, write: bool) -> int:
         """In a file of its own, so that it outlives a damaged database."""
         path = self.folder / "seed"
+        if not path.exists() and not write:
+            raise InputError(
+                f"{path} is missing. Restore it from a backup, or repeat `tournament run` to get "
+                "a new secret seed, with new draws and new pseudonyms."
+            )
         if not path.exists():
             draft = path.with_suffix(".new")
             draft.touch(mode=0o600)

@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from importlib import metadata
 from typing import Any
 
@@ -11,10 +11,26 @@ from pydantic import TypeAdapter
 from tournament.provenance.digests import digest_as_loaded
 from tournament.records.entrant import Entrant, InMemory, Submitted
 from tournament.records.failure import Failure
+from tournament.records.grading import Part
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults, RunData, ScenarioSummary
 from tournament.records.scenario import ResolvedScenario
 from tournament.store.database import Store
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the settings asked for, so that `grade` can tell whether they have changed since.
+
+    Paths are relative to the store, so that a course can move.
+    """
+
+    config: str | None = None
+    scenario_files: list[str] = field(default_factory=list)
+    episodes: dict[str, int] = field(default_factory=dict)
+    """Each scenario's own number, unless the settings gave one for all."""
+    parts: list[Part] = field(default_factory=list)
+    """Without their adapters, which the entrants carry."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +46,7 @@ class RunManifest:
     """By scenario and entrant: the keys of the blocks, or the failure."""
     oracle: dict[str, list[str]]
     software: dict[str, str]
+    asked: Request = field(default_factory=Request)
 
     def load(self, store: Store) -> RunData:
         matches: dict[tuple[str, str], EpisodeResults | Failure] = {
@@ -62,33 +79,36 @@ def software(scenarios: list[ResolvedScenario]) -> dict[str, str]:
     }
 
 
-def save(store: Store, manifest: RunManifest) -> None:
+def save(store: Store, name: str, manifest: RunManifest) -> None:
     with store.locked():
         entrants = [replace(e, source=_storable(store, e.source)) for e in manifest.entrants]
         plain = asdict(replace(manifest, entrants=entrants))
-        plain["terms"] = plain.pop("sandbox")  # the names in format 1
-        plain["terms"]["sight"] = plain["terms"].pop("access")
-        store.save_run(plain | {"seed": str(manifest.seed)})
+        store.save_run(name, plain | {"seed": str(manifest.seed)})
 
 
 def _storable(store: Store, source: Any) -> Any:
+    """With the key of each file in place of its contents."""
     if isinstance(source, Submitted):
-        keys = {name: store.save_file(content) for name, content in source.files.items()}
-        adapter = source.adapter and source.adapter.decode(errors="replace")
-        return replace(source, files=keys, adapter=adapter)  # type: ignore[arg-type]
+        keys = {k: store.save_file(v) for k, v in vars(source).items() if isinstance(v, bytes)}
+        files = {path: store.save_file(content) for path, content in source.files.items()}
+        return vars(source) | keys | {"files": files}
     if isinstance(source, InMemory):
         return {"token": source.token, "kind": source.kind}
     return source
 
 
-def latest(store: Store) -> RunManifest:
-    plain = store.last_run()
-    plain["sandbox"] = plain.pop("terms")
-    plain["sandbox"]["access"] = plain["sandbox"].pop("sight")
-    for entrant in plain["entrants"]:
-        files = entrant["source"].get("files", {})
-        for name, key in files.items():
-            if (content := store.file(key)) is None:
-                raise store.incomplete()
-            files[name] = content
+def latest(store: Store, name: str | None) -> RunManifest:
+    """The last run of that name or, given None, of any."""
+
+    def content(key: str) -> bytes:
+        if (found := store.file(key)) is None:
+            raise store.incomplete()
+        return found
+
+    plain = store.manifest(store.last_run(name))
+    for source in (entrant["source"] for entrant in plain["entrants"]):
+        if "files" in source:
+            source["files"] = {path: content(key) for path, key in source["files"].items()}
+        if source.get("adapter"):
+            source["adapter"] = content(source["adapter"])
     return TypeAdapter(RunManifest).validate_python(plain | {"seed": int(plain["seed"])})

@@ -1,4 +1,4 @@
-"""The last run as plain files: every episode, a full record, and what it takes to repeat it."""
+"""A run as plain files: every episode, a full record, and what it takes to repeat it."""
 
 import json
 from dataclasses import asdict
@@ -12,36 +12,42 @@ from tournament.records.failure import Failure
 from tournament.records.results import RunData
 from tournament.report import frames
 from tournament.report.folder import Content, file_name
+from tournament.report.publication import pseudonym
 from tournament.store.keys import code_digest
 from tournament.store.manifest import RunManifest
 
 _PREFACE = "# Repeats the exported run: tournament run --config tournament.toml\n"
 
 
-def export_files(manifest: RunManifest, run: RunData) -> dict[str, Content]:
+def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, Content]:
     files: dict[str, Content] = {
         ".gitignore": b"*\n",
         "episodes.csv": (
             frames.to_csv(frame, header=not i) for i, frame in enumerate(frames.episode_frames(run))
         ),
     }
+    # The repeat has a store of its own, whose pseudonyms would differ, so it goes by these names.
+    shown = {
+        e.name: pseudonym(e, secret) if manifest.pseudonyms else e.name for e in manifest.entrants
+    }
     paths = []
     for number, entrant in enumerate(manifest.entrants, 1):
         source, folder = entrant.source, f"entrants/{number}-{file_name(entrant.name)}"
         if entrant.student is None:
             continue
-        paths.append({"path": folder, "name": entrant.name, "id": entrant.student.id})
+        paths.append({"path": folder, "name": shown[entrant.name], "id": entrant.student.id})
         if isinstance(source, Submitted):
             paths[-1]["entry"] = f"{source.file}:{source.class_name}"
             files |= {f"{folder}/{name}": content for name, content in source.files.items()}
         elif isinstance(source, Unplayable):
             files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
-    scenarios = [{"name": summary.name, **summary.definition} for summary in manifest.scenarios]
+    scenarios = [
+        {"name": s.name, **s.definition, "episodes": s.episodes} for s in manifest.scenarios
+    ]
     config = {
         "seed": manifest.seed,
         "out": "leaderboards",  # inside the export, so that the original's are left alone
         "store": ".tournament",
-        "pseudonyms": manifest.pseudonyms,
         "policies": [e.name for e in manifest.entrants if isinstance(e.source, Installed)],
         "paths": paths,
         "scenarios": scenarios,
@@ -53,7 +59,11 @@ def export_files(manifest: RunManifest, run: RunData) -> dict[str, Content]:
         "limits": config["limits"],
         "confined": not manifest.sandbox.trust,
         "scenarios": scenarios,
-        "entrants": [_describe(entrant, manifest) for entrant in manifest.entrants],
+        "metrics": {s.name: {m.name: m.better for m in s.metrics} for s in manifest.scenarios},
+        "entrants": [
+            _describe(entrant, manifest) | {"published_as": shown[entrant.name]}
+            for entrant in manifest.entrants
+        ],
     }
     files["tournament.toml"] = (_PREFACE + tomli_w.dumps(config)).encode()
     files["record.json"] = json.dumps(described, indent=2, ensure_ascii=False).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""Look into one episode of the last run."""
+"""Look into one episode of a stored run."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +8,7 @@ import pandas as pd
 
 from tournament.catalog.discovery import discover
 from tournament.catalog.scenarios import choose_scenarios
+from tournament.catalog.settings import Settings
 from tournament.contracts.arrays import Floats
 from tournament.contracts.errors import InputError, unknown
 from tournament.engine.referee import Task
@@ -16,6 +17,7 @@ from tournament.records.entrant import Entrant, InMemory
 from tournament.records.failure import Failure
 from tournament.records.results import ScenarioSummary
 from tournament.report.publication import find_entrant
+from tournament.store import keys
 from tournament.store.database import Store
 from tournament.store.manifest import RunManifest, latest
 
@@ -27,6 +29,8 @@ class Episode:
     means: Floats
     stored: dict[str, float]
     replayed: dict[str, float] | Failure
+    software_changed: bool
+    """Whether anything that can change a result differs from what played the stored one."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,12 @@ class ReplayedEpisode:
     finding: Episode | Failure
 
 
-def replay_episode(folder: Path, name: str, board: str | None, episode: int) -> ReplayedEpisode:
+def replay_episode(
+    settings: Settings, name: str, board: str | None, episode: int
+) -> ReplayedEpisode:
     """A submission is replayed from the store's copy of its files."""
-    with Store(folder, create=False) as store:
-        manifest = latest(store)
+    with Store(settings.store, write=False) as store:
+        manifest = latest(store, settings.run_to_read)
         entrant = find_entrant(manifest.entrants, name, store.secret)
         summary = _scenario(manifest, entrant, board)
         match = manifest.matches[summary.name][entrant.name]
@@ -52,7 +58,7 @@ def replay_episode(folder: Path, name: str, board: str | None, episode: int) -> 
         if isinstance(entrant.source, InMemory):
             raise InputError(f"{name} was a class passed to run(), so its code was not stored.")
         (scenario,) = choose_scenarios(
-            discover(), [{"name": summary.name, **summary.definition}], None
+            discover(), [{"name": summary.name, **summary.definition}], summary.episodes
         )
         block, row = divmod(episode, scenario.block_size)
         if (played := store.block(match[block])) is None:
@@ -64,18 +70,23 @@ def replay_episode(folder: Path, name: str, board: str | None, episode: int) -> 
     if np.isinf(scenario.rules.budget):
         del pulls["budget"]
     stored = {metric: float(values[row]) for metric, values in played.metrics.items()}
-    return ReplayedEpisode(entrant, summary, Episode(pulls, again.means, stored, again.result))
+    key = keys.match_key(scenario, entrant.source, manifest.seed, manifest.sandbox)
+    changed = keys.block_key(key, scenario, block) != match[block]
+    found = Episode(pulls, again.means, stored, again.result, changed)
+    return ReplayedEpisode(entrant, summary, found)
 
 
 def _scenario(manifest: RunManifest, entrant: Entrant, name: str | None) -> ScenarioSummary:
     """Unnamed, it is the only one, or else the first on which the entrant failed."""
     by_name = {summary.name: summary for summary in manifest.scenarios}
     if name is None:
-        failed = [s for s in by_name if isinstance(manifest.matches[s][entrant.name], Failure)]
-        if not failed and len(by_name) > 1:
-            raise InputError(f"pass --scenario with one of: {', '.join(by_name)}.")
-        name = next(iter(failed or by_name))
+        matches = {board: manifest.matches[board][entrant.name] for board in by_name}
+        entered = [s for s, m in matches.items() if not (isinstance(m, Failure) and m.skipped)]
+        failed = [board for board in entered if isinstance(matches[board], Failure)]
+        if not failed and len(entered) > 1:
+            raise InputError(f"pass --scenario with one of: {', '.join(entered)}.")
+        name = next(iter(failed or entered or by_name))
     name = name if name in by_name else Path(name).stem
     if name not in by_name:
-        raise InputError(f"in the last run, {unknown('scenario', name, by_name)}")
+        raise InputError(f"in the run, {unknown('scenario', name, by_name)}")
     return by_name[name]

@@ -1,0 +1,128 @@
+"""Named runs, pruning, and stores from earlier formats."""
+
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from support import DATABASE, GREEDY, ROOT, TINY_TOML, blocks, cli, contents, run, sql, tiny, write
+from tournament import InputError, api
+from tournament.store import database
+from tournament.store.database import Store
+
+
+def restore(name):
+    write(".tournament/seed", "1" * 39)
+    with closing(sqlite3.connect(DATABASE)) as db:
+        db.executescript((ROOT / "tests" / "store" / name).read_text())
+
+
+def last(name):
+    with Store(DATABASE.parent, write=False) as store:
+        return api.last_run(store, name)[1]
+
+
+def test_commands_read_the_run_of_their_own_name_whatever_ran_since():
+    write("tiny.toml", TINY_TOML)
+    for name, policy in (("hw1", "ucb1"), ("hw2", "thompson")):
+        write(f"{name}.toml", f'scenarios = ["tiny.toml"]\npolicies = ["random", "{policy}"]')
+        run(config=f"{name}.toml", scenarios=None, policies=None)
+    for flags in (["--config", "hw1.toml"], ["--run", "hw1"]):
+        assert "ucb1 is better" in cli("compare", "ucb1", "random", *flags).stdout
+    assert "thompson is better" in cli("compare", "thompson", "random").stdout
+    assert "only: hw1, hw2" in cli("export", "--run", "hw3", status=2).stderr
+    assert [line.split()[0] for line in cli("runs").stdout.splitlines()] == ["run", "hw1", "hw2"]
+    with pytest.raises(InputError, match="run must be a name"):
+        run(run="../up")
+
+
+def test_pruning_deletes_only_what_superseded_runs_alone_need():
+    run(write("mine.py", GREEDY), policies=["ucb1", "random"], run="a")
+    run(policies=["random"], run="b")
+    kept = run(write("mine.py", GREEDY + "# edited"), policies=["ucb1"], run="a")
+    sql("INSERT INTO blocks VALUES ('of a run that was stopped', x'00')")
+    assert "--prune" in cli("runs").stdout
+    assert blocks() == 5
+    assert "runs: 1; blocks that only they needed: 1." in cli("runs", "--prune").stdout
+    assert (blocks(), sql("SELECT count(*) FROM files")) == (4, [(1,)])
+    assert last("a")["tiny"].equals(kept["tiny"])
+    assert list(last("b")["tiny"].policy) == ["random"]
+
+
+def test_reading_waits_for_no_writer_and_changes_nothing(monkeypatch):
+    run(policies=["ucb1", "random"])
+    monkeypatch.setattr(database, "_WAIT_SECONDS", 0)
+    before = contents(".tournament")
+    with Store(DATABASE.parent) as writer, writer.locked():
+        for words in (["compare", "ucb1", "random"], ["export"], ["runs"], ["replay", "ucb1"]):
+            cli(*words)
+    assert contents(".tournament") == before
+
+
+def test_a_released_store_gives_its_numbers_before_and_after_it_is_migrated():
+    restore("format-1-course.sql")
+    before = contents(".tournament")
+    # As the release printed them.
+    regrets = json.loads((ROOT / "tests" / "store" / "format-1-course.json").read_text())
+    for migrated in (False, True):
+        for name, expected in regrets.items():
+            cli("export", "--run", name)
+            means = pd.read_csv("export/episodes.csv").groupby("policy").regret.mean()
+            assert means.to_dict() == pytest.approx(expected)
+        assert "student01 is better" in cli("compare", "5001", "5002", "--run", "hw1").stdout
+        assert (contents(".tournament") == before) is not migrated
+        run(policies=["ucb1"])
+    assert sql("PRAGMA user_version") == [(2,)]
+
+
+def test_replay_says_when_the_engine_has_changed_since():
+    restore("format-1-course.sql")
+    write("tiny.toml", TINY_TOML)
+    assert "have changed since" in cli("replay", "5002", "--run", "hw1").stdout
+    run(policies=["ucb1"], scenarios=[tiny()])
+    assert "have changed since" not in cli("replay", "ucb1").stdout
+
+
+KILLED = """
+import os, pathlib, signal
+from tournament.store import database, migration
+convert, done = migration._converted, []
+def dying(value):
+    if done:
+        os.kill(os.getpid(), signal.SIGKILL)
+    done.append(value)
+    return convert(value)
+migration._converted = dying
+real = database.migrate
+# With so small a cache, the half-done work reaches the file.
+database.migrate = lambda db, schema: (db.execute("PRAGMA cache_size = 1"), real(db, schema))
+database.Store(pathlib.Path(".tournament"))
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+def test_a_migration_that_is_killed_halfway_loses_nothing():
+    restore("format-1-course.sql")
+    rows, boards = sql("SELECT * FROM runs"), [last(name)["final"] for name in ("hw1", "hw2")]
+    assert subprocess.run([sys.executable, "-c", KILLED]).returncode == -signal.SIGKILL
+    assert Path(f"{DATABASE}-journal").exists()
+    assert last("hw1")["final"].equals(boards[0])
+    assert (sql("PRAGMA user_version"), sql("SELECT * FROM runs")) == ([(1,)], rows)
+    with Store(DATABASE.parent):
+        assert last("hw2")["final"].equals(boards[1])
+
+
+def test_an_export_gives_the_same_boards_under_pseudonyms_and_says_what_is_better():
+    run(write("mine.py", GREEDY), policies=["ucb1"], pseudonyms=True, out="out")
+    cli("export")
+    cli("run", "--config", "export/tournament.toml")
+    assert contents("export/leaderboards", "*.csv") == contents("out", "*.csv")
+    assert b"mine" not in b"".join(contents("out", "*.csv").values())
+    record = json.loads(Path("export/record.json").read_text())
+    assert record["metrics"]["tiny"]["regret"] == "lower"
