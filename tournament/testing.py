@@ -1,12 +1,15 @@
-"""`tournament check`, for a policy's own test suite."""
+"""Checks of a policy or a game, for a plugin's own test suite."""
 
 from pathlib import Path
+from typing import Any
 
 from tournament.catalog.policies import PolicyChoice
 from tournament.catalog.settings import load_settings
+from tournament.contracts.game import Game
 from tournament.workflows.check import trials
+from tournament.workflows.check_game import game_faults
 
-__all__ = ["check_policy"]
+__all__ = ["check_game", "check_policy"]
 
 
 def check_policy(policy: PolicyChoice | Path, *, trust: bool = False) -> None:
@@ -22,3 +25,13 @@ def check_policy(policy: PolicyChoice | Path, *, trust: bool = False) -> None:
     ]
     if faults:
         raise AssertionError("\n".join(faults).strip())
+
+
+def check_game(game: type[Game] | str, /, **keys: Any) -> None:
+    """Play a game class, or an installed game's name, briefly with these scenario keys.
+
+    Raises AssertionError with what is wrong, and how to fix it.
+    """
+    __tracebackhide__ = True
+    if faults := game_faults(game, keys):
+        raise AssertionError("\n".join(faults))

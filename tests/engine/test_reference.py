@@ -11,7 +11,8 @@ from direct import LADDER, MAGB, make_scenario, play
 from support import board, run, tiny
 from tournament import Arms, Scenario
 from tournament.engine.draws import Draws
-from tournament.engine.rounds import Oracle, play_rounds
+from tournament.engine.references import Oracle
+from tournament.engine.rounds import play_rounds
 from tournament_policies import tournament_policies
 from tournament_scenarios.ceiling import oracle_survival, survival_ceiling, uniform_survival, walk
 

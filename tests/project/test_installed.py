@@ -57,6 +57,7 @@ def test_an_installed_wheel_ranks_every_policy_on_every_scenario_and_finds_plugi
         "betting-100",
         "classic",
         "race-to-100",
+        "rotting",
     }
     for table in boards.values():
         assert set(table.policy) == {*tournament_policies(), "my-plugin", "win-stay-lose-shift"}

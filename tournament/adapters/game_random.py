@@ -3,77 +3,89 @@
 import random
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from types import BuiltinMethodType, ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.random import get_bit_generator, set_bit_generator  # type: ignore[attr-defined]
 
-_SHARED: Any = random.random.__self__  # type: ignore[attr-defined]
-_SEED_AS_GIVEN = random.Random.seed
+from tournament.adapters.global_random import GLOBAL_GENERATORS, SEEDERS, GlobalGenerators, Streams
 
 
-class OwnRandomness:
-    """A context, entered any number of times, in which all of these follow from one seed:
+class GameRandomness:
+    """Entered for each of the game's turns. With no `packages`, as for a built-in, it does nothing.
 
-    the functions of `random` and `np.random`, generators that are made without a seed, and those
-    that the `holders` or the modules of the `packages` keep.
+    It covers the global generators, those that are made without a seed, and those that are kept by
+    the `holders`, their classes or the modules of the `packages`.
     """
 
-    def __init__(self, seed: int, packages: Iterable[str], holders: Iterable[object] = ()) -> None:
-        self._source = source = random.Random(f"{seed}/game")
-        self._numpy: Any = np.random.PCG64(source.getrandbits(128))
-        python = random.Random(source.getrandbits(128))
-        self._swaps: list[tuple[dict[str, Any], dict[str, Any]]] = [
-            (vars(np.random.bit_generator), {"randbits": source.getrandbits})
-        ]
-        modules = [
-            module
-            for package in sorted(packages)
-            for name, module in sorted(sys.modules.copy().items())
-            if name.partition(".")[0] == package
-        ]
-        for names in map(vars, (random, *modules)):  # `from random import gauss` makes a copy
-            own = {k: getattr(python, v.__name__) for k, v in names.items() if _is_shared(v)}
-            self._swaps += [(names, own)] if own else []
-        self._swaps[1][1]["seed"] = lambda a=None, version=2: self._seed(python, a, version)
-        for value in _held([*holders, *map(type, holders), *modules]):
-            _reseed(value, source.getrandbits(128))
+    def __init__(self, packages: Iterable[str], holders: Iterable[object] = ()) -> None:
+        names = set(packages)
+        loaded = sorted(sys.modules.copy().items()) if names else []
+        self._modules = [module for name, module in loaded if name.partition(".")[0] in names]
+        self._holders = [*holders, *map(type, holders), *self._modules]
+        self._generators: GlobalGenerators | None = None
 
-    def _seed(self, generator: random.Random, a: Any, version: int) -> None:
-        _SEED_AS_GIVEN(generator, self._source.getrandbits(128) if a is None else a, version)
+    @contextmanager
+    def borrowed(self) -> Iterator["GameRandomness"]:
+        with ExitStack() as undo:
+            if self._modules:
+                undo.enter_context(GLOBAL_GENERATORS)
+                self._generators = GlobalGenerators()
+                undo.enter_context(self._generators.borrowed(self._libraries()))
+                for module in self._modules:
+                    for name, function in _early_imports(module):
+                        undo.callback(setattr, module, name, function)
+                        setattr(module, name, getattr(random, function.__name__))
+            yield self
+
+    def begin(self, seed: int) -> None:
+        if self._generators:
+            self._streams = Streams(seed, 0)
+            self._generators.begin(self._streams, "game")
+            self._generators.leave()
+            for value in self._held():
+                _reseed(value, self._streams.entropy)
 
     def __enter__(self) -> None:
-        self._outer = get_bit_generator(), random.Random.seed
-        set_bit_generator(self._numpy)
-        random.Random.seed = lambda made, a=None, version=2: self._seed(made, a, version)  # type: ignore[method-assign, assignment]
-        self._swap()
+        if self._generators:
+            self._generators.enter(self._streams)
 
-    def __exit__(self, *_: object) -> None:
-        self._swap()
-        set_bit_generator(self._outer[0])
-        random.Random.seed = self._outer[1]  # type: ignore[method-assign]
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        if self._generators:
+            self._generators.leave()
 
-    def _swap(self) -> None:
-        for names, own in self._swaps:
-            theirs = {name: names[name] for name in own}
-            names.update(own)
-            own.update(theirs)
+    def _held(self) -> list[Any]:
+        return [v for holder in self._holders for v in getattr(holder, "__dict__", {}).values()]
 
-
-def _is_shared(value: object) -> bool:
-    return callable(value) and getattr(value, "__self__", None) is _SHARED
+    def _libraries(self) -> list[str]:
+        homes = (
+            v.__name__ if isinstance(v, ModuleType) else type(v).__module__ for v in self._held()
+        )
+        return sorted({str(home).partition(".")[0] for home in homes} & set(SEEDERS))
 
 
-def _held(holders: Iterable[object]) -> Iterator[Any]:
-    kinds = np.random.Generator, np.random.RandomState, random.Random
-    for holder in holders:
-        for value in getattr(holder, "__dict__", {}).values():
-            if isinstance(value, kinds):
-                yield value
+@contextmanager
+def seeded_alike(packages: Iterable[str], holders: Iterable[object] = ()) -> Iterator[None]:
+    """For what a game does outside play, which must come out the same in every run."""
+    with GameRandomness(packages, holders).borrowed() as randomness:
+        randomness.begin(0)
+        with randomness:
+            yield
 
 
-def _reseed(generator: Any, seed: int) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = type(generator.bit_generator)(seed).state
-    else:
-        generator.seed(seed % 2**32 if isinstance(generator, np.random.RandomState) else seed)
+def _early_imports(module: ModuleType) -> list[tuple[str, Any]]:
+    """`from random import random` binds a generator that cannot be swapped."""
+    shared = random.gauss.__self__  # type: ignore[attr-defined]
+    return [
+        (name, value)
+        for name, value in vars(module).items()
+        if isinstance(value, BuiltinMethodType) and value.__self__ is shared
+    ]
+
+
+def _reseed(value: object, source: random.Random) -> None:
+    if isinstance(value, np.random.Generator):
+        value.bit_generator.state = type(value.bit_generator)(source.getrandbits(128)).state
+    elif isinstance(value, np.random.RandomState | random.Random):
+        value.seed(source.getrandbits(32))

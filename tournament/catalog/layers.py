@@ -68,12 +68,10 @@ def checked_arms(name: str, game: Game, stack: Sequence[Layer], horizon: int) ->
         if idle := [key for key in given_keys([layer]) if key != "arms"]:
             maker = f"the game {name}" if drawing[-1] is game else "another key"
             raise InputError(f"{maker} makes the rewards, so remove {idle[0]}.")
-    holding = [
-        key for layer in stack if defines(layer, "seen_after") for key in given_keys([layer])
-    ]
-    if np.isfinite(rules.budget) and (rules.delay or rules.batch > 1) and holding:
+    if np.isfinite(rules.budget) and (rules.delay or rules.batch > 1):
+        key = "delay" if rules.delay else "batch"
         raise InputError(
-            f"in the game {name}, the budget shows each reward at once, so remove {holding[0]}."
+            f"in the game {name}, the budget shows each reward at once, so remove {key}."
         )
     if (waiting := most_waiting(rules)) > MAX_WAITING:
         raise InputError(

@@ -12,7 +12,7 @@ from typing import Annotated, Any, get_origin
 
 from pydantic import Field
 
-from tournament.adapters.game_random import OwnRandomness
+from tournament.adapters.game_random import seeded_alike
 from tournament.adapters.tracebacks import failure_from
 from tournament.catalog.discovery import Catalog, Offer, Plugin, Registry
 from tournament.catalog.documents import about, as_written, build, read_toml, typed
@@ -86,8 +86,9 @@ def scenario_of(catalog: Catalog, game: type[Game], keys: Mapping[str, Any]) -> 
     games = Registry("game", [Offer(game.__name__, game, plugin)])
     written = {"name": "test", **keys, "game": game.__name__}
     scenario = _resolve(replace(catalog, games=games), written)[0]
-    code = {game.__module__.partition(".")[0]: ""} | scenario.code
-    return replace(scenario, code=code, built_in=False)
+    return replace(
+        scenario, outside_code=(*scenario.outside_code, game.__module__.partition(".")[0])
+    )
 
 
 def require_playable_size(scenarios: Iterable[ResolvedScenario], n_entrants: int) -> None:
@@ -154,13 +155,16 @@ def _unfold(
     hints = {key: hint for part in parts for key, hint in keys_of(part.value).items()}
     sweepable = {"horizon", *(key for key, hint in hints.items() if not _takes_lists(hint))}
     swept = {key: value for key, value in keys.items() if key in sweepable - {"arms"}}
-    modules = {module for part in parts for module in part.plugin.modules(part.value)}
+    modules = {
+        m: part.plugin.built_in for part in parts[::-1] for m in part.plugin.modules(part.value)
+    }
     code = {module: digest_as_loaded(module) for module in sorted(modules)}
+    outside = tuple(module for module in code if not modules[module])
     scenarios = []
     for values in combinations(swept):
         merged = keys | values
         common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON and k not in own})
-        with OwnRandomness(0, code):  # so that a game's __post_init__ builds the same every time
+        with seeded_alike(outside):  # so that a game's __post_init__ builds the same every time
             game = build(offer.value, {k: v for k, v in merged.items() if k in own})
             rest = {k: v for k, v in merged.items() if k not in own}
             stack = build_stack([layer.value for layer in layers], rest)
@@ -186,7 +190,7 @@ def _unfold(
                 sweep=Sweep(name, values) if values else None,
                 suite=common.suite or "",
                 code=code,
-                built_in=all(part.plugin.built_in for part in parts),
+                outside_code=outside,
                 game_choice=catalog.games.name_of(offer),
             )
         )

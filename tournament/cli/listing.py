@@ -35,15 +35,15 @@ def show() -> None:
         except InputError as error:
             catalog.problems.append(f"plugin {offer.plugin.entry.name} ({offer.plugin}): {error}")
             continue
-        size = f"{sum(each.episodes for each in swept):,}"
+        first, size = swept[0], f"{sum(each.episodes for each in swept):,}"
         scenarios.append(
-            [name, str(offer.plugin), swept[0].game_name, size, swept[0].description, ""]
+            [name, str(offer.plugin), first.suite, first.game_name, size, first.description, ""]
         )
     table(["policy", "package", "parameters", "idea", ""], policies, left=range(5), keep=3)
     say()
     table(["game", "package", "ranked by", "rules", ""], games, left=range(5), keep=3)
     say()
-    headings = ["scenario", "package", "game", "episodes", "description", ""]
-    table(headings, scenarios, left=(0, 1, 2, 4), keep=4)
+    headings = ["scenario", "package", "suite", "game", "episodes", "description", ""]
+    table(headings, scenarios, left=(0, 1, 2, 3, 5), keep=5)
     for problem in catalog.problems:
         warn(f"warning: {problem}")

@@ -13,5 +13,5 @@ Array = TypeVar("Array", Ints, Floats)
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

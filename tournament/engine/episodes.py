@@ -6,13 +6,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tournament.adapters.moves import recommended_arms, refuse
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
 from tournament.contracts.policy import BatchView
 from tournament.contracts.world import Pulls
 from tournament.engine.draws import Draws
 from tournament.engine.feedback import Feedback, Waiting
-from tournament.engine.history import History, read_only
+from tournament.engine.history import History
 from tournament.engine.ledger import Ledger
 from tournament.records.scenario import ResolvedScenario, defines
 

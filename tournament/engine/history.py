@@ -1,20 +1,10 @@
 """The running counts behind a view."""
 
-from typing import TypeVar
-
 import numpy as np
 
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.kernels import compiled
 from tournament.engine.feedback import Feedback
-
-Array = TypeVar("Array", Ints, Floats)
-
-
-def read_only(array: Array) -> Array:
-    view = array.view()
-    view.setflags(write=False)
-    return view
 
 
 class History:

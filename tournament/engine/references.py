@@ -6,12 +6,30 @@ from tournament.contracts.arrays import Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
-from tournament.engine.rounds import Oracle, play_rounds
+from tournament.engine.rounds import play_rounds
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
 
 UNIFORM_PLAY = "uniform play"
 """Among the oracle's metrics: the first metric under uniform play. No game's can have this name."""
+
+
+class Oracle(BatchPolicy):
+    """Is told the means of each round, and plays the best arms."""
+
+    def __init__(self, draws: Draws) -> None:
+        self.rules, self.rng, self._world = draws.world.rules, np.random.default_rng(0), draws.world
+        self._moving = any(map(draws.scenario.defining, ("before_round", "after_pulls")))
+
+    def choose(self, view: BatchView) -> Ints:
+        if self._moving or not view.t:
+            means, plays = np.asarray(self._world.means), self.rules.plays
+            self._best = means.argmax(axis=1) if plays == 1 else top_arms(means, plays, self.rng)
+        return self._best[view.episodes]
+
+    def recommend(self, view: BatchView) -> Ints:
+        best: Ints = np.asarray(self._world.means).argmax(axis=1)
+        return best[view.episodes]
 
 
 class UniformPlay(BatchPolicy):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from tournament.adapters.game_random import OwnRandomness
+from tournament.adapters.game_random import seeded_alike
 from tournament.engine.referee import blamed_on
 from tournament.engine.references import UNIFORM_PLAY
 from tournament.records.results import EpisodeResults, ScenarioSummary
@@ -21,7 +21,7 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         "rank_by": scenario.rank_by,
         **scenario.game_keys,
     }
-    with blamed_on(scenario), OwnRandomness(0, scenario.code, [game]):
+    with blamed_on(scenario), seeded_alike(scenario.outside_code, [game]):
         uniform, best = map(float, game.scale(arms, horizon)) if has("scale") else (0.0, 0.0)
         ceiling = game.ceiling(arms, horizon) if has("ceiling") else None
         growth = game.lai_robbins(arms) if has("lai_robbins") else None

@@ -67,8 +67,8 @@ class ResolvedScenario:
     suite: str = ""
     code: dict[str, str] = field(default_factory=dict)
     """The digest of each package that the game or a layer comes from."""
-    built_in: bool = False
-    """Whether all of that code is ours."""
+    outside_code: tuple[str, ...] = ()
+    """Those packages that are not built in, and so may bring randomness of their own."""
     game_choice: str = ""
     """What a scenario file must call the game, where several have its name."""
 

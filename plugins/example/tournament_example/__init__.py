@@ -1,10 +1,11 @@
-"""A third-party plugin that uses all three hooks."""
+"""A third-party plugin with a policy, two games and their scenarios."""
 
 from pathlib import Path
 
 from tournament import Game, hookimpl
 from tournament_example.policy import WinStayLoseShift
 from tournament_example.race import Race
+from tournament_example.rotting import Rotting
 
 
 @hookimpl
@@ -14,9 +15,9 @@ def tournament_policies() -> dict[str, type]:
 
 @hookimpl
 def tournament_games() -> dict[str, type[Game]]:
-    return {"race": Race}
+    return {"race": Race, "rotting": Rotting}
 
 
 @hookimpl
 def tournament_scenarios() -> list[Path]:
-    return [Path(__file__).parent / "race-to-100.toml"]
+    return [Path(__file__).parent / name for name in ("race-to-100.toml", "rotting.toml")]

@@ -1,0 +1,32 @@
+"""A block's metrics at each checkpoint, gathered in whatever order its episodes are played."""
+
+import numpy as np
+
+from tournament.contracts.arrays import Floats
+from tournament.records.results import EpisodeResults, checkpoints
+from tournament.records.scenario import ResolvedScenario
+
+
+class Measurements:
+    def __init__(self, scenario: ResolvedScenario, n_episodes: int) -> None:
+        metrics, horizon = scenario.game.metrics, scenario.horizon
+        self._curves = [metric.name for metric in metrics if metric.curve]
+        self.stops: list[int] = checkpoints(horizon).tolist() if self._curves else [horizon]
+        """The rounds after which to measure."""
+        self._values = {metric.name: np.empty((len(self.stops), n_episodes)) for metric in metrics}
+
+    def add(self, measured: dict[str, Floats], first: int, checkpoint: int, final: bool) -> None:
+        """Of the episodes from `first` on. `final` values hold at every later checkpoint too."""
+        when = slice(checkpoint, None if final else checkpoint + 1)
+        for name, values in measured.items():
+            self._values[name][when, first : first + len(values)] = values
+
+    def results(self) -> EpisodeResults:
+        return EpisodeResults(
+            {name: values[-1].copy() for name, values in self._values.items()},
+            {name: _moments(self._values[name]) for name in self._curves},
+        )
+
+
+def _moments(values: Floats) -> Floats:
+    return np.array([values.sum(axis=1), (values * values).sum(axis=1)])
