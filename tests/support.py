@@ -1,6 +1,7 @@
 """What many tests need: small scenarios, files, and the command line."""
 
 import io
+import os
 import sqlite3
 import subprocess
 import sys
@@ -114,3 +115,18 @@ def blocks():
         return sql("SELECT count(*) FROM blocks")[0][0] if DATABASE.exists() else 0
     except sqlite3.OperationalError:
         return 0
+
+
+def without_landlock(spare, *command, **environment):
+    """Run a command where Landlock's calls fail. `spare` is a folder for its own use."""
+    if UNCONFINED or os.geteuid():
+        pytest.skip("needs root on Linux")
+    done = subprocess.run(
+        [sys.executable, ROOT / "tests/sandbox/without_landlock.py", *command],
+        env=os.environ | environment | {"OPEN_HOMES_IN": str(spare)},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if done.returncode == 77:
+        pytest.skip("this Python lies in a folder that only root may enter")
+    return done

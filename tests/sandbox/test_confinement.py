@@ -2,9 +2,11 @@
 
 import errno
 import os
+import pickle
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,7 @@ from support import (
     write,
 )
 from tournament import InputError
+from tournament.records.limits import FileAccess
 from tournament.sandbox import confinement, linux, process
 
 
@@ -65,12 +68,10 @@ def test_every_guard_holds_and_each_attempt_would_work_without_it(bystander, mon
         local.listen()
         actions = {
             "scenario": f"open('{here}/tiny.toml').read()",
-            "installed-scenario": f"open('{Path(tournament_scenarios.__file__).parent}/magb.toml')",
             "seed": f"open('{here}/.tournament/seed').read()",
             "store": f"open('{here}/.tournament/results.sqlite')",
             "rival": f"open('{here}/rival.py').read()",
             "listing": f"os.listdir('{here}')",
-            "this-test": f"open('{__file__}').read()",
             "environment": "os.environ['TEST_SECRET']",
             "others-environment": f"open('/proc/{bystander}/environ').read()",
             "referees-maps": "open(f'/proc/{os.getppid()}/maps').read()",
@@ -91,6 +92,9 @@ def test_every_guard_holds_and_each_attempt_would_work_without_it(bystander, mon
             "priority": f"os.setpriority(os.PRIO_PROCESS, {bystander}, 19)",
             "outlive-referee": "assert ctypes.CDLL(None).prctl(1, 0) == 0",
         }
+        if not linux.needs_own_user():  # which leaves open what every user can read
+            installed = Path(tournament_scenarios.__file__).with_name("magb.toml")
+            actions |= {"installed": f"open('{installed}')", "this-test": f"open('{__file__}')"}
         assert attempts(actions, scenarios=["tiny.toml"]) == set()
         assert victim.read_text() == "intact"
         assert attempts(actions, scenarios=["tiny.toml"], trust=True) == set(actions)
@@ -185,7 +189,7 @@ def test_a_score_above_the_ceiling_is_flagged_and_wins_nothing():
             frame = sys._getframe()
             while "draws" not in frame.f_locals:
                 frame = frame.f_back
-            return np.argmax(frame.f_locals["draws"].means, axis=1)[view.episodes]
+            return np.argmax(frame.f_locals["draws"].world.means, axis=1)[view.episodes]
 
     results = run(policies=[Peeker, "empirical-means"], scenarios=["magb"], episodes=300)
     for name in ("magb", "overall"):
@@ -197,7 +201,7 @@ def test_a_score_above_the_ceiling_is_flagged_and_wins_nothing():
 
 
 def test_without_confinement_submissions_need_trust(monkeypatch):
-    monkeypatch.setattr(process, "confinement_problem", lambda: "it needs Linux")
+    monkeypatch.setattr(process, "confinement_problem", lambda _: "it needs Linux")
     path = write("mine.py", GREEDY)
     with pytest.raises(InputError, match=r"it needs Linux.*--trust"):
         run(path, trust=False)
@@ -205,37 +209,39 @@ def test_without_confinement_submissions_need_trust(monkeypatch):
     assert board(run(policies=["ucb1"], trust=False)).status["ucb1"] == "ok"
 
 
-@needs_confinement
-def test_the_self_test_notices_a_guard_that_does_nothing(tmp_path):
-    code = (
-        "import tournament.sandbox.confinement as c; c.linux._restrict_calls = int; c.self_test()"
-    )
-    (inner := tmp_path / "scratch" / "work").mkdir(parents=True)
-    said = subprocess.check_output(
-        [sys.executable, "-c", code, write(tmp_path / "outside", "")],
+def self_test(change, folder):
+    """What the self-test says after `change` has been made to its process."""
+    (inner := Path(folder, "scratch", "work")).mkdir(parents=True)
+    outside = write(Path(folder, "outside"), "")
+    for path in (Path(folder), inner.parent, inner, outside):
+        path.chmod(0o777)
+    head = "import os, resource, encodings.idna; from tournament.sandbox import linux, self_test"
+    return subprocess.check_output(
+        [sys.executable, "-c", f"{head}; {change}; self_test.main()"],
+        input=pickle.dumps((FileAccess(), [], outside)),
         cwd=inner,
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-    )
-    assert said == b"a test process could still open a socket\n"
+    ).decode()
+
+
+@needs_confinement
+@pytest.mark.parametrize(
+    ("guard", "deed"), [("_restrict_calls", "open a socket"), ("_restrict_files", "read a file")]
+)
+def test_the_self_test_notices_a_guard_that_does_nothing(guard, deed, tmp_path):
+    said = self_test(f"linux.{guard} = lambda *_: None", tmp_path)
+    assert said.startswith(f"a test process could still {deed}.")
 
 
 @pytest.mark.skipif(bool(UNCONFINED) or os.geteuid() != 0, reason="the other tests are not root")
-def test_confinement_needs_no_privilege(tmp_path):
-    # Loaded as root, since another user may not be able to read this checkout.
-    code = (
-        "import os, resource, encodings.idna; from tournament.sandbox import confinement as c; "
-        "v = c._visible(c.FileAccess()); c._visible = lambda _: v; os.setuid(65534); c.self_test()"
+def test_confinement_needs_no_privilege():
+    # Loaded as root, since another user may not be able to read this Python.
+    change = (
+        "from tournament.sandbox import confinement as c; v = c._visible(c.FileAccess()); "
+        "c._visible = lambda _: v; self_test.libraries = lambda _: []; os.setuid(65534)"
     )
-    with process.tempfile.TemporaryDirectory() as folder:
-        (inner := Path(folder, "scratch", "work")).mkdir(parents=True)
-        outside = write(Path(folder, "outside"), "")
-        for path in (Path(folder), inner.parent, inner, outside):
-            path.chmod(0o777)
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-        said = subprocess.check_output(
-            [sys.executable, "-c", code, outside], cwd=inner, env=environment
-        )
-    assert said == b"confined\n"
+    with tempfile.TemporaryDirectory() as folder:
+        assert self_test(change, folder) == "confined\n"
 
 
 def verdict(program, architecture, number, *arguments):

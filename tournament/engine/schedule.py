@@ -90,6 +90,7 @@ class Schedule:
         tally, travels = _Tally(sizes, progress), bool(scheduler) or jobs > 1
         scratch = tempfile.TemporaryDirectory(prefix="tournament-", ignore_cleanup_errors=True)
         with scratch as flags, pool as results:
+            Path(flags).chmod(0o711)  # an entrant that runs as another user must reach its folder
             for _ in range(TRIES):  # each time that a worker dies before any block is done
                 with suppress(BrokenExecutor):
                     self._collect(results, order, tally, Path(flags), travels)

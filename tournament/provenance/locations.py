@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from types import ModuleType
 
+DISTRIBUTION = "bandit-tournament"
 PRODUCT = Path(__file__).resolve().parents[1]
 _CYTHON = (".pyx", ".pxd", ".pxi")  # compiled libraries name their sources by relative paths
 

@@ -1,10 +1,8 @@
-"""Decide what a submission's process may touch, and prove that this machine enforces it."""
+"""Decide what a submission's process may touch."""
 
 import os
-import socket
 import sys
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from tournament.provenance.locations import PRODUCT, package_paths, site_packages, standard_library
@@ -40,23 +38,25 @@ def restrain(limits: Limits, access: FileAccess | None) -> None:
         linux.confine(readable, listable, Path.cwd().parent, SCRATCH_BYTES)
 
 
-def _visible(access: FileAccess) -> tuple[list[Path], list[Path]]:
-    """Not all of sys.path: an editable install puts the checkout, and so the store, on it."""
-    roots = [
-        *map(Path, _SYSTEM),
-        Path(sys.base_prefix, "lib"),
-        *standard_library(),
-        *site_packages(),
-        PRODUCT,
-        *(path for name in access.packages for path in package_paths(name)),
-    ]
+def libraries(access: FileAccess) -> list[Path]:
+    """Not all of sys.path, which may hold a project's whole folder, and so its store."""
+    packages = (path for name in access.packages for path in package_paths(name))
+    return [*standard_library(), *site_packages(), PRODUCT, *packages]
+
+
+def secrets(access: FileAccess) -> list[Path]:
     hidden = [Path(path).resolve() for path in access.hidden]
     for package, inside in access.hidden_in_packages:
         for path in package_paths(package):
             hidden.append(path / inside)
             if path.is_file():
                 hidden.extend(path.parent.glob(f"__pycache__/{path.stem}.*"))
-    return _around(hidden, {root.resolve() for root in roots})
+    return hidden
+
+
+def _visible(access: FileAccess) -> tuple[list[Path], list[Path]]:
+    roots = [*map(Path, _SYSTEM), Path(sys.base_prefix, "lib"), *libraries(access)]
+    return _around(secrets(access), {root.resolve() for root in roots})
 
 
 def _around(hidden: list[Path], roots: Iterable[Path]) -> tuple[list[Path], list[Path]]:
@@ -73,29 +73,3 @@ def _around(hidden: list[Path], roots: Iterable[Path]) -> tuple[list[Path], list
         else:
             readable.append(path)
     return readable, listable
-
-
-def self_test() -> None:
-    """Run in a child that is given a file outside its scratch folder. Prints what went wrong."""
-    outside = Path(sys.argv[-1])
-    try:
-        restrain(Limits(), FileAccess())
-    except OSError as error:
-        print(error.strerror or error)
-        return
-    attempts: dict[str, Callable[[], object]] = {
-        "read a file": outside.read_bytes,
-        "write a file": lambda: outside.write_bytes(b""),
-        "open a socket": socket.socket,
-        "start a process": lambda: os.fork() or os._exit(0),
-        "signal a process": lambda: os.kill(os.getppid(), 0),
-    }
-    for what, attempt in attempts.items():
-        try:
-            attempt()
-        except PermissionError:
-            continue
-        print(f"a test process could still {what}")
-        return
-    Path("scratch").write_bytes(b"")
-    threading.Thread(target=print, args=["confined"]).start()

@@ -105,7 +105,7 @@ def _in_process(source: InMemory, spec: BlockSpec, way: Way, play: Play) -> Epis
 
 def _with_retries(message: StartMessage, place: Place, play: Play) -> Timed:
     if message.access:
-        require_confinement()
+        require_confinement(message.access)
     size, faults = 1, list[MachineFault]()
     while len(faults) < TRIES:
         try:

@@ -1,4 +1,4 @@
-"""Every Linux-only call: Landlock for files, seccomp for the rest, and no capabilities."""
+"""Every Linux-only call: Landlock or another user for files, and seccomp for the rest."""
 
 import contextlib
 import ctypes
@@ -71,6 +71,8 @@ _KILLING_LIMITS = (0, 15)  # RLIMIT_CPU and RLIMIT_RTTIME, which end in SIGKILL
 _HARMLESS_IOCTL = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 
+_PASSING_USERS = range(61184, 65520)  # set aside for users that last as long as one process
+
 Instruction = tuple[int, int, int, int]
 
 
@@ -125,9 +127,35 @@ def confine(readable: Iterable[Path], listable: Iterable[Path], scratch: Path, s
         raise OSError("a thread was started before confinement, and would escape it")
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
-    _restrict_files(readable, listable, scratch)
+    if needs_own_user():
+        _become_own_user(scratch)
+    else:
+        _restrict_files(readable, listable, scratch)
     _call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
     _restrict_calls()
+
+
+def needs_own_user() -> bool:
+    """Without Landlock, root can still leave files to the guard of their owners and modes."""
+    try:
+        _call("syscall", _CREATE_RULESET, 0, 0, 1)
+    except OSError:
+        return os.geteuid() == 0
+    return False
+
+
+def _become_own_user(scratch: Path) -> None:
+    import pwd
+
+    taken = {entry.pw_uid for entry in pwd.getpwall()}
+    free = [number for number in _PASSING_USERS if number not in taken]
+    user = free[os.getpid() % len(free)]
+    for path in (scratch, *scratch.rglob("*")):
+        os.chown(path, user, user)
+    os.setgroups([])
+    os.setresgid(user, user, user)
+    os.setresuid(user, user, user)
+    die_with_parent()  # a change of user cancels it
 
 
 def _call(function: str, *arguments: int | bytes) -> int:

@@ -6,6 +6,7 @@ select() on pipes, that works on every system.
 
 import contextlib
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import sys
 import tempfile
 import threading
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
@@ -20,11 +22,13 @@ import psutil
 
 from tournament.adapters.own_files import HOME, WORK
 from tournament.contracts.errors import InputError
-from tournament.records.limits import Limits
+from tournament.provenance.locations import DISTRIBUTION, package_paths
+from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux
 from tournament.sandbox.clock import TICK_SECONDS, OwnTime, TimeAccounts
 from tournament.sandbox.confinement import SCRATCH_BYTES
 from tournament.sandbox.protocol import CRASH_FILE
+from tournament.sandbox.self_test import CONFINED
 
 _TICKS_PER_LOOK = 4
 _DISK_FULL_BYTES = 1 << 20
@@ -58,31 +62,43 @@ def _environment(scratch: Path, confined: bool) -> dict[str, str]:
     }
 
 
-@cache
-def confinement_problem() -> str | None:
+def confinement_problem(access: FileAccess | None = None) -> str | None:
     """Why submissions cannot be confined on this machine, or None after a passed self-test."""
+    if sys.platform != "linux":
+        return "it needs Linux"
+    # Landlock allows only what is listed. Another user reads whatever the files' modes allow.
+    return _self_test(access) if access and linux.needs_own_user() else _general_self_test()
+
+
+@cache
+def _general_self_test() -> str | None:
+    return _self_test(FileAccess())
+
+
+def _self_test(access: FileAccess) -> str | None:
+    own = metadata.distribution(DISTRIBUTION).entry_points
+    published = [path for entry in own for path in package_paths(entry.module.partition(".")[0])]
     with tempfile.TemporaryDirectory(prefix="tournament-") as folder:
-        outside, work = Path(folder, "outside"), Path(folder, "scratch", "work")
-        outside.write_bytes(b"secret")
+        outside, work = Path(folder, "outside"), Path(folder, "scratch", WORK)
+        outside.touch(0o600)
         work.mkdir(parents=True)
+        Path(folder).chmod(0o711)
         result = subprocess.run(
-            [*_command("tournament.sandbox.confinement", "self_test"), str(outside)],
+            _command("tournament.sandbox.self_test", "main"),
             cwd=work,
-            env=_environment(work.parent, confined=sys.platform == "linux"),
-            stdin=subprocess.DEVNULL,
+            env=_environment(work.parent, confined=True),
+            input=pickle.dumps((access, published, outside)),
             capture_output=True,
-            text=True,
         )
-    said = result.stdout.strip() or result.stderr.strip().rpartition("\n")[2]
-    return None if said == "confined" else said or "the self-test crashed"
+    said = (result.stdout or result.stderr).decode(errors="replace").strip().rpartition("\n")[2]
+    return None if said == CONFINED else said or "the self-test crashed"
 
 
-def require_confinement() -> None:
-    if problem := confinement_problem():
+def require_confinement(access: FileAccess | None = None) -> None:
+    if problem := confinement_problem(access):
         raise InputError(
-            f"submitted files cannot be confined on this machine ({problem}), so they could read "
-            "and change your files. Use Linux 5.13 or newer with Landlock, or pass --trust if "
-            "you trust every one of them."
+            f"submitted files cannot be confined on this machine: {problem}. Or pass --trust, if "
+            "you trust every one of them to read and change your files."
         )
 
 
