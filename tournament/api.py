@@ -61,7 +61,10 @@ def _play_matches(
     scenarios, entrants, sandbox = lineup.scenarios, lineup.entrants, lineup.sandbox
     seed = store.secret if settings.seed is None else settings.seed
     schedule = Schedule(store, seed, sandbox)
-    planned = {s.name: {e.name: schedule.add(s, e.source) for e in entrants} for s in scenarios}
+    planned = {
+        s.name: {e.name: schedule.add(s, lineup.source_in(e, s)) for e in entrants}
+        for s in scenarios
+    }
     oracle = {s.name: schedule.add(s, None).blocks for s in scenarios if settings.out}
     played = schedule.play(settings.jobs, settings.scheduler, progress)
     matches = {

@@ -6,18 +6,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tournament.catalog.discovery import discover
+from tournament.catalog.documents import about
 from tournament.catalog.policies import choose_policies
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
-from tournament.contracts.errors import InputError
-from tournament.records.entrant import Entrant
+from tournament.contracts.errors import InputError, unknown
+from tournament.provenance.imports import MAX_SOURCE_BYTES, parse
+from tournament.records.entrant import Entrant, Source, Unplayable
+from tournament.records.failure import Failure
+from tournament.records.grading import Part
 from tournament.records.limits import SandboxConfig
 from tournament.records.scenario import ResolvedScenario
 from tournament.submissions.finding import Choice
-from tournament.submissions.hand_ins import enter_class, enter_paths
+from tournament.submissions.hand_ins import Pick, Work, read_class, read_path
+from tournament.submissions.replacing import Register
 
-Hinted = tuple[Entrant, list[str]]
-"""An entrant, and words that may tell it from a namesake."""
+Hinted = tuple[list[Entrant], list[str]]
+"""The entrants that share a name, one for each part, and words that may tell them from others."""
+_NOT_ENTERED = Unplayable(Failure("skipped", "is not entered for this scenario."))
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,18 @@ class Lineup:
     notes: list[str]
     """How many hand-ins each download held."""
     replaced: list[str]
-    """The hand-ins that gave way to a later one with the same id."""
+    """The hand-ins and files that gave way to later ones."""
+    parts: dict[str, Part]
 
     @property
     def confined(self) -> bool:
         return any(self.sandbox.confines(entrant.source) for entrant in self.entrants)
+
+    def plays(self, entrant: Entrant, scenario: ResolvedScenario) -> bool:
+        return not entrant.part or self.parts[entrant.part].plays(scenario.name, scenario.sweep)
+
+    def source_in(self, entrant: Entrant, scenario: ResolvedScenario) -> Source:
+        return entrant.source if self.plays(entrant, scenario) else _NOT_ENTERED
 
 
 def line_up(settings: Settings) -> Lineup:
@@ -46,56 +59,83 @@ def line_up(settings: Settings) -> Lineup:
     except InputError as error:  # what was asked for may be in a broken plugin
         broken = f" Note that {' Also, '.join(catalog.problems)}" if catalog.problems else ""
         raise InputError(f"{error}{broken}") from None
-    entrants = _choose_entrants(policies, settings, notes, replaced)
+    _check_parts(settings.parts, scenarios)
+    entrants = _choose_entrants(policies, _read_hand_ins(settings, notes, replaced))
     require_playable_size(scenarios, len(entrants))
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins])
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
-    return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced)
+    parts = {part.name: part for part in settings.parts}
+    return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced, parts)
 
 
-def _choose_entrants(
-    policies: list[Entrant], settings: Settings, notes: list[str], replaced: list[str]
-) -> list[Entrant]:
-    entry = Choice.parse(settings.entry)
-    secrets = [*settings.secrets, *([Path(settings.out)] if settings.out else [])]
-    others: list[Hinted] = []
-    for path in dict.fromkeys(settings.submissions):
-        found = enter_class(path, entry, secrets)
-        with_ids = sum(bool(_id(entrant)) for entrant, _ in found)
-        notes.append(f"Hand-ins in {path}: {len(found)}, of which {with_ids} have a platform's id.")
-        others = _superseded(others, found, replaced, namesakes_only=True)
-    named_paths = enter_paths(settings.paths, entry, [*secrets, *settings.submissions])
-    others = _superseded(others, named_paths, replaced, namesakes_only=False)
+def _check_parts(parts: list[Part], scenarios: list[ResolvedScenario]) -> None:
+    known = {s.name for s in scenarios} | {s.sweep.family for s in scenarios if s.sweep}
+    for part in parts:
+        if stray := [name for name in part.scenarios or () if name not in known]:
+            raise InputError(
+                f"part {part.name}: in this run, {unknown('scenario', stray[0], known)}"
+            )
+
+
+def read_adapter(path: Path | None) -> bytes | None:
+    """A fault in it would fail the whole class, so one that shows unrun is refused."""
+    if path is None:
+        return None
+    with about(path):
+        try:
+            with path.open("rb") as file:
+                source = file.read(MAX_SOURCE_BYTES + 1)
+            parse(source, path.name)
+        except OSError as error:
+            raise InputError(f"the adapter cannot be read ({error.strerror}).") from None
+        except SyntaxError as error:
+            raise InputError(f"line {error.lineno or 1} has a syntax error: {error.msg}.") from None
+        if b"Adapter" not in source:
+            raise InputError("an adapter needs a class that derives from tournament.Adapter.")
+    return source
+
+
+def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) -> list[Work]:
+    if not settings.hand_ins:
+        return []
+    whole = Pick(Choice.parse(settings.entry), read_adapter(settings.adapter))
+    picks = {
+        part.name: Pick(
+            Choice.parse(part.entry or settings.entry), read_adapter(part.adapter) or whole.adapter
+        )
+        for part in settings.parts
+    } or {"": whole}
+    others = [*settings.secrets, *settings.hand_ins, *settings.adapters, settings.out]
+    off_limits = {path.resolve() for path in others if path}
+    register = Register()
+    downloads = dict.fromkeys(settings.submissions, False) | dict.fromkeys(settings.late, True)
+    for path, late in downloads.items():
+        if not (works := read_class(path, picks, settings.layout, off_limits)) and not late:
+            raise InputError(f"{path}: there are no submissions in it.")
+        with_ids = sum(bool(work.student.id) for work in works)
+        notes.append(f"Hand-ins in {path}: {len(works)}, of which {with_ids} have a platform's id.")
+        replaced += [f"{work.student.name}: {text}" for work in works for text in work.left_out]
+        register.add_download(works, late)
+    for hand_in in dict.fromkeys(settings.paths):
+        register.add_path(hand_in, read_path(hand_in, picks, whole, off_limits))
+    replaced += register.replaced
+    return register.works
+
+
+def _choose_entrants(policies: list[Entrant], works: list[Work]) -> list[Entrant]:
+    others: list[Hinted] = [
+        (
+            [Entrant(w.student.name, s, student=w.student, part=p) for p, s in w.sources.items()],
+            w.hints,
+        )
+        for w in works
+    ]
     named = [entrant for entrant in policies if entrant.origin]
-    others += [(entrant, []) for entrant in policies if not entrant.origin]
+    others += [([entrant], []) for entrant in policies if not entrant.origin]
     entrants = named + _told_apart(others, {entrant.name for entrant in named})
     if not entrants:
         raise InputError("there are no entrants. Name a policy with --policy, or give a PATH.")
     return entrants
-
-
-def _id(entrant: Entrant) -> str:
-    return entrant.student.id if entrant.student else ""
-
-
-def _superseded(
-    earlier: list[Hinted], later: list[Hinted], replaced: list[str], namesakes_only: bool
-) -> list[Hinted]:
-    """One hand-in per id: the one that was named later."""
-    by_id: dict[object, Hinted] = {}
-    for place, (entrant, hints) in enumerate([*earlier, *later]):
-        if _id(entrant) in by_id:
-            old = by_id[_id(entrant)][0].name
-            if namesakes_only and old != entrant.name:
-                raise InputError(
-                    f"{old} and {entrant.name} both have the id {_id(entrant)}. Use downloads of "
-                    "one assignment only."
-                )
-            replaced.append(
-                f"The hand-in of {old} ({_id(entrant)}) is replaced by the one named later."
-            )
-        by_id[_id(entrant) or place] = entrant, hints
-    return list(by_id.values())
 
 
 def _printable(name: str) -> str:
@@ -105,21 +145,25 @@ def _printable(name: str) -> str:
 def _told_apart(entrants: Iterable[Hinted], taken: set[str]) -> list[Entrant]:
     """Namesakes get the first hint in which they all differ, or else a number."""
     namesakes: dict[str, list[Hinted]] = defaultdict(list)
-    for entrant, hints in entrants:
-        namesakes[_printable(entrant.name)].append((entrant, hints))
+    for parts, hints in entrants:
+        namesakes[_printable(parts[0].name)].append((parts, hints))
     used = Counter(taken | {name for name, group in namesakes.items() if len(group) == 1})
     result = []
     for name, group in namesakes.items():
         if len(group) == 1 and name not in taken:
-            result.append(replace(group[0][0], name=name))
+            result += _named(group[0][0], name)
             continue
         columns = zip(*(hints for _, hints in group), strict=False)
         telling = (hints for hints in columns if all(hints) and len(set(hints)) == len(hints) > 1)
         fallback = ["entered"] if len(group) == 1 else range(1, len(group) + 1)
-        for (entrant, _), hint in zip(group, next(telling, fallback), strict=True):
+        for (parts, _), hint in zip(group, next(telling, fallback), strict=True):
             unique = _printable(f"{name} ({hint})")
             while used[unique]:
                 unique += "+"
             used[unique] += 1
-            result.append(replace(entrant, name=unique))
+            result += _named(parts, unique)
     return result
+
+
+def _named(parts: list[Entrant], name: str) -> list[Entrant]:
+    return [replace(e, name=f"{name}/{e.part}" if e.part else name) for e in parts]

@@ -69,6 +69,10 @@ class Settings(Options):
         return [self.store, *self.scenario_files, *filter(None, (self.config, self.groups))]
 
     @property
+    def adapters(self) -> list[Path]:
+        return list(filter(None, (self.adapter, *(part.adapter for part in self.parts))))
+
+    @property
     def hand_ins(self) -> list[Path]:
         return [*self.submissions, *self.late, *(hand_in.path for hand_in in self.paths)]
 

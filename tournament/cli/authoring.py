@@ -33,15 +33,16 @@ def check(target: str, settings: Settings) -> int:
 
 
 def _check(target: str, settings: Settings) -> int:
-    failures, name = [], target
+    failures, owner = [], target
     for trial in trials(target, settings):
-        scenario, name = trial.scenario, trial.entrant.name
+        scenario, name, owner = trial.scenario, trial.entrant.name, trial.entrant.owner
+        where = ", ".join(filter(None, (trial.entrant.part, scenario.game_name)))
         size = f"{scenario.episodes} episodes of {scenario.horizon:,} rounds of {scenario.name}"
         if trial.failure and trial.failure.skipped:
-            say(f"{scenario.game_name}: skipped, because {name} {trial.failure.reason}")
+            say(f"{where}: skipped, because {name} {trial.failure.reason}")
             continue
         if trial.failure:
-            say(f"{scenario.game_name}: {trial.failure.status}", "bold red")
+            say(f"{where}: {trial.failure.status}", "bold red")
             say(f"  {name} {trial.failure.reason}")
             failures.append(trial.failure)
             continue
@@ -49,7 +50,7 @@ def _check(target: str, settings: Settings) -> int:
             f"{who or name} {wording.number(s, trial.metric)}" for who, s in trial.scores.items()
         ]
         ms, limit = trial.ms_per_decision, settings.limits.decision_ms
-        say(f"{scenario.game_name}: ok, in {size}", "bold green")
+        say(f"{where}: ok, in {size}", "bold green")
         say(
             f"  {wording.label(trial.metric)} ({trial.metric.better} is better): "
             + ", ".join(scores)
@@ -59,5 +60,5 @@ def _check(target: str, settings: Settings) -> int:
         last_lines = "\n".join(failures[0].output.splitlines()[-30:])
         explain(replace(failures[0], output=last_lines))
     else:
-        say(f"\n{name} follows the rules. So few episodes give only a rough score.")
+        say(f"\n{owner} follows the rules. So few episodes give only a rough score.")
     return int(bool(failures))

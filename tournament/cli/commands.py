@@ -85,7 +85,7 @@ def new(
 
 
 @app.command()
-@with_settings("entry", "trust")
+@with_settings("entry", "adapter", "trust")
 def check(
     settings: "Settings", target: Annotated[str, Argument(metavar="PATH[:Class]|NAME")]
 ) -> None:

@@ -90,5 +90,10 @@ class Entrant:
     """The part of the assignment. The name is then student/part."""
 
     @property
+    def owner(self) -> str:
+        """The name without the part."""
+        return self.name.removesuffix(f"/{self.part}") if self.part else self.name
+
+    @property
     def baseline(self) -> bool:
         return isinstance(self.source, Installed) and self.source.built_in

@@ -68,19 +68,24 @@ def pseudonym(entrant: Entrant, secret: int) -> str:
     """Keyed by the store's secret, so a class list does not reveal who is who."""
     if entrant.student is None:
         return entrant.name
-    who = f"id {entrant.student.id}" if entrant.student.id else f"name {entrant.name}"
+    who = f"id {entrant.student.id}" if entrant.student.id else f"name {entrant.owner}"
     digest = hmac.new(f"pseudonym {secret}".encode(), who.encode(), hashlib.sha256).hexdigest()
-    return f"entrant-{digest[:10]}"
+    return _with_part(f"entrant-{digest[:10]}", entrant)
+
+
+def _with_part(name: str, entrant: Entrant) -> str:
+    return f"{name}/{entrant.part}" if entrant.part else name
 
 
 def find_entrant(entrants: list[Entrant], name: str, secret: int) -> Entrant:
     """By name, pseudonym or id."""
     named = {entrant.name: entrant for entrant in entrants}
-    ids = {e.student.id: e for e in entrants if e.student and e.student.id}
+    ids = {_with_part(e.student.id, e): e for e in entrants if e.student and e.student.id}
     known = ids | {pseudonym(entrant, secret): entrant for entrant in entrants} | named
     if name in known:
         return known[name]
-    if namesakes := [other for other in named if other.startswith(f"{name} (")]:
+    starts = (f"{name} (", f"{name}/")
+    if namesakes := list(dict.fromkeys(e.name for k, e in known.items() if k.startswith(starts))):
         raise InputError(f"'{name}' could be {' or '.join(map(repr, namesakes))}.")
     raise InputError(unknown("entrant", name, named))
 

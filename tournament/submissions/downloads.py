@@ -1,12 +1,16 @@
-"""Split a class's download into one hand-in per student: from Canvas, Moodle or by hand."""
+"""Split a class's download into one hand-in per student. Nothing is merged or dropped unsaid."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePosixPath
 
+from tournament.contracts.errors import InputError
 from tournament.provenance.imports import MAX_SOURCE_BYTES
 from tournament.records.entrant import Student
+from tournament.submissions import platforms
 from tournament.submissions.archives import (
     Entry,
     UnreadableHandIn,
@@ -15,90 +19,135 @@ from tournament.submissions.archives import (
     reading,
     stem,
 )
-from tournament.submissions.finding import mentions_policy, restored
+from tournament.submissions.finding import Choice, mentions_policy, restored
+from tournament.submissions.platforms import Claim, Tops
 
-_CANVAS = re.compile(
-    r"(?:(?P<name>[^ ]*?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_[A-Za-z0-9]{5})_"
-    r"(?:(?P<upload>\d+)_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
-)
-_MOODLE = re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
-
-Owner = tuple[str, str]
+_EIGHTH_UPLOAD = re.compile(r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
-def split_class(entries: list[Entry]) -> list[tuple[Student, list[Entry]]]:
-    """Every student, also one whose folder is empty, with paths as the student had them."""
-    entries = _unwrapped(entries)
-    canvas = _is_canvas(entries)
-    if canvas:
-        entries = sorted(entries, key=_upload_number)
-    groups: dict[Owner, list[Entry]] = defaultdict(list)
-    students: dict[Owner, Student] = {}
+@dataclass
+class Pile:
+    """One student's files, with paths as the student had them."""
+
+    student: Student
+    entries: list[Entry] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    """A sentence for each file or attempt that gave way to a later one."""
+
+
+def split_class(
+    entries: list[Entry], folder: str, layout: str | None = None, choices: Sequence[Choice] = ()
+) -> list[Pile]:
+    """Every student, also one whose folder is empty.
+
+    `folder` is the download's own name, and `choices` name what is to play in each hand-in.
+    """
+    tops, claims = _find_class(entries, folder, layout, choices)
+    if layout not in (None, "plain") and tops and not claims:
+        raise InputError(f"nothing in it is named as --layout {layout} expects.")
+    by_owner: dict[tuple[str, str], dict[str, Claim]] = defaultdict(dict)
+    for top, claim in sorted(claims.items(), key=lambda item: (item[1].order, item[0])):
+        by_owner[claim.student.id, claim.student.name][top] = claim
+    piles = [_claimed(own, tops) for _, own in sorted(by_owner.items())]
+    return piles + _unclaimed({top: tops[top] for top in sorted(tops) if top not in claims}, piles)
+
+
+def _find_class(
+    entries: list[Entry], folder: str, layout: str | None, choices: Sequence[Choice]
+) -> tuple[Tops, dict[str, Claim]]:
+    """Step into a lone folder if it holds a class, and not if it is a class of one's hand-in."""
+    outermost = tops = _by_top(entries)
+    while not (claims := _claims(tops, folder, layout)):
+        if len(tops) > 1 and (tops is outermost or _is_class(tops, choices, layout)):
+            break
+        inside = [entry for group in tops.values() for entry in group]
+        if len(tops) != 1 or any(len(e.parts) == 1 or e.moved(e.parts[0]).escapes for e in inside):
+            return outermost, {}
+        folder, tops = next(iter(tops)), _by_top([e.moved(*e.parts[1:]) for e in inside])
+    return tops, claims
+
+
+def _is_class(tops: Tops, choices: Sequence[Choice], layout: str | None) -> bool:
+    """Whether these are several students' hand-ins, and not the files of one."""
+    named = [PurePosixPath(choice.file.casefold()) for choice in choices if choice.file]
+    paths = {top: [PurePosixPath("/".join(e.parts).casefold()) for e in tops[top]] for top in tops}
+    if any(path in named for own in paths.values() for path in own):
+        return False
+    files = {path.name for path in named}
+    hand_ins = (top for top in tops if files & {p.name for p in paths[top]} or _plays(tops[top]))
+    found = len(list(islice(hand_ins, 2)))
+    with_code = [top for top in tops if any(map(_is_code, tops[top]))]
+    if found == 1 and len(with_code) > 1 and all(len(tops[top][0].parts) > 1 for top in with_code):
+        if not layout:
+            raise InputError(
+                f"{with_code[0]} and {with_code[1]} may be two students' folders, or one "
+                "student's. For two, pass --layout plain. For one, name its file with --entry "
+                "FOLDER/FILE, or give the hand-in as a PATH."
+            )
+        return True
+    # Where no interface is known, keeping them apart is the reading that merges nobody.
+    return (found or len(with_code)) > 1
+
+
+def _by_top(entries: list[Entry]) -> Tops:
+    tops: Tops = defaultdict(list)
     for entry in entries:
-        key, student, parts = _owner(entry, canvas)
-        students.setdefault(key, student)
-        groups[key].append(entry.moved(*parts))
-    with_code = {students[key].name for key, group in groups.items() if any(map(_is_code, group))}
-    return [
-        (students[key], _restore_names(group) if key[0] == "canvas" else group)
-        for key, group in sorted(groups.items())
-        # report.pdf beside report.py belongs to that hand-in, and is not a second one.
-        if key[0] != "file" or _is_code(group[0]) or students[key].name not in with_code
-    ]
+        if not is_clutter(entry.parts[0]):
+            tops[entry.parts[0]].append(entry)
+    return dict(tops)
+
+
+def _claims(tops: Tops, folder: str, layout: str | None) -> dict[str, Claim]:
+    """By the first platform whose naming fits."""
+    wrapped = len(tops) == 1  # a lone folder is not one student's merely because of --layout
+    readers: dict[str, Callable[[], dict[str, Claim]]] = {
+        "moodle": lambda: platforms.moodle(tops),
+        "blackboard": lambda: platforms.blackboard(tops),
+        "github": lambda: platforms.github(tops, folder, None if wrapped else layout),
+        "canvas": lambda: platforms.canvas_claims(
+            tops, layout, lambda top: any(map(_is_code, tops[top])), lambda top: _plays(tops[top])
+        ),
+    }
+    wanted = (layout or "").removesuffix("-groups")
+    found = (read() for name, read in readers.items() if wanted in ("", name))
+    return next(filter(None, found), {})
+
+
+def _claimed(claims: dict[str, Claim], tops: Tops) -> Pile:
+    """The last upload says whether it was late, and the last attempt is the one that counts."""
+    pile = Pile([*claims.values()][-1].student)
+    *earlier, last = sorted({claim.attempt for claim in claims.values()})
+    pile.left_out += [f"The attempt of {time} gives way to that of {last}." for time in earlier]
+    for top, claim in claims.items():
+        if claim.attempt == last and claim.place is not None:
+            pile.entries += [entry.moved(*claim.place, *entry.parts[1:]) for entry in tops[top]]
+    if pile.student.platform.startswith("canvas"):
+        _restore_names(pile)
+    return pile
+
+
+def _unclaimed(tops: Tops, others: list[Pile]) -> list[Pile]:
+    """Each folder and each file is one student's."""
+    piles, reports = list[Pile](), list[Pile]()
+    for top, entries in tops.items():
+        if entries[0].moved(top).escapes:
+            piles += [Pile(Student(stem(entry.parts[-1]) or "?"), [entry]) for entry in entries]
+            continue
+        if inside := [entry.moved(*entry.parts[1:]) for entry in entries if len(entry.parts) > 1]:
+            piles.append(Pile(Student(top), inside))
+        if files := [entry for entry in entries if len(entry.parts) == 1]:
+            (piles if _is_code(files[0]) else reports).append(Pile(Student(stem(top)), files))
+    # report.pdf beside report.py belongs to that hand-in, and is not a second one.
+    with_code = {p.student.name for p in (*piles, *others) if any(map(_is_code, p.entries))}
+    return piles + [pile for pile in reports if pile.student.name not in with_code]
 
 
 def _is_code(entry: Entry) -> bool:
-    return entry.parts[-1].lower().endswith(".py") or is_archive(entry.parts[-1])
+    return entry.parts[-1].lower().endswith((".py", ".ipynb")) or is_archive(entry.parts[-1])
 
 
-def _is_canvas(entries: list[Entry]) -> bool:
-    """Names such as lab_1_2_final.py fit too, but then they are few, or repeat an upload number."""
-    tops = {e.parts[0] for e in entries if _is_code(e) or _CANVAS.fullmatch(e.parts[0])}
-    matches = [match for top in tops if (match := _CANVAS.fullmatch(top))]
-    # An archive that has been unpacked beside itself has the same numbers, and the same stem.
-    uploads = {(m["id"], m["upload"], m["file"].partition(".")[0]) for m in matches if m["upload"]}
-    return 2 * len(matches) > len(tops) and len({each[:2] for each in uploads}) == len(uploads)
-
-
-def _upload_number(entry: Entry) -> int:
-    match = _CANVAS.fullmatch(entry.parts[0])
-    return int(match["upload"] or 0) if match else 0
-
-
-def _owner(entry: Entry, canvas: bool) -> tuple[Owner, Student, tuple[str, ...]]:
-    top, *rest = entry.parts
-    if match := _MOODLE.fullmatch(top):
-        student = Student(match["name"], match["id"])
-        return ("moodle", student.id), student, tuple(rest) or (match["file"] or top,)
-    if canvas and (match := _CANVAS.fullmatch(top)):
-        student = Student(match["name"] or match["id"], match["id"], bool(match["late"]))
-        return ("canvas", student.id), student, (match["file"] or match["typed"], *rest)
-    if entry.moved(top).escapes:
-        return ("stray", "/".join(entry.parts)), Student(stem(entry.parts[-1]) or "?"), entry.parts
-    if rest:
-        return ("folder", top), Student(top), tuple(rest)
-    return ("file", top), Student(stem(top)), (top,)
-
-
-def _unwrapped(entries: list[Entry]) -> list[Entry]:
-    """Step into a lone folder if it holds a class, and not if it is a class of one's hand-in."""
-    inside = entries = [entry for entry in entries if not is_clutter(entry.parts[0])]
-    while not _is_class(inside):
-        lone = len({entry.parts[0] for entry in inside}) == 1
-        if not lone or any(len(e.parts) == 1 or e.moved(e.parts[0]).escapes for e in inside):
-            return entries
-        inside = [e.moved(*e.parts[1:]) for e in inside if not is_clutter(e.parts[1])]
-    return inside
-
-
-def _is_class(entries: list[Entry]) -> bool:
-    tops: dict[str, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        tops[entry.parts[0]].append(entry)
-    if any(map(_MOODLE.fullmatch, tops)) or _is_canvas(entries):
-        return True
-    hand_ins = (top for top, group in tops.items() if any(map(_may_be_policy, group)))
-    return len(tops) > 1 and len(list(islice(hand_ins, 2))) == 2
+def _plays(entries: list[Entry]) -> bool:
+    return any(map(_may_be_policy, entries))
 
 
 def _may_be_policy(entry: Entry) -> bool:
@@ -109,23 +158,26 @@ def _may_be_policy(entry: Entry) -> bool:
                 return mentions_policy(entry.read())
         except UnreadableHandIn:  # it fails when its own turn comes
             return True
-    return is_archive(name) or name.endswith(".ipynb")
+    return _is_code(entry)
 
 
-def _restore_names(group: list[Entry]) -> list[Entry]:
+def _restore_names(pile: Pile) -> None:
     """Undo the -1 that Canvas adds on a second upload, which then replaces the first."""
 
     def original(entry: Entry) -> tuple[str, ...]:
         name = PurePosixPath(entry.parts[0])
-        return restored(f"{name.stem}.py").removesuffix(".py") + name.suffix, *entry.parts[1:]
+        plain = restored(_EIGHTH_UPLOAD.sub("-8", name.stem) + ".py").removesuffix(".py")
+        return plain + name.suffix, *entry.parts[1:]
 
-    numbered = Counter(original(entry) for entry in group if original(entry) != entry.parts)
+    numbered = Counter(original(entry) for entry in pile.entries if original(entry) != entry.parts)
     by_name: dict[tuple[str, ...], Entry] = {}
-    for entry in group:
+    for entry in pile.entries:
         # task-1.py and task-2.py, or a data file, may have had their numbers all along.
         renamed = numbered[original(entry)] == 1 and not is_archive(entry.parts[0])
-        if not (renamed and entry.parts[0].endswith(".py")):
+        if not (renamed and _is_code(entry)):
             by_name[entry.parts] = entry
         if renamed:
+            if (older := by_name.get(original(entry), entry)) is not entry:
+                pile.left_out.append(f"{older.parts[0]} gives way to the later {entry.parts[0]}.")
             by_name[original(entry)] = entry
-    return [entry.moved(*parts) for parts, entry in by_name.items()]
+    pile.entries = [entry.moved(*parts) for parts, entry in by_name.items()]

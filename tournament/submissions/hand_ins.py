@@ -1,16 +1,16 @@
-"""Make entrants of files, folders and archives. A bad one fails alone, and none is dropped."""
+"""Read hand-ins from files, folders and archives. A bad one fails alone, and none is dropped."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from tournament.contracts.errors import InputError
+from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.imports import enclosing_package, neighbours
 from tournament.provenance.notebooks import BadNotebook, as_python, is_notebook
-from tournament.records.entrant import Entrant, Student, Submitted, Unplayable
+from tournament.records.entrant import Student, Submitted, Unplayable
 from tournament.records.failure import Failure
 from tournament.submissions import archives
 from tournament.submissions.archives import Bounds, Entry, UnreadableHandIn
@@ -36,6 +36,8 @@ class HandIn:
     entry: str = ""
     name: str = ""
     id: str | int = ""
+    part: str = ""
+    late: bool | None = None
 
     @classmethod
     def parse(cls, text: str | Path) -> "HandIn":
@@ -46,29 +48,48 @@ class HandIn:
         return cls(Path(text))
 
 
-def enter_paths(
-    hand_ins: list[HandIn], entry: Choice, secrets: Iterable[Path]
-) -> list[tuple[Entrant, list[str]]]:
-    """One entrant for each, with hints that tell equal names apart."""
-    off_limits = {path.resolve() for path in (*secrets, *(each.path for each in hand_ins))}
-    entrants = []
-    for hand_in in dict.fromkeys(hand_ins):
-        path, choice = hand_in.path, Choice.parse(hand_in.entry) if hand_in.entry else entry
-        if not path.exists():
-            raise InputError(f"{path}: there is no such file or folder.")
-        name = archives.clean(path.resolve().name if path.is_dir() else archives.stem(path.name))
-        if path.suffix.lower() in (".py", ".ipynb") and path.is_file():
-            choice = Choice(archives.clean(path.name), choice.class_name)
-        with ExitStack() as stack:
-            source = _source(partial(_list_path, path, off_limits), choice, stack)
-        student = Student(hand_in.name or name, str(hand_in.id))
-        hints = [
-            choice.class_name,
-            archives.clean(path.resolve().parent.name),
-            archives.clean(path.name),
-        ]
-        entrants.append((Entrant(student.name, source, student=student), hints))
-    return entrants
+@dataclass(frozen=True)
+class Pick:
+    """What plays in a hand-in, and through which adapter."""
+
+    choice: Choice
+    adapter: bytes | None = None
+
+
+Picks = Mapping[str, Pick]
+"""By the part's name, which is empty where the assignment has no parts."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """One student's hand-in, with what plays in each part."""
+
+    student: Student
+    sources: dict[str, Submitted | Unplayable]
+    hints: list[str]
+    """Words that may tell it from a namesake."""
+    left_out: list[str] = field(default_factory=list)
+
+
+def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path]) -> Work:
+    """With an entry of its own and no part, it is played as a `whole`."""
+    path = hand_in.path
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder.")
+    if hand_in.part and hand_in.part not in picks:
+        raise InputError(f"{path}: {unknown('part', hand_in.part, filter(None, picks))}")
+    if hand_in.part or hand_in.entry:
+        pick = picks[hand_in.part] if hand_in.part else whole
+        choice = Choice.parse(hand_in.entry) if hand_in.entry else pick.choice
+        picks = {hand_in.part: replace(pick, choice=choice)}
+    file = archives.clean(path.name)
+    if path.suffix.lower() in (".py", ".ipynb") and path.is_file() and len(picks) == 1:
+        picks = {k: replace(p, choice=Choice(file, p.choice.class_name)) for k, p in picks.items()}
+    name = archives.clean(path.resolve().name if path.is_dir() else archives.stem(path.name))
+    sources = _sources(partial(_list_path, path, off_limits), picks)
+    class_name = next(iter(picks.values())).choice.class_name
+    hints = [class_name, archives.clean(path.resolve().parent.name), file]
+    return Work(Student(hand_in.name or name, str(hand_in.id)), sources, hints)
 
 
 def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
@@ -104,15 +125,13 @@ def _code(path: Path) -> bytes:
         return b""
 
 
-def enter_class(
-    path: Path, entry: Choice, secrets: Iterable[Path]
-) -> list[tuple[Entrant, list[str]]]:
-    """One entrant for each student in a folder or an archive."""
+def read_class(path: Path, picks: Picks, layout: str | None, off_limits: set[Path]) -> list[Work]:
+    """One for each student in a folder or an archive."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     if not path.is_dir() and not archives.is_archive(path.name):
-        raise InputError(f"{path}: --submissions takes a folder, a .zip or a .tar.gz.")
-    off_limits = {secret.resolve() for secret in secrets}
+        raise InputError(f"{path}: a class is a folder, a .zip or a .tar.gz.")
+    name = path.resolve().name if path.is_dir() else archives.stem(path.name)
     with ExitStack() as stack:
         try:
             with archives.reading():
@@ -121,23 +140,20 @@ def enter_class(
                 else:
                     file = stack.enter_context(path.open("rb"))
                     entries = archives.list_archive(path.name, file, DOWNLOAD, stack)
+            piles = split_class(entries, name, layout, [pick.choice for pick in picks.values()])
         except UnreadableHandIn as error:
             raise InputError(f"{path} {error}") from None
-        entrants = []
-        for student, own in split_class(entries):
-            with ExitStack() as nested:
-                source = _source(own.copy, entry, nested)
-            entrants.append((Entrant(student.name, source, student=student), [student.id]))
-    if not entrants:
-        raise InputError(f"{path}: there are no submissions in it.")
-    return entrants
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return [
+            Work(pile.student, _sources(pile.entries.copy, picks), [pile.student.id], pile.left_out)
+            for pile in piles
+        ]
 
 
-def _source(
-    listing: Callable[[], list[Entry]], choice: Choice, stack: ExitStack
-) -> Submitted | Unplayable:
+def _sources(listing: Callable[[], list[Entry]], picks: Picks) -> dict[str, Submitted | Unplayable]:
     try:
-        with archives.reading():
+        with ExitStack() as stack, archives.reading():
             entries = _unpacked(listing(), stack)
             kept = [entry for entry in entries if not _REPORT.search(entry.parts[-1])]
             if sum(entry.size for entry in kept) > KEPT.megabytes << 20:  # as with many pictures
@@ -147,10 +163,10 @@ def _source(
                 KEPT.check(sum(entry.size for entry in kept), len(kept))
             files = _read(kept)
     except UnreadableHandIn as error:
-        return Unplayable(Failure("error", str(error)))
+        return dict.fromkeys(picks, Unplayable(Failure("error", str(error))))
     if not any(name.lower().endswith((".py", ".ipynb")) for name in files):
         files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
-    return find_policy(files, choice)
+    return {part: find_policy(files, pick.choice, pick.adapter) for part, pick in picks.items()}
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tournament.catalog.discovery import discover
-from tournament.catalog.lineup import line_up
+from tournament.catalog.lineup import Lineup, line_up
 from tournament.catalog.policies import PolicyChoice, choose_policies
 from tournament.catalog.settings import Settings
 from tournament.contracts.arrays import Ints
@@ -19,6 +19,7 @@ from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
 from tournament.submissions.archives import is_archive
+from tournament.submissions.finding import Choice
 from tournament.submissions.hand_ins import HandIn
 
 BASELINES = ("random", "ucb1", "thompson")
@@ -46,7 +47,7 @@ class Trial:
 def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     """On the scenarios that the settings name, or else on one for each game that a run plays."""
     catalog = discover()
-    settings = replace(settings, paths=[], submissions=[], policies=[], episodes=None)
+    settings = replace(settings, paths=[], submissions=[], late=[], policies=[], episodes=None)
     if isinstance(target, Path) or (isinstance(target, str) and _is_path(target)):
         settings = replace(settings, paths=[HandIn.parse(target)])
     elif (
@@ -58,18 +59,27 @@ def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     else:
         settings = replace(settings, policies=[target])
     lineup = line_up(settings)
-    (entrant,) = lineup.entrants
     baselines = choose_policies(catalog, BASELINES)
-    by_rules: dict[object, ResolvedScenario] = {}
-    for scenario in lineup.scenarios:
-        short = replace(scenario, horizon=min(scenario.horizon, MAX_HORIZON))
-        by_rules.setdefault(short.rules if settings.scenarios else short.game_name, short)
-    for scenario in list(by_rules.values())[:MAX_SCENARIOS]:
-        trial = _trial(entrant, scenario, lineup.sandbox, baselines)
-        yield trial
-        fault = trial.failure
-        if fault and not fault.skipped and (fault.status == "timeout" or not fault.saw_rewards):
-            return  # it would be the same, or as slow, in every game
+    for entrant in _parts_in(lineup, settings):
+        by_rules: dict[object, ResolvedScenario] = {}
+        for scenario in (s for s in lineup.scenarios if lineup.plays(entrant, s)):
+            short = replace(scenario, horizon=min(scenario.horizon, MAX_HORIZON))
+            by_rules.setdefault(short.rules if settings.scenarios else short.game_name, short)
+        for scenario in list(by_rules.values())[:MAX_SCENARIOS]:
+            trial = _trial(entrant, scenario, lineup.sandbox, baselines)
+            yield trial
+            fault = trial.failure
+            if fault and not fault.skipped and (fault.status == "timeout" or not fault.saw_rewards):
+                break  # it would be the same, or as slow, in every game
+
+
+def _parts_in(lineup: Lineup, settings: Settings) -> list[Entrant]:
+    """Of one file, only the parts that name it, if any do."""
+    files = {hand_in.path.name for hand_in in settings.paths}
+    named = {
+        p.name for p in settings.parts if Path(Choice.parse(p.entry).file).name in files - {""}
+    }
+    return [entrant for entrant in lineup.entrants if entrant.part in named] or lineup.entrants
 
 
 def _is_path(text: str) -> bool:

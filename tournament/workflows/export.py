@@ -1,7 +1,9 @@
 """A run as plain files: every episode, a full record, and what it takes to repeat it."""
 
+import hashlib
 import json
-from dataclasses import asdict
+from collections import defaultdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import tomli_w
@@ -30,15 +32,21 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     shown = {
         e.name: pseudonym(e, secret) if manifest.pseudonyms else e.name for e in manifest.entrants
     }
-    paths = []
+    paths: list[dict[str, Any]] = []
+    adapters: dict[str, dict[str, str]] = defaultdict(dict)
     for number, entrant in enumerate(manifest.entrants, 1):
         source, folder = entrant.source, f"entrants/{number}-{file_name(entrant.name)}"
         if entrant.student is None:
             continue
-        paths.append({"path": folder, "name": shown[entrant.name], "id": entrant.student.id})
+        owner, student = replace(entrant, name=shown[entrant.name]).owner, entrant.student
+        paths.append({"path": folder, "name": owner, "id": student.id, "late": student.late})
+        paths[-1] |= {"part": entrant.part} if entrant.part else {}
         if isinstance(source, Submitted):
             paths[-1]["entry"] = f"{source.file}:{source.class_name}"
             files |= {f"{folder}/{name}": content for name, content in source.files.items()}
+            if source.adapter:
+                adapter = f"adapters/{hashlib.sha256(source.adapter).hexdigest()[:10]}.py"
+                files[adapter], adapters[entrant.part]["adapter"] = source.adapter, adapter
         elif isinstance(source, Unplayable):
             files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
     scenarios = [
@@ -49,6 +57,12 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         "out": "leaderboards",  # inside the export, so that the original's are left alone
         "store": ".tournament",
         "policies": [e.name for e in manifest.entrants if isinstance(e.source, Installed)],
+        **adapters[""],
+        "parts": [
+            {"name": part.name, **adapters[part.name]}
+            | ({"scenarios": part.scenarios} if part.scenarios else {})
+            for part in manifest.asked.parts
+        ],
         "paths": paths,
         "scenarios": scenarios,
         "limits": asdict(manifest.sandbox.limits),

@@ -1,0 +1,62 @@
+"""One hand-in for each student, where downloads, late work and single paths overlap."""
+
+from dataclasses import replace
+
+from tournament.contracts.errors import InputError
+from tournament.submissions.hand_ins import HandIn, Work
+
+
+class Register:
+    """The hand-ins so far. Of two from one student, the one that is added later counts."""
+
+    def __init__(self) -> None:
+        self._works: dict[object, Work] = {}
+        self.replaced: list[str] = []
+
+    @property
+    def works(self) -> list[Work]:
+        return list(self._works.values())
+
+    def add_download(self, works: list[Work], late: bool) -> None:
+        """Late work without an id may go by the name or the id of an earlier hand-in."""
+        keys: dict[str, set[object]] = {}
+        for key, work in self._works.items() if late else ():
+            for word in filter(None, (work.student.name, work.student.id)):
+                keys.setdefault(word, set()).add(key)
+        for work in works:
+            student, known = work.student, set() if work.student.id else keys.get(work.student.name)
+            if known and len(known) > 1:
+                raise InputError(
+                    f"the late hand-in {student.name} fits several students. Name it by the id."
+                )
+            key = known.pop() if known else student.id or object()
+            if old := self._works.get(key):
+                if student.id and old.student.name != student.name:
+                    raise InputError(
+                        f"{old.student.name} and {student.name} both have the id {student.id}. "
+                        "Use downloads of one assignment only."
+                    )
+                if late and old.sources == work.sources:  # downloaded again, and so not late
+                    continue
+                student = student if student.id else old.student
+                self._note(old)
+            self._works[key] = replace(work, student=replace(student, late=student.late or late))
+
+    def add_path(self, hand_in: HandIn, work: Work) -> None:
+        """It stays as late as the hand-in that it replaces, and may replace one part alone."""
+        key = work.student.id or (
+            ("named", hand_in.name) if hand_in.part and hand_in.name else None
+        )
+        if old := self._works.get(key):
+            if old.sources.keys() & work.sources.keys():
+                self._note(old)
+            student = replace(old.student, name=hand_in.name or old.student.name)
+            sources = (old.sources if hand_in.part else {}) | work.sources
+            work = replace(work, student=student, sources=sources)
+        if hand_in.late is not None:
+            work = replace(work, student=replace(work.student, late=hand_in.late))
+        self._works[key or object()] = work
+
+    def _note(self, old: Work) -> None:
+        who = f"{old.student.name} ({old.student.id})" if old.student.id else old.student.name
+        self.replaced.append(f"The hand-in of {who} is replaced by the one named later.")
