@@ -40,4 +40,5 @@ def tournament_layers() -> dict[str, type[Layer]]:
 def tournament_scenarios() -> list[Path]:
     here = Path(__file__).parent
     names = "magb", "magb-hidden", "betting-3", "betting-10", "betting-100", "classic"
-    return [*(here / f"{name}.toml" for name in names), *sorted(here.glob("suites/*/*.toml"))]
+    in_suites = sorted(here.glob("suites/*/*.toml"), key=lambda path: (path.parent, path.stem))
+    return [*(here / f"{name}.toml" for name in names), *in_suites]

@@ -82,7 +82,8 @@ def replay(settings: Settings, name: str, scenario: str | None, episode: int, to
         [f"{value:.10g}" for value in row] for row in finding.pulls.round(4).to_numpy().tolist()
     ]
     table(list(finding.pulls.columns), cells, left=())
-    say("\nTrue means: " + ", ".join(f"arm {i} {m:.4g}" for i, m in enumerate(finding.means)))
+    if finding.means is not None:
+        say("\nTrue means: " + ", ".join(f"arm {i} {m:.4g}" for i, m in enumerate(finding.means)))
     if cells:
         to.mkdir(mode=0o700, parents=True, exist_ok=True)
         picture = to / f"{folder.file_name(name)}.{replayed.scenario.name}.{episode}.svg"

@@ -1,47 +1,55 @@
 """Play one block again, and keep one episode's rounds."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.engine.draws import Draws
-from tournament.engine.episodes import Episodes
 from tournament.engine.referee import Task, referee
 from tournament.engine.rounds import Observer
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults
 
-COLUMNS = ("round", "arm", "coins", "reward", "budget")
+COLUMNS = ("round", "arm", "coins", "reward", "budget", "mean", "best_arm", "regret")
 
 
 @dataclass(frozen=True)
 class Replay:
     pulls: Floats
     """One row for each arm played in each round, with COLUMNS."""
-    means: Floats
+    means: Floats | None
+    """None if they moved."""
     result: dict[str, float] | Failure
 
 
 def replay(task: Task, row: int) -> Replay:
     """The whole block is played, because its episodes share a policy's random stream."""
-    pulls: list[tuple[float, ...]] = []
+    pulls: list[tuple[Any, ...]] = []
+    distinct_means: list[Floats] = []  # two at most
+    plays = task.scenario.rules.plays
 
     def observe(
         t: int,
         episodes: Ints,
         arms: Ints,
-        coins: Ints | int,
+        coins: Ints,
         rewards: Floats,
         budget: Floats,
         means: Floats,
     ) -> None:
         for i in range(*episodes.searchsorted([row, row + 1])):
-            staked = coins if isinstance(coins, int) else coins[i]
-            pulls.append((t, arms[i], staked, rewards[i], budget[i]))
+            if len(distinct_means) < 2 and not np.array_equal([means[i]], distinct_means):
+                distinct_means.append(means[i].copy())
+            mean, best = means[i, arms[i]], np.sort(means[i])[-plays:].mean()
+            regret = coins[i] * (best - mean) + (pulls[-1][-1] if pulls else 0)
+            pulls.append(
+                (t, arms[i], coins[i], rewards[i], budget[i], mean, means[i].argmax(), regret)
+            )
 
     def watch() -> Observer:
         pulls.clear()
+        distinct_means.clear()
         return observe
 
     outcome = referee(task, watch)
@@ -50,7 +58,5 @@ def replay(task: Task, row: int) -> Replay:
         if isinstance(outcome, EpisodeResults)
         else outcome
     )
-    means = Episodes(task.scenario, Draws(task.seed, task.scenario, task.block), 0, False).means[
-        row
-    ]
+    means = distinct_means[0] if len(distinct_means) == 1 else None
     return Replay(np.array(pulls, np.float64).reshape(-1, len(COLUMNS)), means, result)

@@ -10,10 +10,15 @@ from tournament.report import canvas
 _MAX_MARKS = 20_000
 
 
-def replay_plot(title: str, pulls: pd.DataFrame, means: Floats) -> bytes:
-    """`pulls` has the columns round, arm, coins, reward, regret and, with a budget, budget."""
+def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
+    """`pulls` has the columns round, arm, coins, reward, regret and, with a budget, budget.
+
+    Where the means moved, they are None, and it has the column best_arm.
+    """
     marks = pulls.iloc[:: len(pulls) // _MAX_MARKS + 1]
     running = "budget" if "budget" in pulls else "regret"
+    split = 0.5 if pulls["reward"].between(0, 1).all() else float(f"{pulls['reward'].mean():.2g}")
+    n_arms = int(pulls[["arm", "best_arm"]].to_numpy().max()) + 1 if means is None else len(means)
     with canvas.figure(8, 5.5) as drawn:
         top, bottom = drawn.subplots(2, sharex=True, height_ratios=(3, 2))
         entries = []
@@ -21,18 +26,25 @@ def replay_plot(title: str, pulls: pd.DataFrame, means: Floats) -> bytes:
             (True, canvas.COLOURS[0], 0.17),
             (False, canvas.COLOURS[1], -0.17),
         ):
-            some = marks[(marks["reward"] >= 0.5) == won]
+            some = marks[(marks["reward"] >= split) == won]
             sizes = 12 + 40 * some["coins"] / pulls["coins"].max()
             dots = top.scatter(
                 some["round"], some["arm"] + shift, sizes, colour, marker="|", linewidths=0.8
             )
-            entries.append((dots, "reward ≥ 0.5 (above)" if won else "reward < 0.5 (below)"))
-        if len(means) <= 30:
+            entries.append(
+                (dots, f"reward ≥ {split:g} (above)" if won else f"reward < {split:g} (below)")
+            )
+        if means is None:
+            dots = top.scatter(marks["round"], marks["best_arm"], 3, "black", linewidths=0)
+            entries.append((dots, "best arm of the round"))
+            top.set_ylabel("arm")
+            top.yaxis.set_major_locator(MaxNLocator(integer=True))
+        elif n_arms <= 30:
             names = [f"arm {arm}, mean {mean:.3f}" for arm, mean in enumerate(means)]
             top.set_yticks(np.arange(len(means)), names)
             for tick, mean in zip(top.get_yticklabels(), means, strict=True):
                 tick.set_fontweight("bold" if mean == means.max() else "normal")
-        top.set(title=title, ylim=(-0.6, len(means) - 0.4))
+        top.set(title=title, ylim=(-0.6, n_arms - 0.4))
         canvas.side_legend(top, entries)
         last = pulls.groupby("round")[running].last()
         bottom.plot(last.index, last, color="black", linewidth=1, marker="." * (len(last) < 50))

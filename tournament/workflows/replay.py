@@ -26,7 +26,8 @@ from tournament.store.manifest import RunManifest, latest
 class Episode:
     pulls: pd.DataFrame
     """One row for each arm played in each round."""
-    means: Floats
+    means: Floats | None
+    """None if they moved. The pulls then have the columns mean and best_arm."""
     stored: dict[str, float]
     replayed: dict[str, float] | Failure
     software_changed: bool
@@ -64,9 +65,10 @@ def replay_episode(
         if (played := store.block(match[block])) is None:
             raise store.incomplete()
     again = replay(Task(scenario, entrant.source, block, manifest.seed, manifest.sandbox), row)
-    pulls = pd.DataFrame(again.pulls, columns=COLUMNS).astype(dict.fromkeys(COLUMNS[:3], np.int64))
-    gaps = again.means.max() - again.means[pulls["arm"].to_numpy()]
-    pulls["regret"] = (pulls["coins"] * gaps).cumsum()
+    whole = dict.fromkeys(("round", "arm", "coins", "best_arm"), np.int64)
+    pulls = pd.DataFrame(again.pulls, columns=COLUMNS).astype(whole)
+    if again.means is not None:
+        pulls = pulls.drop(columns=["mean", "best_arm"])
     if np.isinf(scenario.rules.budget):
         del pulls["budget"]
     stored = {metric: float(values[row]) for metric, values in played.metrics.items()}
