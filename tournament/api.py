@@ -9,14 +9,14 @@ from typing import Any
 from tournament.catalog.lineup import Lineup, line_up
 from tournament.catalog.settings import Settings, load_settings
 from tournament.engine.schedule import Progress, Schedule
-from tournament.engine.summary import summarise
+from tournament.engine.summary import summarise, with_measured_scale
 from tournament.records.results import ScenarioSummary
 from tournament.report import folder, publication
 from tournament.results import Results
 from tournament.sandbox.process import require_confinement
 from tournament.standings.boards import all_boards
 from tournament.store.database import Store
-from tournament.store.manifest import Request, RunManifest, latest, save, software
+from tournament.store.manifest import Request, RunManifest, join_blocks, latest, save, software
 
 __all__ = ["Results", "last_run", "play", "publish", "run"]
 
@@ -65,8 +65,17 @@ def _play_matches(
         s.name: {e.name: schedule.add(s, lineup.source_in(e, s)) for e in entrants}
         for s in scenarios
     }
-    oracle = {s.name: schedule.add(s, None).blocks for s in scenarios if settings.out}
+    unscaled = {s.name for s in scenarios if not s.has_formula("scale")}
+    oracle = {
+        s.name: schedule.add(s, None).blocks
+        for s in scenarios
+        if settings.out or s.name in unscaled
+    }
     played = schedule.play(settings.jobs, settings.scheduler, progress)
+    summaries = [
+        with_measured_scale(s, join_blocks(store, oracle[s.name])) if s.name in unscaled else s
+        for s in summaries
+    ]
     matches = {
         board: {name: match.failure or match.blocks for name, match in by_name.items()}
         for board, by_name in planned.items()

@@ -1,7 +1,5 @@
 """The commands work for every game."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 

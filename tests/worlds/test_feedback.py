@@ -1,5 +1,6 @@
 """No reward arrives earlier or later than `delay` and `batch` say, in any form of policy."""
 
+import re
 import runpy
 
 import numpy as np
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from direct import make_scenario, play, watch
-from support import board, run, tiny, write
+from support import ROOT, board, run, tiny, write
 from tournament import BatchPolicy, IndexPolicy
 from tournament.adapters.ways import Way
 from tournament.sandbox import launch
@@ -111,6 +112,34 @@ def test_each_reward_arrives_with_the_first_batch_after_its_delay(delay, batch):
         for t, rewards in enumerate(watch(scenario).rewards, 1)
     ]
     assert arrivals == [(t, rewards) for t, rewards in expected if t <= 15]
+
+
+WHOLE_BATCHES = """
+class AlgorithmBatched:
+    def __init__(self, num_arms, horizon, batch_size):
+        self.plan, self.asked, self.told = ([0, 1], [2, batch_size - 2]), 0, 0
+    def give_pull(self):
+        assert self.asked == self.told
+        self.asked += 1
+        return self.plan
+    def get_reward(self, arm_rewards):
+        assert {arm: len(rewards) for arm, rewards in arm_rewards.items()} == dict(zip(*self.plan))
+        self.told += 1
+        self.plan = [max(arm_rewards, key=lambda arm: arm_rewards[arm].mean())], [4]
+"""
+
+
+def test_the_adapter_in_the_docs_plays_a_class_that_names_whole_batches():
+    page = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
+    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert len([line for line in code.splitlines() if line]) <= 15
+    results = run(
+        write("task2.py", WHOLE_BATCHES),
+        adapter=write("batched.py", code),
+        entry="task2.py:AlgorithmBatched",
+        scenarios=[tiny(arms=[0, 1], batch=4, horizon=20, episodes=6)],
+    )
+    assert board(results).score.tolist() == [2], results.failures  # only in the first batch
 
 
 class Greedy(IndexPolicy):

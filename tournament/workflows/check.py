@@ -64,7 +64,9 @@ def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
         by_rules: dict[object, ResolvedScenario] = {}
         for scenario in (s for s in lineup.scenarios if lineup.plays(entrant, s)):
             short = replace(scenario, horizon=min(scenario.horizon, MAX_HORIZON))
-            by_rules.setdefault(short.rules if settings.scenarios else short.game_name, short)
+            by_rules.setdefault(
+                short.rules if settings.scenarios or settings.suite else short.game_name, short
+            )
         for scenario in list(by_rules.values())[:MAX_SCENARIOS]:
             trial = _trial(entrant, scenario, lineup.sandbox, baselines)
             yield trial
