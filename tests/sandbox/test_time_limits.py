@@ -138,3 +138,9 @@ def test_unused_time_refills_the_reserve_but_never_enlarges_it():
     assert not any(overdrawn_after(0, 200) for _ in range(100))
     assert not overdrawn_after(5.9, 0)  # the reserve, and the last round's 1 s
     assert overdrawn_after(0.2, 0)
+
+
+def test_a_fork_server_that_is_killed_is_replaced(meddle):
+    killers = meddle(lambda entrant: entrant.parent().kill())
+    assert play_once(episodes=1).failures == {}
+    assert len(killers) == 1

@@ -27,6 +27,7 @@ from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux
 from tournament.sandbox.clock import TICK_SECONDS, OwnTime, TimeAccounts
 from tournament.sandbox.confinement import SCRATCH_BYTES
+from tournament.sandbox.fork_server import Forked, ForkServer
 from tournament.sandbox.protocol import CRASH_FILE
 from tournament.sandbox.self_test import CONFINED
 
@@ -37,6 +38,7 @@ _LAST_BYTES = 8192
 _NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 # Wakes when the referee closes its pipe or dies, even by SIGKILL.
 _UNDERTAKER = 'read _; kill -s KILL -- "-$1"; chmod -R u+rwx "$2"; rm -rf "$2"'
+_SERVER = ForkServer()
 
 
 def _command(module: str, function: str) -> list[str]:
@@ -45,19 +47,25 @@ def _command(module: str, function: str) -> list[str]:
     return [sys.executable, "-P", "-c", code]
 
 
-def _environment(scratch: Path, confined: bool) -> dict[str, str]:
-    inherited = {k: v for k, v in os.environ.items() if not confined or k in _NEEDED_TO_START}
-    if confined:
-        caches = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(scratch / "cache"))
-        inherited |= {"HOME": str(scratch / HOME), "MPL_IGNORE_SYSTEM_FONTS": "1", **caches}
+def _start_up_environment() -> dict[str, str]:
+    """What must be set before Python and numpy are loaded."""
     one_thread = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
     return {
-        **inherited,
+        **{name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ},
         **dict.fromkeys(one_thread, "1"),
-        "TMPDIR": str(scratch / HOME),
-        "MPLBACKEND": "Agg",
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
+    }
+
+
+def _environment(scratch: Path, confined: bool) -> dict[str, str]:
+    caches = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(scratch / "cache"))
+    own = {"HOME": str(scratch / HOME), "MPL_IGNORE_SYSTEM_FONTS": "1", **caches}
+    return {
+        **(own if confined else os.environ),
+        **_start_up_environment(),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch / HOME)),
+        "MPLBACKEND": "Agg",
         "TOURNAMENT_REFEREE": str(os.getpid()),
     }
 
@@ -102,6 +110,21 @@ def require_confinement(access: FileAccess | None = None) -> None:
         )
 
 
+def _start(folder: Path, environment: dict[str, str]) -> Forked | subprocess.Popen[bytes]:
+    if sys.platform == "linux":
+        command = _command("tournament.sandbox.fork_server", "serve")
+        return _SERVER.fork(command, _start_up_environment(), folder, environment)
+    return subprocess.Popen(
+        _command("tournament.sandbox.child", "main"),
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+    )
+
+
 class Child:
     """An entrant's process, with a scratch folder of its own."""
 
@@ -118,15 +141,7 @@ class Child:
         try:
             self.folder.mkdir()
             (self._scratch / HOME).mkdir()
-            self._process = subprocess.Popen(
-                _command("tournament.sandbox.child", "main"),
-                cwd=self.folder,
-                env=_environment(self._scratch, confined),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
+            self._process = _start(self.folder, _environment(self._scratch, confined))
         except OSError:
             shutil.rmtree(self._scratch)
             raise
