@@ -13,5 +13,5 @@ Array = TypeVar("Array", Ints, Floats)
 
 def read_only(array: Array) -> Array:
     view = array.view()
-    view.setflags(write=False)
+    view.setflags(False)  # type: ignore[call-arg]  # write=False costs twice as much
     return view

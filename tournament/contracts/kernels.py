@@ -7,6 +7,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from functools import cached_property, update_wrapper
+from operator import attrgetter
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
@@ -38,8 +39,7 @@ class Kernel:
         self.py_func = cast(FunctionType, function)
         update_wrapper(self, function)
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._entry(*arguments)
+    __call__ = property(attrgetter("_entry"))  # a method would add a third to a short call
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self.py_func,)

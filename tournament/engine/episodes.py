@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tournament.adapters.moves import recommended_arms, refuse
-from tournament.contracts.arrays import Floats, Ints, read_only
+from tournament.contracts.arrays import Bools, Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
 from tournament.contracts.policy import BatchView
 from tournament.contracts.world import Pulls
@@ -17,6 +17,7 @@ from tournament.engine.ledger import Ledger
 from tournament.records.scenario import ResolvedScenario, defines
 
 _ROUNDING = 1e-9
+_FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
 
 
 class Episodes:
@@ -47,10 +48,11 @@ class Episodes:
         self._ledger = Ledger(self.rules, self.means, self._moving)
 
     def view(self) -> BatchView:
-        history, context = self._history, self.world.context
+        context = self.world.context
         if context is not None:
             context = read_only(np.asarray(context, np.float64)[self._live])
-        shown = self.world.t, history.episodes, self._shown_budget, *history.shown, context
+        episodes, pulls, totals, means = self._history.shown
+        shown = self.world.t, episodes, self._shown_budget, pulls, totals, means, context
         return tuple.__new__(BatchView, shown)  # twice as fast as BatchView(*shown)
 
     def pull(self, rows: Ints, arms: Ints, coins: Ints) -> Pulls:
@@ -67,7 +69,7 @@ class Episodes:
         return pulls
 
     def rewards(self, pulls: Pulls) -> Floats:
-        rewards = np.array(self._drawer.draw_rewards(self.world, pulls), np.float64)
+        rewards = np.asarray(self._drawer.draw_rewards(self.world, pulls)).astype(_FLOAT)
         if rewards.shape != pulls.arms.shape:
             self._blame("must return one reward for each pull from draw_rewards.")
         return rewards
@@ -81,7 +83,7 @@ class Episodes:
             self._ledger.add_regret()
         if self._can_end:
             budget = self._game.settle(self._budget, money, self.world.t + 1)
-            self._set_budget(self._per_row("settle", budget, np.float64))
+            self._set_budget(self._per_row("settle", budget, _FLOAT))
         return self._budget
 
     def reveal(self, rows: Ints, pulls: Pulls, rewards: Floats) -> list[Feedback]:
@@ -112,15 +114,14 @@ class Episodes:
             layer.after_pulls(self.world, pulls)
         self.world.t += 1
         if self._can_end:
-            ended = self._per_row("ended", self._game.ended(self._budget, self.world.t), np.bool_)
+            ended = self._per_row("ended", self._game.ended(self._budget, self.world.t), _BOOL)
             if np.count_nonzero(ended):
                 self._drop(ended)
         if self._moving and self.world.t < self.rules.horizon:
             self._prepare()
 
-    def _drop(self, ended: Any) -> None:
-        self._ledger.close(self._live[ended], self.world.t, self._budget[ended])
-        (kept,) = (~ended).nonzero()
+    def _drop(self, ended: Bools) -> None:
+        kept = self._ledger.close(ended, self._live, self._budget, self.world.t)
         self._history.keep(kept)
         self._live, self.n_live = self._live[kept], len(kept)
         self._set_budget(self._budget[kept])
@@ -157,7 +158,7 @@ class Episodes:
     def _set_budget(self, budget: Floats) -> None:
         self._budget, self._shown_budget = budget, read_only(budget)
 
-    def _per_row(self, method: str, values: Any, dtype: type) -> Any:
+    def _per_row(self, method: str, values: Any, dtype: np.dtype[Any]) -> Any:
         array: Any = np.ascontiguousarray(values, dtype)
         if array.shape == (self.n_live,):
             return array

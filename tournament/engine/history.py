@@ -17,13 +17,13 @@ class History:
     def _hold(self, episodes: Ints, pulls: Ints, totals: Floats, means: Floats) -> None:
         self.episodes = read_only(episodes)
         self._counts = pulls, totals, means
-        self.shown = read_only(pulls.T), read_only(totals.T), read_only(means.T)
+        self.shown = self.episodes, read_only(pulls.T), read_only(totals.T), read_only(means.T)
 
     def record(self, rows: Ints, arms: Ints, rewards: Floats, one_each: bool = False) -> Feedback:
         """Count some rewards, and hand them over as a policy is told them."""
         _record(rows, arms, rewards, *self._counts)
-        arms.setflags(write=False)
-        rewards.setflags(write=False)
+        arms.setflags(False)  # type: ignore[call-arg]  # write=False costs twice as much
+        rewards.setflags(False)  # type: ignore[call-arg]
         return self.episodes if one_each else read_only(self.episodes[rows]), arms, rewards
 
     def keep(self, rows: Ints) -> None:

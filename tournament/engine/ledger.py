@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.game import Outcome
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
@@ -50,8 +50,10 @@ class Ledger:
         _tally(coins, rounds, self._means, cutoffs, self._regret, self._on_best)
         self._counted[:] = self._coins
 
-    def close(self, episodes: Ints, t: int, budget: Floats) -> None:
-        self._alive[episodes], self._rounds[episodes], self._budget[episodes] = False, t, budget
+    def close(self, ended: Bools, live: Ints, budget: Floats, t: int) -> Ints:
+        """Close the books of the `ended` rows, and return the other rows."""
+        kept = np.empty(len(live), np.int64)
+        return kept[: _close(ended, live, budget, t, self._alive, self._rounds, self._budget, kept)]
 
     def outcome(self, world: World, live: Ints, budget: Floats, final: bool) -> Outcome:
         self._rounds[live], self._budget[live] = world.t, budget
@@ -105,6 +107,27 @@ def _pay(
     for row in range(len(live)):
         payoff[np.uint64(live[row])] += money[row]
     return n_wrong
+
+
+@compiled
+def _close(
+    ended: Bools,
+    live: Ints,
+    budget: Floats,
+    t: int,
+    alive: Bools,
+    rounds: Ints,
+    last_budget: Floats,
+    kept: Ints,
+) -> int:
+    n_kept = 0
+    for row in range(len(live)):
+        if ended[row]:
+            alive[live[row]], rounds[live[row]], last_budget[live[row]] = False, t, budget[row]
+        else:
+            kept[n_kept] = row
+            n_kept += 1
+    return n_kept
 
 
 @compiled
