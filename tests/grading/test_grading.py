@@ -1,23 +1,21 @@
-"""From a run to marks, and into the instructor's own gradebook."""
+"""From a download to a folder of marks, through the command line."""
 
-import csv
-import io
 import json
 import os
 import re
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import classroom
 from support import (
+    DATABASE,
     GREEDY,
     ROOT,
     TINY_TOML,
@@ -29,126 +27,8 @@ from support import (
     tiny,
     write,
 )
-from tournament import InputError
-from tournament.grading.gradebook import fill
-from tournament.grading.marks import mark_all
-from tournament.records.entrant import Student
-from tournament.records.grading import GradingRule
 
 ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-
-
-def marks(**points):
-    return [
-        SimpleNamespace(
-            student=Student(name, name[1:]),
-            entrant=SimpleNamespace(name=name),
-            points=p,
-            possible=10,
-        )
-        for name, p in points.items()
-    ]
-
-
-def test_rules_give_points_and_say_what_is_within_noise():
-    good, bad = write("good.py", GREEDY), policy_file("bad.py", "return None")
-    results = run(good, bad, policies=["random", "thompson"])
-    score, thompson = (results.boards.scenarios[0].row(name).score for name in ("good", "thompson"))
-    rules = [
-        GradingRule(1, "tiny", at_most=score),
-        GradingRule(2, "tiny", at_most=score - 0.01),
-        GradingRule(4, at_least=0.2),
-        GradingRule(8, "tiny", baseline="random"),
-        GradingRule(16, "tiny", baseline="thompson", margin=abs(score - thompson) + 0.01),
-    ]
-    failed, marked = mark_all(results.boards, rules)
-    assert (failed.points, marked.points, marked.possible) == (0, 29, 31)
-    assert [verdict.close for verdict in marked.verdicts[:4]] == [True, True, False, False]
-    alone = mark_all(
-        run(good, policies=["thompson", "ucb1", "random"], store="other").boards, rules
-    )
-    assert [v.explanation for v in alone[0].verdicts] == [v.explanation for v in marked.verdicts]
-
-
-@pytest.mark.parametrize(
-    ("rule", "words"),
-    [
-        (GradingRule(1, "tiny", at_least=5), "lower is better, so use at_most"),
-        (GradingRule(1, "tyni", at_most=5), "unknown scenario 'tyni'"),
-        (GradingRule(1, baseline="mine"), "unknown baseline 'mine'"),
-        (GradingRule(1, "s", at_least=20), "write 0.2 for 20%"),
-    ],
-)
-def test_a_rule_that_cannot_be_meant_is_refused(rule, words):
-    results = run(
-        write("mine.py", GREEDY),
-        policies=["ucb1"],
-        scenarios=[tiny(), tiny("s", game="survival", budget=2)],
-    )
-    with pytest.raises(InputError, match=words):
-        mark_all(results.boards, [rule])
-
-
-def test_a_gradebook_as_excel_saves_it_keeps_every_other_cell():
-    saved = (
-        "\ufeffStudent;ID;Quiz (1);Bandits (22);Total\r\n;;;;\r\n"
-        "    Points Possible;;5,00;10,00;(read only)\r\n"
-        '"Étudiant; 01";11;4,50;;=C4\r\n\r\n'
-        "Студент 02;12;007;3,00;1,5\r\n"
-        "Student 03;13;;EX;\r\nStudent 04;14;;;\r\n;;;;\r\n"
-    )
-    path = write("book.csv", saved.encode())
-    filled = fill(path, marks(s11=7.5, s12=10, s13=0, s99=1), "bandits")
-    assert (filled.replaced, filled.excused) == (
-        ["Студент 02 (12): 3,00 to 10"],
-        ["Student 03 (13)"],
-    )
-    assert filled.content.decode() == saved.replace("4,50;;", "4,50;7,5;").replace("3,00", "10")
-    assert (filled.without_hand_in, filled.not_in_gradebook) == (["Student 04 (14)"], ["s99"])
-    with pytest.raises(InputError, match=r"--column with one of: 'Quiz \(1\)', 'Bandits \(22\)'"):
-        fill(path, marks(s11=1), None)
-
-
-def test_a_moodle_worksheet_in_any_language_and_an_old_encoding():
-    saved = (
-        "Identifiant,Nom complet,Numéro,Statut,Note,Note maximale,Commentaire\n"
-        'Participant 7,Élève 01,123,Remis,,"20,00","two\nlines"\n'
-        'Participant 8,Élève 02,124,Remis,"3,00","20,00",\n'
-    )
-    filled = fill(write("sheet.csv", saved.encode("cp1252")), marks(s7=2.5), None)
-    assert filled.content.decode("cp1252") == saved.replace("Remis,,", 'Remis,"2,5",')
-    assert filled.notes == ["The column is out of 20,00, but the rules give 10."]
-
-
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        (b"name,mark\na,1\n", "neither a Canvas"),
-        (b"", "neither a Canvas"),
-        ("Student,ID,A (1)\na,11,\n".encode("utf-16"), "CSV UTF-8"),
-        (b"Student,ID,A (1)\na,12,\n", "no row has the id"),
-        (b"Student,ID,Midterm (1),Bandits\na,11,8,\n", "already holds other marks"),
-        (b"Id,Name,Number,Unit,Grade,Scale\nParticipant 11,a,123,7,,Good\n", "already holds"),
-    ],
-)
-def test_a_wrong_gradebook_is_refused(content, words):
-    with pytest.raises(InputError, match=words):
-        fill(write("book.csv", content), marks(s11=1), None)
-
-
-@given(
-    st.lists(st.text('aЖ,;"\t\n =1.', max_size=6), min_size=2, max_size=2), st.sampled_from(",;\t")
-)
-def test_any_other_cell_comes_back_unchanged(cells, delimiter):
-    rows = [["Student", "ID", "A (1)", "Notes"], [cells[0], "11", "", cells[1]]]
-    buffer = io.StringIO()
-    csv.writer(buffer, delimiter=delimiter).writerows(rows)
-    filled = fill(write("book.csv", buffer.getvalue().encode()), marks(s11=4), None)
-    rows[1][2] = "4"
-    assert (
-        list(csv.reader(io.StringIO(filled.content.decode(), newline=""), delimiter=delimiter))
-        == rows
-    )
 
 
 def test_grades_are_private_and_nothing_of_the_instructors_is_overwritten():
@@ -156,36 +36,159 @@ def test_grades_are_private_and_nothing_of_the_instructors_is_overwritten():
     write("tournament.toml", 'scenarios = ["tiny.toml"]\n[[grading]]\nat_least = 0.1\npoints = 2')
     write("class/student01_11_1_p.py", GREEDY)
     policy_file("class/student02_12_2_p.py", "raise ValueError('<script>')")
-    book = write("book.csv", "Student,ID,A (1)\nx,11,\ny,12,\n")
+    book = write("book.csv", "Student,ID,A (1)\nStudent 01,11,\nStudent 02,12,\n")
     run(submissions="class", scenarios=[tiny("trial")])
     assert "Run again without --scenario" in cli("grade", status=2).stderr
     run(submissions="class", scenarios=None)
     assert "for publishing" in cli("grade", "--to", "leaderboards/marks", status=2).stderr
     cli("grade", "--gradebook", book)
-    assert book.read_text() == "Student,ID,A (1)\nx,11,\ny,12,\n"
-    assert Path("grades/book-filled.csv").read_text() == "Student,ID,A (1)\nx,11,2\ny,12,0\n"
+    assert book.read_text() == "Student,ID,A (1)\nStudent 01,11,\nStudent 02,12,\n"
+    assert (
+        Path("grades/book-filled.csv").read_text()
+        == "Student,ID,A (1)\nStudent 01,11,2\nStudent 02,12,0\n"
+    )
     assert Path("grades").stat().st_mode & 0o077 == 0
     page = Path("grades/feedback/student02-12.html").read_text()
     assert "&lt;script&gt;" in page
     assert "student01" not in page
+    assert page.index("What went wrong") < page.index("Points")
+    cli("grade", "--gradebook", "grades/book-filled.csv")
     assert (
-        "Pass your original"
-        in cli("grade", "--gradebook", "grades/book-filled.csv", status=2).stderr
+        Path("grades/book-filled.csv").read_text()
+        == "Student,ID,A (1)\nStudent 01,11,2\nStudent 02,12,0\n"
     )
     write("grades/grades.csv", "adjusted by hand")
     assert "would be replaced" in cli("grade", status=2).stderr
     assert Path("grades/grades.csv").read_text() == "adjusted by hand"
 
 
-def test_a_class_of_150_goes_from_either_download_to_its_gradebook():
-    students, here = classroom.make_class(150), Path()
-    late = students.pop(20)
+def assignment(name="tournament", rest="", arms="[0.0, 0.0, 1.0]"):
+    """Round robin has a regret of exactly 20 here, and GREEDY one of 2."""
+    write(f"{name}-final.toml", f'game = "classic"\narms = {arms}\nhorizon = 30\nepisodes = 12')
+    settings = f'scenarios = ["{name}-final.toml"]\npolicies = []\nsubmissions = ["{name}"]\n{rest}'
+    write(f"{name}.toml", f"{settings}\n[[grading]]\nat_least = 0.5\npoints = 10")
+
+
+def play(name="tournament", **options):
+    return run(config=f"{name}.toml", **{"scenarios": None} | options)
+
+
+def points(folder="grades"):
+    return pd.read_csv(f"{folder}/grades.csv").set_index("student").points.to_dict()
+
+
+def test_a_run_whose_scenario_has_changed_is_not_marked():
+    write("tournament/a.py", GREEDY)
+    assignment()
+    play(episodes=9)
+    final = Path("tournament-final.toml")
+    write(final, "# a comment changes nothing\n" + final.read_text())
+    cli("grade")
+    before = contents("grades")
+    for old, new in (("1.0]", "0.9]"), ("= 30", "= [30, 40]"), ("= 12", "= 13")):
+        assignment()
+        play()
+        write(final, final.read_text().replace(old, new))
+        assert "Run again" in (said := cli("grade", status=2).stderr) or "has changed" in said
+        assert contents("grades") == before
+
+
+def test_a_run_that_would_drop_students_is_not_marked():
+    for name in ("tournament/a.py", "tournament/b.py", "late/c.py"):
+        write(name, GREEDY)
+    assignment()
+    play()
+    cli("grade")
+    before = contents("grades")
+    play(submissions="late")
+    assert "lacks 2 of the 2 hand-ins" in cli("grade", status=2).stderr
+    assert contents("grades") == before
+    Path("grades/.marked.json").unlink()  # as 0.1.0 left the folder
+    assert "lacks 2 of the 2 hand-ins" in cli("grade", status=2).stderr
+    cli("grade", "--drop-missing")
+    assert points() == {"c": 10}
+
+
+def test_no_assignment_takes_the_run_or_the_files_of_another():
+    write("hw1/a.py", GREEDY)
+    policy_file("hw2/a.py", "return view.t % 3")
+    for name in ("hw1", "hw2"):
+        assignment(name)
+        play(name)
+    cli("grade", "--config", "hw1.toml")
+    cli("grade", "--config", "hw2.toml")
+    assert (points("grades/hw1"), points("grades/hw2")) == ({"a": 10}, {"a": 0})
+    said = cli("grade", "--config", "hw2.toml", "--to", "grades/hw1", status=2).stderr
+    assert "marks of another assignment" in said
+    write("other/hw1.toml", Path("hw2.toml").read_text().replace('["', '["../'))
+    play("other/hw1")
+    assert "a name of its own" in cli("grade", "--config", "hw1.toml", status=2).stderr
+
+
+def test_a_store_and_settings_from_the_release_give_its_marks():
+    write(".tournament/seed", "1" * 39)
+    with closing(sqlite3.connect(DATABASE)) as db:
+        db.executescript((ROOT / "tests/store/format-1-course.sql").read_text())
+    assignment("hw1")
+    Path("hw1-final.toml").rename("final.toml")
+    write("hw1.toml", Path("hw1.toml").read_text().replace("hw1-final", "final"))
+    cli("grade", "--config", "hw1.toml")
+    assert points("grades/hw1") == {"student01": 10, "student02": 0}
+
+
+def test_copies_starters_and_built_ins_are_pointed_out_and_cost_nothing():
+    original = """
+        import numpy as np
+        from tournament import Policy
+        from helper import BONUS
+
+        class Mine(Policy):
+            def start(self):
+                self.n = np.ones(self.rules.n_arms)
+
+            def choose(self, view):
+                scores = (view.totals + 1) / (view.pulls + 2) + BONUS * np.sqrt(self.n)
+                return scores.argmax()
+    """
+    disguised = original.replace("scores", "s").replace("self.n", "self.m").replace("Mine", "Own")
+    disguised = disguised.replace("view", "seen").replace(" as np", "").replace("np.", "numpy.")
+    disguised += (
+        "\n        def unused():  # padding\n            'a docstring'\n            return 1"
+    )
+    for name, text, bonus in (("a", original, 1), ("b", disguised, 1), ("c", original, 2)):
+        write(f"tournament/{name}/p.py", text)
+        write(f"tournament/{name}/helper.py", f"BONUS = {bonus}")
+    for name in ("handout/p.py", "tournament/d.py", "tournament/e.py"):
+        write(name, GREEDY)
+    write(
+        "tournament/f.py",
+        "from tournament_policies.ucb import UCB1 as Base\nclass Mine(Base):\n    alpha = 2",
+    )
+    assignment()
+    play()
+    cli("grade")
+    assert list(pd.read_csv("grades/similar.csv").student) == ["a", "b"]
+    assert pd.read_csv("grades/grades.csv").set_index("student").look_at.dropna().to_dict() == {
+        "d": "is the starter, unchanged",
+        "e": "is the starter, unchanged",
+        "f": "imports the built-in tournament_policies.ucb.UCB1",
+    }
+    assert set(points().values()) == {10}
+
+
+def test_a_class_of_30_goes_from_either_download_to_its_gradebook():
+    students, here = classroom.make_class(30), Path()
+    late = students.pop(10)
     classroom.write_canvas(here, students)
     classroom.write_moodle(here, [*students, late])
     write("tiny.toml", TINY_TOML.replace("120", "60").replace("40", "8"))
-    write("tournament.toml", 'scenarios = ["tiny.toml"]\n[[grading]]\nat_least = -5\npoints = 10')
+    write(
+        "tournament.toml",
+        'scenarios = ["tiny.toml"]\n[limits]\nreserve_seconds = 0.5\n'
+        '[[grading]]\nscenario = "tiny"\nat_most = 99\npoints = 10',
+    )
     for platform, column in (("canvas", "Bandits (4711)"), ("moodle", "Bewertung")):
-        results = run(submissions=f"{platform}.zip", scenarios=None, policies=["ucb1"], jobs=2)
+        results = run(submissions=f"{platform}.zip", scenarios=None, policies=["ucb1"])
         cli("grade", "--gradebook", f"{platform}.csv")
         grades = pd.read_csv("grades/grades.csv").set_index("id")
         assert grades.status.to_dict() == {student.id: student.status for student in students}
@@ -235,6 +238,9 @@ def test_the_autograder_marks_good_crashing_and_cheating_submissions():
         return results, json.dumps([t for t in results["tests"] if t["visibility"] == "visible"])
 
     write(root / "submission/policy.py", (root / "source/handout/policy.py").read_bytes())
+    assert graded()[0]["score"] == 0  # the untouched starter
+    cli("new", "good.py")
+    write(root / "submission/policy.py", Path("good.py").read_bytes())
     good, _ = graded()
     assert good["score"] == sum(test["score"] for test in good["tests"]) >= 7
     assert {entry["name"]: entry["order"] for entry in good["leaderboard"]} == {
@@ -257,17 +263,3 @@ def test_the_autograder_marks_good_crashing_and_cheating_submissions():
         cheated, visible = graded()
         assert cheated["score"] == 0
         assert "PermissionError" in visible
-
-
-def test_a_hand_in_named_by_a_student_number_finds_its_row_unless_that_is_ambiguous():
-    book = write("book.csv", "Student,ID,SIS User ID,A (1)\na,11,201,\nb,12,11,\n")
-
-    def named(name):
-        entrant = SimpleNamespace(name=name)
-        return [SimpleNamespace(student=Student(name), entrant=entrant, points=4, possible=4)]
-
-    assert b"a,11,201,4" in fill(book, named("201"), None).content
-    with pytest.raises(InputError, match="not clear whose row"):
-        fill(book, named("11"), None)
-    with pytest.raises(InputError, match="unknown column for marks 'ID'"):
-        fill(book, named("201"), "ID")

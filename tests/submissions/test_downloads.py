@@ -150,6 +150,8 @@ FORMS = {
     st.lists(st.tuples(NAMES, st.sets(FILES, min_size=1, max_size=3)), min_size=2, max_size=4),
 )
 def test_every_file_with_code_has_one_student_or_a_message_and_owners_never_merge(form, owners):
+    if form == "by hand":  # namesakes would be letter for letter one student's Canvas files
+        owners = dict(owners).items()
     entries, uploads = [], iter(range(70_000, 80_000))
     for number, (name, files) in enumerate(owners, 4100):
         for attempt, file in enumerate(sorted(files)[: 1 if form == "by hand" else None]):

@@ -85,7 +85,7 @@ def new(
 
 
 @app.command()
-@with_settings("entry", "adapter", "trust")
+@with_settings("entry", "adapter", "suite", "trust")
 def check(
     settings: "Settings", target: Annotated[str, Argument(metavar="PATH[:Class]|NAME")]
 ) -> None:
@@ -156,18 +156,31 @@ def export(
 def grade(
     settings: "Settings",
     gradebook: Annotated[
-        Path | None, Option(metavar="CSV", help="From Canvas or Moodle. A copy is filled in.")
+        Path | None,
+        Option(metavar="CSV", help="From Canvas, Moodle or Blackboard. A copy is filled in."),
     ] = None,
     column: Annotated[str | None, Option(metavar="NAME", help="The column to fill in.")] = None,
     gradescope: Annotated[
         Path | None, Option(metavar="FILE", help="Write Gradescope's results.json here.")
     ] = None,
-    to: Annotated[Path, Option(metavar="DIR", help="For the private files.")] = Path("grades"),
+    to: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For the private files. [default: grades, or grades/RUN]"),
+    ] = None,
+    drop_missing: Annotated[
+        bool, Option("--drop-missing", help="Go on if students who were marked before are gone.")
+    ] = False,
 ) -> None:
-    """Turn a run into marks, by the rules in tournament.toml."""
-    from tournament.cli import marking
+    """Turn a run into marks, by the rules in its settings."""
+    from tournament.cli.progress import Progress
 
-    marking.grade(settings, to, gradebook, column, gradescope)
+    with Progress("Marking"):
+        from tournament.cli import marking
+        from tournament.workflows import grade as grading
+
+        request = grading.Request(to, gradebook, column, gradescope, drop_missing)
+        graded = grading.grade(settings, request)
+    marking.show(graded, settings)
 
 
 @app.command()

@@ -1,95 +1,85 @@
 """`tournament grade`."""
 
-from pathlib import Path
+import math
+from collections.abc import Iterator
 
-from tournament import api
-from tournament.catalog.discovery import discover
-from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import Settings
-from tournament.cli.progress import Progress
 from tournament.cli.terminal import say, table
-from tournament.contracts.errors import InputError
-from tournament.grading.gradebook import Filled, fill
-from tournament.grading.marks import Mark, mark_all
-from tournament.grading.outputs import grade_files, gradescope_results
-from tournament.report import folder
-from tournament.results import Results
-from tournament.standings.boards import OVERALL
-from tournament.store.database import Store
+from tournament.grading.gradebook import REPLACED
+from tournament.grading.marks import Mark
+from tournament.report import wording
+from tournament.workflows.grade import Graded
 
 
-def grade(
-    settings: Settings,
-    to: Path,
-    gradebook: Path | None,
-    column: str | None,
-    gradescope: Path | None,
-) -> None:
-    settings.require_private(to)
-    if gradebook and folder.is_generated(to, gradebook):
-        raise InputError(f"{gradebook} was written by `tournament grade`. Pass your original.")
-    with Progress("Marking"), Store(settings.store, write=False) as store:
-        manifest, results = api.last_run(store, settings.run_to_read)
-        _require_same_scenarios(settings, results)
-        marks = mark_all(results.boards, settings.grading)
-        files = grade_files(marks, results.boards, store.secret if manifest.pseudonyms else None)
-        filled = fill(gradebook, marks, column) if gradebook else None
-        copy = f"{gradebook.stem}-filled.csv" if gradebook else ""
-        if filled:
-            files[copy] = filled.content
-        if gradescope:
-            gradescope.write_bytes(gradescope_results(marks, results.boards))
-        removed = folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
-    _show(marks, results)
-    say(f"Wrote {to / 'grades.csv'}, and a page for each student in {to / 'feedback'}")
-    if removed:
-        more = f" and {len(removed) - 3} more" if len(removed) > 3 else ""
-        say(f"Removed from {to}, as out of date: {', '.join(removed[:3])}{more}.", "bold")
-    if filled:
-        _show_gradebook(filled, to / copy)
-
-
-def _require_same_scenarios(settings: Settings, results: Results) -> None:
-    """The overall score of a trial run on other scenarios is not the one that the rules mean."""
-    if settings.scenarios and any(rule.scenario == OVERALL for rule in settings.grading):
-        meant = sorted(s.name for s in choose_scenarios(discover(), settings.scenarios, None))
-        if meant != (played := sorted(summary.name for summary in results.run.scenarios)):
-            raise InputError(
-                f"the last run played {', '.join(played)}, but {settings.config} grades the "
-                f"overall score of {', '.join(meant)}. Run again without --scenario."
-            )
-
-
-def _show(marks: list[Mark], results: Results) -> None:
-    cells, close = [], 0
-    for mark in marks:
-        noisy = [str(i) for i, verdict in enumerate(mark.verdicts, 1) if verdict.close]
-        close += bool(noisy)
-        notes = [
-            f"failed: {mark.overall.status}" if mark.overall.failure else "",
-            "impossible score" if mark.overall.impossible else "",
-            f"within noise on rule {', '.join(noisy)}" if noisy else "",
-            "late" if mark.student.late else "",
+def show(graded: Graded, settings: Settings) -> None:
+    cells = [
+        [
+            mark.person.name,
+            mark.person.id,
+            mark.person.group,
+            f"{mark.points:g} of {mark.scheme.possible:g}",
+            "; ".join(_notes(mark, graded)),
         ]
-        points = f"{mark.points:g} of {mark.possible:g}"
-        cells.append([mark.entrant.name, mark.student.id, points, "; ".join(filter(None, notes))])
-    table(["student", "id", "points", "note"], cells, left=(0, 3))
-    played = ", ".join(f"{f.name} ({f.episodes:,} episodes)" for f in results.run.scenarios)
-    say(f"\nMarked: {len(marks)}, on {played}.")
-    if close:
-        say(f"Within noise of a threshold: {close}. More --episodes would settle most of them.")
-
-
-def _show_gradebook(filled: Filled, path: Path) -> None:
-    say(f"Wrote {path}. Marks in the column '{filled.column}': {filled.count}.")
-    for heading, names in (
-        ("In the gradebook with no hand-in, and left as they were", filled.without_hand_in),
-        ("Excused, and left as they were", filled.excused),
-        ("Earlier marks that were replaced", filled.replaced),
-        ("Handed in, but not in the gradebook", filled.not_in_gradebook),
-    ):
-        if names:
+        for mark in graded.marks
+    ]
+    table(["student", "id", "group", "points", "note"], cells, left=(0, 2, 4))
+    played = ", ".join(f"{s.name} ({s.episodes:,} episodes)" for s in graded.scenarios)
+    say(f"\nMarked: {len(graded.marks)}, on {played}.")
+    to = graded.folder
+    say(f"Wrote {to / 'grades.csv'}, and a page for each student in {to / 'feedback'}")
+    if filled := graded.filled:
+        say(f"Wrote {to / graded.copy}. Marks in the column '{filled.column}': {filled.count}.")
+        for heading, names in filled.lists.items():
             say(f"{heading} ({len(names)}):", "bold")
             say("\n".join(f"  {name}" for name in names))
-    for note in filled.notes:
-        say(note, "bold")
+    for warning in (*_about_noise(graded), *_about_the_class(graded, settings)):
+        say(warning, "bold")
+
+
+def _notes(mark: Mark, graded: Graded) -> Iterator[str]:
+    if mark.person.adjustment.points is not None:
+        yield "override"
+    if mark.late or mark.handed_in_late:
+        yield "late" if mark.late else "extension"
+    if not (work := mark.person.work):
+        return
+    for part in work.parts:
+        if part.overall.failure:
+            yield f"{part.entrant.part} {wording.no_score(part.overall)}".lstrip()
+        if part.overall.impossible:
+            yield "impossible score"
+    if noisy := [str(i) for i, verdict in enumerate(work.verdicts, 1) if verdict.close]:
+        yield f"within noise on rule {', '.join(noisy)}"
+    yield from graded.findings.remarks.get(work.name, [])
+
+
+def _about_noise(graded: Graded) -> Iterator[str]:
+    first = graded.works[0]
+    if close := sum(any(verdict.close for verdict in work.verdicts) for work in graded.works):
+        yield f"Within noise of a threshold: {close}. More --episodes would settle most of them."
+    for number, verdict in enumerate(first.verdicts, 1):
+        if (shortfall := verdict.standard.shortfall) > 1:
+            fewest = min(s.episodes for s in graded.scenarios)
+            played = verdict.standard.board.scenario
+            needed = (played.episodes if played else fewest) * shortfall
+            advice = f"{math.ceil(needed / 100) * 100}" if math.isfinite(needed) else "1000"
+            yield (
+                f"Rule {number} has too few episodes, so luck may cost a faithful "
+                f"{verdict.rule.baseline} its points. Run again with --episodes {advice}."
+            )
+    yield from dict.fromkeys(filter(None, (wording.left_out(p.boards) for p in first.parts)))
+
+
+def _about_the_class(graded: Graded, settings: Settings) -> Iterator[str]:
+    platforms, sheet = {work.student.platform for work in graded.works}, graded.sheet
+    if "canvas-group" in platforms and not settings.groups:
+        yield "Canvas names one member of each group. To mark the others too, set `groups`."
+    if settings.late_penalty and "moodle" in platforms and not (sheet and sheet.says_who_is_late):
+        yield "Only the status in Moodle's worksheet says who was late. Pass --gradebook."
+    if sheet and sheet.platform == "moodle" and graded.filled and REPLACED in graded.filled.lists:
+        yield "Moodle skips a mark that has changed there since this worksheet was downloaded."
+    if sets := graded.findings.sets:
+        yield f"Sets of hand-ins with the same code: {sets}. See {graded.folder / 'similar.csv'}"
+    if removed := graded.removed:
+        more = f" and {len(removed) - 3} more" if len(removed) > 3 else ""
+        yield f"Removed from {graded.folder}, as out of date: {', '.join(removed[:3])}{more}."

@@ -1,18 +1,25 @@
-"""Fill in a Canvas gradebook or a Moodle grading worksheet, and change nothing else."""
+"""Fill in a gradebook's column, and change nothing else. No cell is filled that would be lost."""
 
-import codecs
-import csv
-import io
+import html
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
 from tournament.contracts.errors import InputError, unknown
-from tournament.grading.marks import Mark
-from tournament.grading.sheets import MAX_BYTES, NUMBER, Line, Sheet, cell, read_sheet
+from tournament.grading.feedback import in_a_few_lines
+from tournament.grading.marks import Mark, Scheme
+from tournament.grading.sheets import NUMBER, Line, Sheet
+from tournament.grading.tables import cell, put
 
-_EXCUSED = "EX"
+ABSENT = "In the gradebook with no hand-in, and left as they were"
+EXCUSED = "Excused, and left as they were"
+UNASSIGNED = "Not assigned this work (N/A), and left as they were"
+LOCKED = "Locked in Moodle, which would discard their marks, so left as they were"
+TOO_HIGH = "Above the maximum, which Moodle would discard, so left as they were"
+REPLACED = "Earlier marks that were replaced"
+UNLISTED = "Handed in, but not in the gradebook"
+_NO_MARK = ("", "-", "needs grading", "in progress")
+_OUR_FEEDBACK = re.compile(r"<p>Marked by playing: .*?</p>", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -20,109 +27,89 @@ class Filled:
     content: bytes
     column: str
     count: int
-    without_hand_in: list[str]
-    not_in_gradebook: list[str]
-    excused: list[str]
-    replaced: list[str]
-    notes: list[str]
+    lists: dict[str, list[str]]
+    """Students who need the instructor's eye, under a heading that says why."""
 
 
-def fill(path: Path, marks: list[Mark], column: str | None) -> Filled:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError("the file is larger than the limit of 50 MB.")
-        return _fill(path.read_bytes(), marks, column)
-    except OSError as error:
-        raise InputError(f"{path}: the file cannot be read ({error.strerror}).") from None
-    except (InputError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def _fill(content: bytes, marks: list[Mark], column: str | None) -> Filled:
-    # Students are matched by number, so bytes that are not UTF-8 can simply pass through.
-    text = content.decode("utf-8-sig", "surrogateescape")
-    if "\0" in text:
-        raise InputError("this is not a CSV file in UTF-8. In Excel, save it as 'CSV UTF-8'.")
-    sheet = read_sheet(text)
+def fill(sheet: Sheet, marks: list[Mark], column: str | None) -> Filled:
+    """Writes into the sheet's rows."""
+    by_id = {mark.person.line.id: mark for mark in marks if mark.person.line}
+    if not any(mark.person.work for mark in by_id.values()):
+        raise InputError(
+            "no row has the id of a hand-in. Use the gradebook and the download of one assignment. "
+            "If the hand-ins are named for groups or for GitHub accounts, set `groups`."
+        )
     target, decimal = _column(sheet, column), "," if _uses_decimal_commas(sheet) else "."
-    heading, by_id = _readable(sheet.header[target]), _match(sheet, marks)
-    missing, excused, replaced, count = [], [], [], 0
+    maximum = _maximum(sheet, target, marks[0].scheme)
+    lists: dict[str, list[str]] = defaultdict(list)
+    count = 0
     for line in sheet.lines:
-        who, old = _readable(f"{line.name} ({line.id})"), cell(line.cells, target)
-        if (mark := by_id.get(line.id)) is None:
-            missing.append(who)
-        elif old.upper() == _EXCUSED:
-            excused.append(who)
-        else:
-            if old and _value(old) != mark.points:
-                replaced.append(f"{who}: {_readable(old)} to {mark.points:g}")
-            line.cells.extend([""] * (target + 1 - len(line.cells)))
-            line.cells[target] = f"{mark.points:.10g}".replace(".", decimal)
-            count += 1
-    if replaced and column is None:
+        old, mark = cell(line.cells, target), by_id.get(line.id)
+        if why := _why_not(sheet, line, old, mark, maximum):
+            lists[why].append(str(line))
+            continue
+        assert mark
+        if old.casefold() not in _NO_MARK and _value(old) != mark.points:
+            lists[REPLACED].append(f"{line}: {old} to {mark.points:g}")
+        put(line.cells, target, f"{mark.points:.10g}".replace(".", decimal))
+        if sheet.feedback is not None:
+            put(line.cells, sheet.feedback, _with_summary(line.cells[sheet.feedback :][:1], mark))
+        count += 1
+    if REPLACED in lists and column is None:
         raise InputError(
-            f"the column '{heading}' already holds other marks. To replace them, or to fill in "
-            "another column, name it with --column."
+            f"the column '{sheet.header[target]}' already holds other marks. To replace them, or "
+            "to fill in another column, name it with --column."
         )
-
-    buffer, ending = io.StringIO(), re.search(r"\r\n?|\n", text)
-    ends = ending[0] if ending else "\n"
-    csv.writer(buffer, delimiter=sheet.delimiter, lineterminator=ends).writerows(sheet.rows)
-    start = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
-    maximum, possible = cell(sheet.maxima, target), marks[0].possible
-    differs = _value(maximum) not in (None, possible)
-    matched = {mark.entrant.name for mark in by_id.values()}
-    return Filled(
-        content=start + buffer.getvalue().encode("utf-8", "surrogateescape"),
-        column=heading,
-        count=count,
-        without_hand_in=missing,
-        not_in_gradebook=[m.entrant.name for m in marks if m.entrant.name not in matched],
-        excused=excused,
-        replaced=replaced,
-        notes=[f"The column is out of {maximum}, but the rules give {possible:g}."] * differs,
-    )
+    if unlisted := [mark.person.name for mark in marks if not mark.person.line]:
+        lists[UNLISTED] = unlisted
+    return Filled(sheet.table.content(), sheet.header[target], count, dict(lists))
 
 
-def _match(sheet: Sheet, marks: list[Mark]) -> dict[str, Mark]:
-    """By the row's id. A hand-in with no id matches if its name is one of a student's ids."""
-    by_id: dict[str, dict[str, Line]] = defaultdict(dict)
-    by_any_id: dict[str, dict[str, Line]] = defaultdict(dict)
-    for line in sheet.lines:
-        by_id[line.id.lstrip("0")][line.id] = line
-        for number in filter(None, (line.id, *line.other_ids)):
-            by_any_id[number.lstrip("0")][line.id] = line
-    found: dict[str, Mark] = {}
-    for mark in marks:
-        student = mark.student
-        lines = (by_id if student.id else by_any_id)[(student.id or student.name).lstrip("0")]
-        if len(lines) > 1 or found.keys() & lines:
-            raise InputError(
-                f"it is not clear whose row the hand-in '{mark.entrant.name}' belongs in. Give it "
-                "an id under `paths` in tournament.toml, and run again."
-            )
-        found |= dict.fromkeys(lines, mark)
-    if not found:
+def _why_not(sheet: Sheet, line: Line, old: str, mark: Mark | None, maximum: float | None) -> str:
+    if old.upper() == "N/A":
+        return UNASSIGNED
+    if old.upper() in ("EX", "EXEMPT"):
+        return EXCUSED
+    if mark is None:
+        return ABSENT
+    if line.locked:
+        return LOCKED
+    return TOO_HIGH if sheet.platform == "moodle" and mark.points > (maximum or mark.points) else ""
+
+
+def _with_summary(old: list[str], mark: Mark) -> str:
+    """Moodle reads the cell as HTML. The instructor's own comment stays, and our last one goes."""
+    lines = "<br>".join(html.escape(" ".join(line.split())) for line in in_a_few_lines(mark))
+    ours = f"<p>Marked by playing: {lines}</p>".encode("ascii", "xmlcharrefreplace").decode()
+    return _OUR_FEEDBACK.sub("", "".join(old)) + ours
+
+
+def _maximum(sheet: Sheet, target: int, scheme: Scheme) -> float | None:
+    heading, maximum = sheet.header[target], _value(sheet.maxima.get(target, ""))
+    if target in sheet.scales:
         raise InputError(
-            "no row has the id of a hand-in. Use the gradebook and the download of one assignment."
+            f"the column '{heading}' takes a scale, so Moodle would discard every number in it. "
+            "Set the assignment's grade type to Point, and download the worksheet again."
         )
-    return found
+    if maximum and maximum != scheme.possible and scheme.out_of != scheme.total:
+        raise InputError(
+            f"the column '{heading}' is out of {maximum:g}, but the marks are out of "
+            f"{scheme.possible:g}. At the top of the settings, write out_of = {maximum:g} to scale "
+            f"them, or out_of = {scheme.total:g} to enter the rules' points as they are."
+        )
+    return maximum
 
 
 def _value(text: str) -> float | None:
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
-def _readable(text: str) -> str:
-    return text.encode(errors="surrogateescape").decode(errors="replace")
-
-
 def _column(sheet: Sheet, wanted: str | None) -> int:
-    free = {i: _readable(h) for i, h in enumerate(sheet.header) if h and i not in sheet.protected}
+    free = {i: text for i, text in enumerate(sheet.header) if text and i not in sheet.protected}
     candidates = [i for i in sheet.candidates if i in free]
     if wanted is not None:
-        # Canvas appends the assignment's number to its name.
-        pattern = re.compile(re.escape(wanted.strip()) + r"(\s*\(\d+\))?", re.IGNORECASE)
+        # Canvas and Blackboard append the assignment's number to its name.
+        pattern = re.compile(re.escape(wanted.strip()) + r"\s*(\(\d+\)|\[.*\|\d+)?", re.IGNORECASE)
         candidates = [i for i, heading in free.items() if pattern.fullmatch(heading)]
         if not candidates:
             raise InputError(unknown("column for marks", wanted, free.values()))
@@ -134,6 +121,6 @@ def _column(sheet: Sheet, wanted: str | None) -> int:
 
 def _uses_decimal_commas(sheet: Sheet) -> bool:
     """As its other numbers do; failing that, semicolons mean that the comma was taken."""
-    numbers = (NUMBER.fullmatch(text.strip()) for row in sheet.rows for text in row)
+    numbers = (NUMBER.fullmatch(text.strip()) for row in sheet.table.rows for text in row)
     marks = [number[1][0] for number in numbers if number and number[1]]
-    return marks.count(",") > marks.count(".") if marks else sheet.delimiter == ";"
+    return marks.count(",") > marks.count(".") if marks else sheet.table.delimiter == ";"

@@ -1,118 +1,62 @@
-"""Apply the grading rules. A mark depends on the student's own scores and the baselines' only."""
+"""A student's mark: the hand-in's points, less any late penalty, on the gradebook's scale."""
 
 from dataclasses import dataclass
 
-from tournament.contracts.errors import InputError, unknown
-from tournament.records.entrant import Entrant, Student
-from tournament.records.grading import GradingRule
-from tournament.report import wording
-from tournament.standings.boards import Board, Boards, Row
-from tournament.standings.comparison import compare
+from tournament.grading.people import Person
 
 
 @dataclass(frozen=True)
-class Verdict:
-    rule: GradingRule
-    board: Board
-    row: Row
-    target: float
-    met: bool
-    close: bool
-    """Whether other draws could plausibly have turned it the other way."""
+class Scheme:
+    total: float
+    """What the rules add up to."""
+    out_of: float | None = None
+    late_penalty: float = 0.0
 
     @property
-    def points(self) -> float:
-        return self.rule.points if self.met else 0.0
-
-    @property
-    def explanation(self) -> str:
-        metric = self.board.metric
-        bound = "at least" if metric.sign > 0 else "at most"
-        needed = f"needed {bound} {wording.number(self.target, metric)}"
-        if self.row.failure:
-            return f"no score, because the policy failed ({self.row.status}); {needed}"
-        noise = "; within noise of the threshold" if self.close else ""
-        return f"{wording.label(metric)} {wording.number(self.row.score, metric)}, {needed}{noise}"
+    def possible(self) -> float:
+        return self.out_of or self.total
 
 
 @dataclass(frozen=True)
 class Mark:
-    entrant: Entrant
-    student: Student
-    overall: Row
-    verdicts: list[Verdict]
+    person: Person
+    scheme: Scheme
+
+    @property
+    def handed_in_late(self) -> bool:
+        work, line = self.person.work, self.person.line
+        return bool(work and (work.student.late or (line and line.late)))
+
+    @property
+    def late(self) -> bool:
+        decided = self.person.adjustment.late
+        return self.handed_in_late if decided is None else decided
 
     @property
     def points(self) -> float:
-        return round(sum(verdict.points for verdict in self.verdicts), 6)
+        work, scheme, override = self.person.work, self.scheme, self.person.adjustment.points
+        if override is not None or work is None:
+            return override or 0.0
+        factor = (1 - scheme.late_penalty * self.late) * scheme.possible / scheme.total
+        return work.points if factor == 1 else round(work.points * factor, 2)
 
     @property
-    def possible(self) -> float:
-        return round(sum(verdict.rule.points for verdict in self.verdicts), 6)
+    def summary(self) -> str:
+        return f"{self.points:g} of {self.scheme.possible:g} points"
 
-
-def mark_all(boards: Boards, rules: list[GradingRule]) -> list[Mark]:
-    """One mark for each hand-in, by name."""
-    if not rules:
-        raise InputError("there are no grading rules. Add [[grading]] tables to tournament.toml.")
-    by_rule = []
-    for number, rule in enumerate(rules, 1):
-        try:
-            by_rule.append(_apply(rule, boards))
-        except InputError as error:
-            raise InputError(f"grading rule {number}: {error}") from None
-    marks = [
-        Mark(row.entrant, student, row, [verdicts[row.name] for verdicts in by_rule])
-        for row in sorted(boards.overall.rows, key=lambda row: row.name.casefold())
-        if (student := row.entrant.student)
-    ]
-    if not marks:
-        raise InputError("the last run had no submissions. Run `tournament run --submissions ...`.")
-    return marks
-
-
-def _apply(rule: GradingRule, boards: Boards) -> dict[str, Verdict]:
-    if rule.scenario not in boards.by_name:
-        raise InputError(f"in the last run, {unknown('scenario', rule.scenario, boards.by_name)}")
-    board = boards[rule.scenario]
-    baseline = None if rule.baseline is None else _baseline(rule.baseline, board)
-    sign, slack = board.metric.sign, board.scores.slack
-    target = baseline.score - sign * rule.margin if baseline else _threshold(rule, board)
-    if (
-        board.metric.unit in wording.PERCENT_UNITS
-        and max(rule.margin, rule.at_least or 0, rule.at_most or 0) > 1
-    ):
-        raise InputError(f"{board.metric.name} is a fraction, so write 0.2 for 20%.")
-    verdicts = {}
-    for row in board.rows:
-        met = close = False
-        if not row.failure and row.entrant.student:
-            met = sign * (row.score - target) >= -slack
-            if baseline:
-                close = abs(row.score - target) < compare(board, row, baseline).half_width - slack
-            else:
-                close = row.score_low < target < row.score_high
-        verdicts[row.name] = Verdict(rule, board, row, target, met, close)
-    return verdicts
-
-
-def _threshold(rule: GradingRule, board: Board) -> float:
-    key, threshold = (
-        ("at_least", rule.at_least) if board.metric.sign > 0 else ("at_most", rule.at_most)
-    )
-    if threshold is None:
-        raise InputError(f"on {board.name}, {board.metric.better} is better, so use {key}.")
-    return threshold
-
-
-def _baseline(name: str, board: Board) -> Row:
-    """Never a hand-in, which would let one student's work move the others' marks."""
-    installed = {row.name: row for row in board.rows if row.entrant.origin}
-    if name not in installed:
-        raise InputError(
-            f"in the last run, {unknown('baseline', name, installed)} A baseline must be among "
-            "the run's policies."
-        )
-    if installed[name].failure:
-        raise InputError(f"the baseline {name} failed on {board.name}, so it sets no standard.")
-    return installed[name]
+    @property
+    def steps(self) -> list[str]:
+        """Sentences that lead from the rules' points to the mark."""
+        work, scheme, adjustment = self.person.work, self.scheme, self.person.adjustment
+        steps = []
+        if adjustment.points is not None:
+            steps.append(f"Your instructor set the mark to {adjustment.points:g}.")
+        elif self.late and scheme.late_penalty:
+            steps.append(f"It was late, so {100 * scheme.late_penalty:g}% is taken off.")
+        elif self.handed_in_late and scheme.late_penalty:
+            steps.append("You had an extension, so nothing is taken off for lateness.")
+        if adjustment.points is None and scheme.possible != scheme.total:
+            steps.append(f"The mark is scaled to {scheme.possible:g}.")
+        if work and steps:
+            steps.insert(0, f"The rules give {work.points:g} of {scheme.total:g}.")
+        return [*steps, *filter(None, [adjustment.note])]

@@ -1,95 +1,104 @@
 """What grading writes: grades.csv, a feedback page per student, and Gradescope's results.json."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from tournament.contracts.errors import InputError
+from tournament.grading import feedback
+from tournament.grading.assessments import Assessment, PartResult
 from tournament.grading.marks import Mark
-from tournament.records.failure import Failure
-from tournament.report import frames, wording
+from tournament.report import frames
 from tournament.report.folder import file_name
 from tournament.report.publication import pseudonym
-from tournament.report.templating import render
-from tournament.standings.boards import Boards
 
 
-def grade_files(marks: list[Mark], boards: Boards, secret: int | None) -> dict[str, bytes]:
-    """`secret` is the store's, where the published boards use pseudonyms."""
+def spreadsheet(rows: list[dict[str, Any]], columns: list[str] | None = None) -> bytes:
+    """With a byte-order mark, without which Excel garbles accented names."""
+    return b"\xef\xbb\xbf" + frames.to_csv(pd.DataFrame(rows, columns=columns))
+
+
+def grade_files(
+    marks: list[Mark], remarks: Mapping[str, list[str]], secret: int | None
+) -> dict[str, bytes]:
+    """`remarks` are by hand-in. `secret` is the store's, where the boards use pseudonyms."""
     files: dict[str, bytes] = {}
     rows, taken = [], set()
     for mark in marks:
-        stem = file_name("-".join(filter(None, (mark.student.name, mark.student.id))))
+        person, work = mark.person, mark.person.work
+        name = work.student.name if work and not person.group else person.name
+        stem = file_name("-".join(filter(None, dict.fromkeys((name, person.id)))))
         while stem.casefold() in taken:
             stem += "_"
         taken.add(stem.casefold())
-        alias = "" if secret is None else pseudonym(mark.entrant, secret)
-        files[page := f"feedback/{stem}.html"] = _feedback(mark, boards, alias)
-        failure = mark.overall.failure
+        alias = ""
+        if work and secret is not None:
+            alias = pseudonym(work.parts[0].entrant, secret).partition("/")[0]
+        files[page := f"feedback/{stem}.html"] = feedback.page(mark, alias)
         rows.append(
             {
-                "student": mark.entrant.name,
-                "id": mark.student.id,
+                "student": person.name,
+                "id": person.id,
                 "points": mark.points,
-                "possible": mark.possible,
-                "status": mark.overall.status,
-                "late": mark.student.late,
-                "within_noise": "; ".join(v.rule.title for v in mark.verdicts if v.close),
-                "impossible": mark.overall.impossible,
-                **{f"{i}. {v.rule.title}": v.points for i, v in enumerate(mark.verdicts, 1)},
-                "overall": mark.overall.score,
-                "reason": failure.reason if failure else "",
+                "possible": mark.scheme.possible,
+                "status": _status(work),
+                "late": mark.late,
+                **(_details(work, remarks.get(work.name, [])) if work else {}),
                 "pseudonym": alias,
                 "feedback": page,
+                "group": person.group,
+                "note": " ".join(mark.steps),
             }
         )
-    # With a byte-order mark, without which Excel garbles accented names.
-    return {"grades.csv": b"\xef\xbb\xbf" + frames.to_csv(pd.DataFrame(rows)), **files}
+    return {"grades.csv": spreadsheet(rows), **files}
 
 
-def _failures(mark: Mark, boards: Boards) -> dict[Failure, list[str]]:
-    """The scenarios of each distinct failure."""
-    found: dict[Failure, list[str]] = {}
-    for board in boards.scenarios:
-        if failure := board.row(mark.entrant.name).failure:
-            found.setdefault(failure, []).append(board.name)
-    return found
+def _status(work: Assessment | None) -> str:
+    statuses = [part.overall.status for part in work.parts] if work else ["no hand-in"]
+    return next((status for status in statuses if status != "ok"), "ok")
 
 
-def _feedback(mark: Mark, boards: Boards, alias: str) -> bytes:
-    """It names no other student."""
-    baselines = [row.name for row in boards.overall.finishers if row.entrant.baseline][:6]
-    scores = []
-    for board in boards:
-        row, metric = board.row(mark.entrant.name), board.metric
-        scores.append(
-            [
-                board.name,
-                f"{wording.label(metric)} {wording.arrow(metric)}",
-                f"failed: {row.status}" if row.failure else wording.number(row.score, metric),
-                wording.interval(row.score_low, row.score_high, metric),
-                *(wording.number(board.row(name).score, metric) for name in baselines),
-            ]
-        )
-    failures = _failures(mark, boards)
-    return render(
-        "feedback.html",
-        mark=mark,
-        alias=alias,
-        baselines=baselines,
-        scores=scores,
-        failures=failures,
-    )
+def _details(work: Assessment, remarks: list[str]) -> dict[str, Any]:
+    failed = [(p, failure) for p in work.parts if (failure := p.overall.failure)]
+    return {
+        "within_noise": "; ".join(v.rule.title for v in work.verdicts if v.close),
+        "impossible": any(part.overall.impossible for part in work.parts),
+        **{f"{i}. {v.rule.title}": v.points for i, v in enumerate(work.verdicts, 1)},
+        **{_of(part, "overall"): part.overall.score for part in work.parts},
+        "reason": " ".join(_of(part, failure.reason) for part, failure in failed),
+        "look_at": "; ".join(remarks),
+    }
 
 
-def gradescope_results(marks: list[Mark], boards: Boards) -> bytes:
-    if len(marks) != 1:
-        raise InputError(
-            f"--gradescope needs a run with one submission; the last had {len(marks)}."
-        )
-    (mark,) = marks
+def _of(part: PartResult, text: str) -> str:
+    return f"{part.entrant.part} {text}".lstrip()
+
+
+def gradescope_results(marks: list[Mark]) -> bytes:
+    works = list(dict.fromkeys(mark.person.work for mark in marks if mark.person.work))
+    if len(works) != 1:
+        raise InputError(f"--gradescope needs a run with one submission; this had {len(works)}.")
+    mark, (work,) = marks[0], works
     tests: list[dict[str, Any]] = [
+        {
+            "name": f"Why {part.entrant.part or 'it'} failed on {', '.join(scenarios)}",
+            "status": "failed",
+            "output": "\n\n".join(
+                filter(
+                    None,
+                    (f"{feedback.subject(part)} {why.reason}", why.traceback, why.output[-4000:]),
+                )
+            ),
+            # Otherwise a submission could print what it learnt of a hidden scenario.
+            "visibility": "hidden" if why.saw_rewards else "visible",
+        }
+        for part in work.parts
+        for why, scenarios in part.failures.items()
+    ]
+    advice = ["Your policy failed. Run `tournament check` on it to see why."] if tests else []
+    tests += [
         {
             "name": verdict.rule.title,
             "score": verdict.points,
@@ -98,32 +107,23 @@ def gradescope_results(marks: list[Mark], boards: Boards) -> bytes:
             "output": verdict.explanation,
             "visibility": "visible",
         }
-        for verdict in mark.verdicts
+        for verdict in work.verdicts
     ]
-    failures = _failures(mark, boards)
-    for failure, scenarios in failures.items():
-        texts = f"Your submission {failure.reason}", failure.traceback, failure.output[-4000:]
-        tests.append(
-            {
-                "name": f"Why it failed on {', '.join(scenarios)}",
-                "status": "failed",
-                "output": "\n\n".join(filter(None, texts)),
-                # Otherwise a submission could print what it learnt of a hidden scenario.
-                "visibility": "hidden" if failure.saw_rewards else "visible",
-            }
-        )
-    rows = [(board, board.row(mark.entrant.name)) for board in boards]
+    leaderboard = [
+        {
+            "name": _of(part, board.name),
+            "value": row.score,
+            "order": "desc" if board.metric.sign > 0 else "asc",
+        }
+        for part in work.parts
+        for board in part.boards
+        if not (row := board.row(part.entrant.name)).failure
+    ]
     results = {
         "score": mark.points,
-        "output": "Your policy failed. Run `tournament check` on it to see why."
-        if failures
-        else "",
+        "output": " ".join(advice + mark.steps),
         "stdout_visibility": "hidden",
         "tests": tests,
-        "leaderboard": [
-            {"name": b.name, "value": row.score, "order": "desc" if b.metric.sign > 0 else "asc"}
-            for b, row in rows
-            if not row.failure
-        ],
+        "leaderboard": leaderboard,
     }
     return json.dumps(results, indent=2, allow_nan=False).encode()

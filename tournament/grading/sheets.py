@@ -1,22 +1,32 @@
-"""Recognise a Canvas gradebook or a Moodle grading worksheet, and find its students and columns."""
+"""Recognise a gradebook from Canvas, Moodle or Blackboard, and find its students and columns."""
 
-import csv
-import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
+from tournament.catalog.documents import about
 from tournament.contracts.errors import InputError
+from tournament.grading.names import plain_id
+from tournament.grading.tables import Table, cell, cells, readings
 
-MAX_BYTES = 50 << 20
-NUMBER = re.compile(r"\d+([.,]\d+)?")
+NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
-_CANVAS_NAMES = ("student", "lastname")
+_CANVAS_NAMES = ("student", "lastname", "firstname")
 _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
-_WHOLE = re.compile(r"(\d+)[.,]0+")
+_BLACKBOARD_COLUMN = re.compile(r".*\[[^\]\d]*(\d+(?:[.,]\d+)?)?[^\]]*\]\s*\|\d+")
 _MOODLE_ID = re.compile(r"\D+?(\d+)")
+# Moodle translates its headings and its yes and no.
+_STATUS = re.compile(
+    r"status|statut|estado|estat|stato|stav|tila|durum|статус|状态|ステータス", re.I
+)
+_SCALE = re.compile(r"scale|s[ck]h?ala|schaal|escala|barème|шкала", re.I)
+_FEEDBACK = re.compile(r"feedback|[ck]omm?ent|rétroaction|отзыв|评语|コメント", re.I)
+_NO = re.compile(r"no|non|nein|não|nee|nej|nei|nie|ne|nem|ei|hayır|нет|ні|否|いいえ|아니오", re.I)
+_DURATION = re.compile(r"(?!.*(\d{4}|\d:\d|early)).*\d")  # and not the date of an extension
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Line:
     """One student's row."""
 
@@ -24,75 +34,142 @@ class Line:
     name: str
     cells: list[str]
     other_ids: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """Moodle's cells among which the student's group is named, if there is one."""
+    late: bool = False
+    locked: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})"
 
 
 @dataclass(frozen=True)
 class Sheet:
-    delimiter: str
-    rows: list[list[str]]
+    platform: Literal["canvas", "moodle", "blackboard"]
+    table: Table
     header: list[str]
     lines: list[Line]
     candidates: list[int]
     """The columns that look as if they take marks."""
     protected: set[int]
     """The columns that certainly do not."""
-    maxima: list[str]
+    maxima: dict[int, str]
+    scales: set[int] = field(default_factory=set)
+    """The columns that take words, such as Pass and Fail."""
+    feedback: int | None = None
+    says_who_is_late: bool = False
 
 
-def read_sheet(text: str) -> Sheet:
-    csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's online text in one cell
-    for delimiter in ",;\t":
-        rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
-        if sheet := _canvas(delimiter, rows) or _moodle(delimiter, rows):
-            return sheet
-    raise InputError(
-        "this is neither a Canvas gradebook (with the columns Student and ID) nor a Moodle "
-        "grading worksheet (with an identifier such as 'Participant 123' in the first column)."
-    )
-
-
-def cell(row: list[str], column: int) -> str:
-    return row[column].strip() if column < len(row) else ""
-
-
-def _canvas(delimiter: str, rows: list[list[str]]) -> Sheet | None:
-    for start, row in enumerate(rows[:50]):
-        header = [text.strip() for text in row]
-        folded = [text.casefold() for text in header]
-        names = [folded.index(name) for name in _CANVAS_NAMES if name in folded]
-        if "id" not in folded or not names:
-            continue
-        ids, body = (
-            [folded.index(name) for name in _CANVAS_IDS if name in folded],
-            rows[start + 1 :],
+def read_sheet(path: Path) -> Sheet:
+    with about(path):
+        for table in readings(path):
+            if sheet := _canvas(table) or _blackboard(table) or _moodle(table):
+                return sheet
+        raise InputError(
+            "this is neither a Canvas gradebook (with the columns Student and ID), a Moodle "
+            "grading worksheet (with an identifier such as 'Participant 123' in the first column) "
+            "nor a Blackboard one (with the column Username)."
         )
-        lines = []
-        for cells in body:
-            number, *others = (_WHOLE.sub(r"\1", cell(cells, i)) for i in ids)
-            if number:
-                lines.append(Line(number, cell(cells, names[0]), cells, tuple(others)))
-        maxima = next((r for r in body if "points possible" in cell(r, names[0]).casefold()), [])
+
+
+def _columns(header: list[str], *wanted: str) -> list[int]:
+    folded = [" ".join(text.casefold().replace("_", " ").split()) for text in header]
+    return [folded.index(name) for name in wanted if name in folded]
+
+
+def _lines(
+    rows: list[list[str]], header: list[str], ids: list[int], names: list[int]
+) -> list[Line]:
+    return [
+        Line(
+            plain_id(cell(row, ids[0])),
+            ", ".join(cell(row, column) for column in names),
+            row,
+            tuple(cell(row, column) for column in ids[1:]),
+        )
+        for row in rows
+        if cell(row, ids[0]) not in ("", header[ids[0]])
+    ]
+
+
+def _canvas(table: Table) -> Sheet | None:
+    for start, header in enumerate(map(cells, table.rows[:50])):
+        names, ids = _columns(header, *_CANVAS_NAMES), _columns(header, *_CANVAS_IDS)
+        if not (names and _columns(header, "id")):
+            continue
+        body = table.rows[start + 1 :]
         assignments = [i for i, text in enumerate(header) if _CANVAS_ASSIGNMENT.fullmatch(text)]
-        return Sheet(delimiter, rows, header, lines, assignments, {*ids, *names}, maxima)
+        # The row of points possible has no id, and its label may be in any language.
+        unowned = (cells(row) for row in body if not cell(row, ids[0]))
+        maxima = next((row for row in unowned if any(map(NUMBER.fullmatch, row))), [])
+        read_only = (i for i, text in enumerate(maxima) if text == "(read only)")
+        lines, protected = _lines(body, header, ids, names), {*ids, *names, *read_only}
+        return Sheet(
+            "canvas", table, header, lines, assignments, protected, dict(enumerate(maxima))
+        )
     return None
 
 
-def _moodle(delimiter: str, rows: list[list[str]]) -> Sheet | None:
-    """The headings are localised, so go by the cells: the grade precedes the maximum grade."""
-    full = [row for row in rows if sum(bool(text.strip()) for text in row) > 2]
-    first = min((next(i for i, text in enumerate(row) if text.strip()) for row in full), default=0)
-    lines = [
-        Line(number[1], cell(row, first + 1), row)
-        for row in full[1:]
-        if (number := _MOODLE_ID.fullmatch(cell(row, first)))
-    ]
-    if not lines:
+def _blackboard(table: Table) -> Sheet | None:
+    for start, header in enumerate(map(cells, table.rows[:50])):
+        names = _columns(header, "last name", "first name")
+        ids = _columns(header, "username", "student id")
+        found = {i: m for i, text in enumerate(header) if (m := _BLACKBOARD_COLUMN.fullmatch(text))}
+        if _columns(header, "username") and found:
+            lines = _lines(table.rows[start + 1 :], header, ids, names or ids[:1])
+            totals = {i for i in found if re.match(r"(weighted )?total\s*\[", header[i], re.I)}
+            maxima = {i: match[1] or "" for i, match in found.items()}
+            protected = {*ids, *names, *totals}
+            return Sheet("blackboard", table, header, lines, list(found), protected, maxima)
+    return None
+
+
+def _moodle(table: Table) -> Sheet | None:
+    """The headings are localised, so go by the cells: the grade precedes its maximum or scale."""
+    full = [row for row in table.rows if sum(map(bool, cells(row))) > 2]
+    first = min((next(i for i, text in enumerate(cells(row)) if text) for row in full), default=0)
+    rows = [row for row in full[1:] if _MOODLE_ID.fullmatch(cell(row, first))]
+    if not rows:
         return None
-    header = [text.strip() for text in full[full.index(lines[0].cells) - 1]]
-    columns = [{cell(line.cells, i) for line in lines} for i in range(len(header))]
-    numeric = [all(NUMBER.fullmatch(text) for text in texts - {""}) for texts in columns]
-    constant = [len(texts) == 1 and "" not in texts for texts in columns]
+    header = cells(full[full.index(rows[0]) - 1])
+    columns = [{cell(row, i) for row in rows} for i in range(len(header))]
+    numeric = [all(map(NUMBER.fullmatch, texts - {""})) for texts in columns]
+    fixed = [min(texts) if len(texts) == 1 else "" for texts in columns]
     pairs = range(first + 1, len(header) - 1)
-    grades = [i for i in pairs if numeric[i] and numeric[i + 1] and constant[i + 1]]
-    protected = {first, first + 1, *(i + 1 for i in grades[-1:])}
-    return Sheet(delimiter, rows, header, lines, grades, protected, list(map(min, columns[1:])))
+    scales = [i for i in pairs if "\n" in fixed[i + 1] or _SCALE.fullmatch(header[i + 1])][:1]
+    grades = scales or [i for i in pairs if numeric[i] and numeric[i + 1] and fixed[i + 1]]
+    grade = grades[-1] if grades else len(header)
+    before = range(first + 1, grade)
+    # Moodle ends each remark in a status with a dash.
+    statuses = (i for i in before if _STATUS.fullmatch(header[i]))
+    dashed = (i for i in before if all(text.endswith(" -") for text in columns[i]))
+    status = next(statuses, next(dashed, None))
+    labels = [i for i in before[1:] if i != status]
+    unique = [i for i in labels if len(columns[i] - {""}) == sum(bool(cell(r, i)) for r in rows)]
+    lines = [
+        Line(
+            plain_id(_MOODLE_ID.sub(r"\1", cell(row, first))),
+            cell(row, first if status == first + 1 else first + 1),  # blind marking shows no name
+            row,
+            other_ids=tuple(cell(row, i) for i in unique),
+            labels=tuple(cell(row, i) for i in labels),
+            late=any(map(_DURATION.match, cell(row, status).split(" - ")[1:])),
+            locked=any(_NO.fullmatch(cell(row, grade + offset)) for offset in (2, 3)),
+        )
+        for row in rows
+    ]
+    comments = (i for i in range(grade + 2, len(header)) if _FEEDBACK.search(header[i]))
+    protected = {first, first + 1, *range(grade + 1, len(header))}
+    maxima = dict(enumerate(fixed[1:]))
+    return Sheet(
+        "moodle",
+        table,
+        header,
+        lines,
+        grades,
+        protected,
+        maxima,
+        scales=set(scales),
+        feedback=next(comments, None),
+        says_who_is_late=status is not None,
+    )

@@ -125,6 +125,17 @@ def _code(path: Path) -> bytes:
         return b""
 
 
+def code_in(path: Path) -> dict[str, bytes]:
+    """The Python of a file, a folder or an archive that is not a hand-in, such as a starter."""
+    try:
+        with ExitStack() as stack, archives.reading():
+            entries = _unpacked(_list_path(path, set()), stack)
+            code = [entry for entry in entries if entry.parts[-1].endswith((".py", ".ipynb"))]
+            return as_python(_read(code))
+    except (UnreadableHandIn, BadNotebook) as error:
+        raise InputError(f"{path} {error}") from None
+
+
 def read_class(path: Path, picks: Picks, layout: str | None, off_limits: set[Path]) -> list[Work]:
     """One for each student in a folder or an archive."""
     if not path.exists():

@@ -57,13 +57,17 @@ def new_course(folder: Path) -> Path:
     files = {name: _filled(f"course/{name}") for name in names}
     wheel_name, wheel = own_wheel()
     files[f"vendor/{wheel_name}"] = wheel
-    files["handout/policy.py"] = _policy("starter", "this file")[1]
     files["handout/practice.toml"] = files["scenarios/practice.toml"]
     files[".gitignore"] = b"grades/\nexport/\nreplays/\n*.zip\n"
     _write(folder, files)
     for script in _SCRIPTS:
         (folder / script).chmod(0o755)
     return folder
+
+
+def starters() -> dict[str, bytes]:
+    """The policies that `new` hands out."""
+    return {"_new.py": _policy("new", "")[1], "_course.py": _filled("course/handout/policy.py")}
 
 
 def _write(root: Path, files: dict[str, bytes]) -> None:

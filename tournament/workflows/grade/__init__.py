@@ -1,0 +1,102 @@
+"""From a stored run to a folder of marks. Nothing is written until everything has been checked."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tournament.catalog.documents import about
+from tournament.catalog.settings import DEFAULT_CONFIG, Settings
+from tournament.contracts.errors import InputError
+from tournament.grading.assessments import Assessment, assess
+from tournament.grading.gradebook import Filled, fill
+from tournament.grading.groups import read_groups
+from tournament.grading.marks import Mark, Scheme
+from tournament.grading.outputs import grade_files, gradescope_results
+from tournament.grading.people import Roster
+from tournament.grading.sheets import Sheet, read_sheet
+from tournament.grading.similar import Findings, look_over
+from tournament.records.results import ScenarioSummary
+from tournament.report import folder
+from tournament.store.database import Store
+from tournament.store.manifest import latest
+from tournament.submissions.hand_ins import code_in
+from tournament.workflows.grade import guards
+from tournament.workflows.new import starters
+
+GRADES = Path("grades")
+
+
+@dataclass(frozen=True)
+class Request:
+    """The flags of `tournament grade`."""
+
+    to: Path | None = None
+    gradebook: Path | None = None
+    column: str | None = None
+    gradescope: Path | None = None
+    drop_missing: bool = False
+
+
+@dataclass(frozen=True)
+class Graded:
+    folder: Path
+    works: list[Assessment]
+    marks: list[Mark]
+    scenarios: list[ScenarioSummary]
+    findings: Findings
+    sheet: Sheet | None
+    filled: Filled | None
+    copy: str
+    """The name of the filled gradebook."""
+    removed: list[str]
+
+
+def grade(settings: Settings, request: Request) -> Graded:
+    to = request.to or _usual_folder(settings.run_name)
+    settings.require_private(to)
+    with Store(settings.store, write=False) as store:
+        manifest = latest(store, settings.run_to_read)
+        guards.require_current(settings, manifest)
+        works = assess(manifest.load(store), settings.grading, settings.parts)
+    guards.require_same_assignment(settings, to, works, request.drop_missing)
+
+    sheet = read_sheet(request.gradebook) if request.gradebook else None
+    marks = _marks(settings, works, sheet, whole_class=not request.gradescope)
+    findings = look_over(works, _starter_code(settings), manifest.sandbox.access.packages)
+    files = grade_files(marks, findings.remarks, store.secret if manifest.pseudonyms else None)
+    files |= {"similar.csv": findings.table, guards.MARKED: guards.record_of(settings, works)}
+    filled, copy = None, ""
+    if sheet and request.gradebook:
+        with about(request.gradebook):
+            filled = fill(sheet, marks, request.column)
+        copy = f"{request.gradebook.stem.removesuffix('-filled')}-filled.csv"
+        files[copy] = filled.content
+    results = gradescope_results(marks) if request.gradescope else b""
+
+    removed = folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
+    if request.gradescope:
+        request.gradescope.write_bytes(results)
+    return Graded(to, works, marks, manifest.scenarios, findings, sheet, filled, copy, removed)
+
+
+def _usual_folder(run: str) -> Path:
+    if run == DEFAULT_CONFIG.stem:
+        return GRADES
+    return GRADES / ("run-feedback" if run.casefold() == "feedback" else run)
+
+
+def _marks(
+    settings: Settings, works: list[Assessment], sheet: Sheet | None, whole_class: bool
+) -> list[Mark]:
+    if not (total := round(sum(rule.points for rule in settings.grading), 6)):
+        raise InputError("the grading rules give no points at all.")
+    groups = read_groups(settings.groups) if settings.groups and whole_class else {}
+    roster = Roster(sheet.lines if sheet else [], groups, settings.students)
+    scheme = Scheme(total, settings.out_of, settings.late_penalty)
+    return [Mark(person, scheme) for person in roster.people(works, whole_class)]
+
+
+def _starter_code(settings: Settings) -> dict[str, bytes]:
+    """What the students were given: by default the course's handout, and our own starters."""
+    handout = (settings.config or DEFAULT_CONFIG).with_name("handout")
+    path = settings.starter or (handout if handout.is_dir() else None)
+    return starters() | (code_in(path) if path else {})

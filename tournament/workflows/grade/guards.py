@@ -1,0 +1,124 @@
+"""Refuse to mark a run that is not the one which the settings mean."""
+
+import json
+from pathlib import Path
+
+from tournament.catalog.discovery import discover
+from tournament.catalog.lineup import read_adapter
+from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
+from tournament.catalog.settings import Settings
+from tournament.contracts.errors import InputError
+from tournament.grading.assessments import Assessment
+from tournament.grading.tables import cells, readings
+from tournament.records.entrant import Submitted
+from tournament.records.scenario import ResolvedScenario
+from tournament.standings.boards import OVERALL
+from tournament.store.manifest import RunManifest
+
+MARKED = ".marked.json"
+"""In a folder of grades: which assignment it holds, and whose hand-ins were marked."""
+_AGAIN = "Repeat `tournament run`, which plays only what has changed."
+
+
+def require_current(settings: Settings, manifest: RunManifest) -> None:
+    if _is_another(settings, manifest.asked.config):
+        raise InputError(
+            f"the last run called '{settings.run_name}' was made with "
+            f"{_found(settings, manifest.asked.config or '')}, not {settings.config}. Give each of "
+            'the two files a name of its own, as in run = "hw1", and run again.'
+        )
+    _require_same_scenarios(settings, manifest)
+    asked = [(part.name, part.entry, part.scenarios) for part in manifest.asked.parts]
+    if asked != [(part.name, part.entry, part.scenarios) for part in settings.parts]:
+        raise InputError(f"the parts in {settings.config} have changed since the run. {_AGAIN}")
+    paths = {"": settings.adapter} | {p.name: p.adapter or settings.adapter for p in settings.parts}
+    adapters = {part: read_adapter(path) for part, path in paths.items() if path}
+    for entrant in (e for e in manifest.entrants if e.part in adapters):
+        if (
+            isinstance(source := entrant.source, Submitted)
+            and source.adapter != adapters[entrant.part]
+        ):
+            raise InputError(f"{paths[entrant.part]} has changed since the run. {_AGAIN}")
+
+
+def _found(settings: Settings, recorded: str) -> Path:
+    return (settings.store / recorded).resolve()
+
+
+def _is_another(settings: Settings, recorded: str | None) -> bool:
+    """Whether that is a second settings file. One that is gone may just have been moved."""
+    if not (recorded and settings.config) or settings.run:
+        return False
+    path = _found(settings, recorded)
+    return path.exists() and not path.samefile(settings.config)
+
+
+def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
+    catalog, played = discover(), {summary.name: summary for summary in manifest.scenarios}
+
+    def resolved(choices: list[ScenarioChoice] | None, suites: list[str]) -> list[ResolvedScenario]:
+        return choose_scenarios(catalog, choices, None, suites) if choices or suites else []
+
+    meant = resolved(settings.scenarios, settings.suite)
+    wholes = {part.name for part in settings.parts if part.scenarios}
+    on_all = any(r.scenario == OVERALL and r.part not in wholes for r in settings.grading)
+    if meant and on_all and {scenario.name for scenario in meant} != played.keys():
+        raise InputError(
+            f"the run played {', '.join(played)}, but {settings.config} grades the overall score "
+            f"of {', '.join(scenario.name for scenario in meant)}. Run again without --scenario."
+        )
+    files = [_found(settings, name) for name in manifest.asked.scenario_files]
+    for now in (*meant, *resolved([path for path in files if path.exists()], [])):
+        family = now.sweep and now.sweep.family
+        if now.name not in played:
+            changed = any(family and s.sweep and s.sweep.family == family for s in played.values())
+        else:
+            (then,) = resolved([{"name": now.name, **played[now.name].definition}], [])
+            episodes = manifest.asked.episodes.get(now.name, now.episodes)
+            changed = (then.identity, then.rank_by, episodes) != (
+                now.identity,
+                now.rank_by,
+                now.episodes,
+            )
+        if changed:
+            raise InputError(
+                f"the scenario {family or now.name} has changed since the run. {_AGAIN}"
+            )
+
+
+def record_of(settings: Settings, works: list[Assessment]) -> bytes:
+    config = settings.config and settings.seen_from_store(settings.config)
+    hand_ins = [[work.name, work.student.id] for work in works]
+    return json.dumps({"run": settings.run_name, "config": config, "hand_ins": hand_ins}).encode()
+
+
+def require_same_assignment(
+    settings: Settings, folder: Path, works: list[Assessment], drop_missing: bool
+) -> None:
+    """The files in `folder` are about to be replaced."""
+    run, config, before = _marked_in(folder)
+    if run not in (None, settings.run_name) or _is_another(settings, config):
+        other = _found(settings, config) if config else f"the run '{run}'"
+        raise InputError(
+            f"{folder} holds the marks of another assignment, {other}. Choose another with --to."
+        )
+    names, ids = {work.name for work in works}, {work.student.id for work in works} - {""}
+    missing = [name for name, number in before if name not in names and number not in ids]
+    if missing and not drop_missing:
+        shown = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
+        raise InputError(
+            f"the run lacks {len(missing)} of the {len(before)} hand-ins that are marked in "
+            f"{folder}: {shown}. Run the whole class again, late work included; only what is new "
+            "is played. If they are meant to go, pass --drop-missing."
+        )
+
+
+def _marked_in(folder: Path) -> tuple[str | None, str | None, list[list[str]]]:
+    """The run, its settings file, and each hand-in's name and id."""
+    try:
+        record = json.loads((folder / MARKED).read_bytes())
+        return record["run"], record["config"], record["hand_ins"]
+    except (OSError, ValueError):  # 0.1.0 wrote only the table
+        table = folder / "grades.csv"
+        rows = next(readings(table)).rows[1:] if table.is_file() else []
+        return None, None, [cells(row)[:2] for row in rows if len(row) > 1]
