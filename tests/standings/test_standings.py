@@ -31,7 +31,7 @@ NOISES = {
 def test_150_equal_entrants_are_told_apart_at_most_one_time_in_twenty(noise, episodes):
     rng, trials, errors = np.random.default_rng(0), 300, 0
     for _ in range(trials):
-        best, worst = rank_ranges(Scores.of(NOISES[noise](rng, (150, episodes))), 1)
+        best, worst, _ = rank_ranges(Scores.of(NOISES[noise](rng, (150, episodes))), 1)
         errors += (best > 1).any() or (worst < 150).any()
     assert errors <= 0.05 * trials
 
@@ -41,15 +41,17 @@ def test_true_ranks_lie_in_their_ranges_and_real_gaps_are_separated():
     truth = np.append(np.linspace(0, 0.3, 149), 1.0)
     places = ranks([truth])
     for _ in range(100):
-        best, worst = rank_ranges(Scores.of(truth[:, None] + NOISES["normal"](rng, (150, 1000))), 1)
+        best, worst, _ = rank_ranges(
+            Scores.of(truth[:, None] + NOISES["normal"](rng, (150, 1000))), 1
+        )
         misses += ((places < best) | (places > worst)).any()
         assert (best[-1], worst[-1]) == (1, 1)
     assert misses <= 5
 
 
-@pytest.mark.parametrize("episodes", range(1, 6))
+@pytest.mark.parametrize("episodes", [1, 2, 5, 19])
 def test_a_few_lucky_episodes_name_no_winner(episodes):
-    best, worst = rank_ranges(Scores.of(np.array([[1.0] * episodes, [0.0] * episodes])), 1)
+    best, worst, _ = rank_ranges(Scores.of(np.array([[1.0] * episodes, [0.0] * episodes])), 1)
     assert (best.tolist(), worst.tolist()) == ([1, 1], [2, 2])
 
 
@@ -59,7 +61,7 @@ def test_a_few_lucky_episodes_name_no_winner(episodes):
 )
 def test_a_rank_is_in_its_range_and_order_does_not_matter(values, sign):
     scores = Scores.of(values)
-    places, (best, worst) = ranks([sign * scores.means]), rank_ranges(scores, sign)
+    places, (best, worst, _) = ranks([sign * scores.means]), rank_ranges(scores, sign)
     assert ((best <= places) & (places <= worst)).all()
     assert (rank_ranges(Scores.of(values[::-1]), sign)[0] == best[::-1]).all()
 
@@ -69,7 +71,7 @@ def test_ties_share_a_rank_and_a_second_key_breaks_them():
 
 
 def test_intervals_agree_with_scipy():
-    values = np.random.default_rng(0).normal(size=12)
+    values = np.outer([1, -1], np.random.default_rng(0).normal(size=6)).ravel()  # with no skew
     assert np.ravel(Scores.of(values[None]).interval()) == pytest.approx(
         stats.ttest_1samp(values, 0).confidence_interval()
     )
@@ -108,7 +110,7 @@ def test_compare_gives_the_paired_interval_and_a_plain_verdict():
     regrets = results.episodes().pivot(index="episode", columns="policy", values="regret")
     paired = stats.ttest_rel(regrets["ucb1"], regrets["random"]).confidence_interval()
     clear = results.compare("ucb1", "random").iloc[1]
-    assert (clear.difference_low, clear.difference_high) == pytest.approx(paired, rel=0.005)
+    assert (clear.difference_low, clear.difference_high) == pytest.approx(paired, rel=0.02)
     assert clear.verdict == "ucb1 is better"
     assert set(results.compare("ucb1", "ucb1:alpha=2").verdict) == {"the same in every episode"}
     assert board(results).rank_high["ucb1"] == 3

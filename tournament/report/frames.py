@@ -34,6 +34,7 @@ def board_frame(board: Board) -> pd.DataFrame:
             "impossible": row.impossible,
             "metric": board.metric.name,
             "better": board.metric.better,
+            "few_episodes": row.few_episodes,
         }
         for row in board.rows
     )

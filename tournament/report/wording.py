@@ -5,7 +5,9 @@ import math
 from tournament.contracts.game import Metric
 from tournament.records.results import ScenarioSummary
 from tournament.standings.boards import Board, Boards, Row
+from tournament.standings.ranking import MIN_EPISODES
 from tournament.standings.scaling import HIGHEST, LOWEST, episodes_to_count
+from tournament.standings.scores import HANDFUL
 
 PERCENT_UNITS = ("rate", "share")
 
@@ -44,7 +46,7 @@ def interval(low: float, high: float, metric: Metric, signed: bool = False) -> s
 
 
 def label(metric: Metric) -> str:
-    return metric.name.replace("_", " ")
+    return "99th percentile" if metric.name == "p99" else metric.name.replace("_", " ")
 
 
 def arrow(metric: Metric) -> str:
@@ -75,7 +77,7 @@ def table(board: Board) -> tuple[list[str], list[list[str]]]:
             number(row.score, board.metric),
             interval(row.score_low, row.score_high, board.metric),
             *(number(row.others.get(m.name, math.nan), m) for m in board.others),
-            _note(row, mixed),
+            _note(board, row, mixed),
         ]
         for row in board.rows
     ]
@@ -87,12 +89,16 @@ def no_score(row: Row) -> str:
     return "skipped" if row.skipped else f"failed: {row.status}"
 
 
-def _note(row: Row, mark_baselines: bool) -> str:
+def _note(board: Board, row: Row, mark_baselines: bool) -> str:
     if row.failure:
         return no_score(row)
     if row.impossible:
         return "impossible"
-    return "baseline" if mark_baselines and row.entrant.baseline else ""
+    notes = {
+        "baseline": mark_baselines and row.entrant.baseline,
+        "few episodes": row.few_episodes and not board.too_few_episodes,
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)
 
 
 def summary(board: Board) -> str:
@@ -137,6 +143,11 @@ def footnotes(board: Board) -> str:
             if board.scenario
             else "An entrant that skipped a scenario has no overall rank."
         )
+    if any(row.few_episodes for row in board.rows) and not board.too_few_episodes:
+        notes.append(
+            f'"Few episodes" means that {HANDFUL} episodes make up more than half of the score, so '
+            "that even its interval is unsure. Play more."
+        )
     scaled = [] if board.scenario else [x for row in board.finishers for x in row.others.values()]
     if any(value > 1 for value in scaled):
         notes.append(
@@ -159,10 +170,22 @@ def verdict(board: Board) -> str:
     if board.winner:
         why = "Its lead is beyond luck" if len(board.finishers) > 1 else "Nobody else has a score"
         return f"Winner: {board.winner.name}. {why}.{warning}"
-    leaders = [row.name for row in board.finishers if row.rank_low == 1]
+    return f"No clear winner: {_why_no_winner(board)}.{warning}"
+
+
+def _why_no_winner(board: Board) -> str:
+    first, leaders = board.rows[0], [row.name for row in board.finishers if row.rank_low == 1]
+    if first.rank_high == 1:
+        return "the top score is impossible"
+    if not (board.scenario or board.others):
+        return "no scenario counts"
+    if board.too_few_episodes:
+        return f"too few episodes to judge. Play at least {MIN_EPISODES}"
+    if board.thin_lead:
+        return f"the lead of {first.name} rests on a handful of episodes"
     if len(leaders) > 1:
-        return f"No clear winner: {listed(leaders, _NAMED, 'or')} could be first.{warning}"
-    return f"No clear winner: the top score is impossible.{warning}"
+        return f"{listed(leaders, _NAMED, 'or')} could be first"
+    return f"{first.name} leads, but not beyond luck"
 
 
 def left_out(boards: Boards) -> str:

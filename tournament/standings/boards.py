@@ -11,12 +11,13 @@ from tournament.contracts.game import Metric
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults, Numbers, RunData, ScenarioSummary
-from tournament.standings.ranking import rank_ranges, ranks
+from tournament.standings.ranking import MIN_EPISODES, Ranges, rank_ranges, ranks
 from tournament.standings.scaling import counts, overall_scores
 from tournament.standings.scores import Scores
 
 OVERALL = "overall"
 OVERALL_METRIC = Metric("overall", "higher")
+_QUANTILES = {"median": 0.5, "p99": 0.99}
 _IMPOSSIBLE_Z = 4.0  # an accusation, so an honest entrant at the ceiling meets it once in 30,000
 
 
@@ -34,6 +35,8 @@ class Row:
     episodes: int = 0
     others: dict[str, float] = field(default_factory=dict)
     impossible: bool = False
+    few_episodes: bool = False
+    """Whether a handful of episodes carries its score, or there are too few to judge."""
     index: int = -1
     """Its row in the board's `scores`."""
 
@@ -59,6 +62,12 @@ class Board:
     """Best first; then those that failed, and those that were skipped."""
     scores: Scores
     scenario: ScenarioSummary | None = None
+    thin_lead: bool = False
+    """Whether there is no winner only because a handful of episodes carries the lead."""
+
+    @property
+    def too_few_episodes(self) -> bool:
+        return self.scores.episodes < MIN_EPISODES
 
     @property
     def finishers(self) -> list[Row]:
@@ -146,6 +155,8 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
     scores = _scores(run, summary, finishers, metric)
     others = {m: _scores(run, summary, finishers, m).means for m in summary.metrics if m != metric}
     tie_breaks = [m.sign * others[m] for m in map(summary.metric, summary.ranking[1:])]
+    if metric.name.endswith("regret"):  # whose mean hides its long tail
+        others |= _quantiles(summary, metric, _values(run, summary, finishers, metric))
     impossible = np.zeros(len(finishers), np.bool_)
     if summary.ceiling is not None:
         bounded = scores if first == metric else _scores(run, summary, finishers, first)
@@ -153,10 +164,21 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
         impossible = (
             low > summary.ceiling + 1e-9 if first.sign > 0 else high < summary.ceiling - 1e-9
         )
-    rows = _rows(finishers, scores, metric, tie_breaks, others, impossible, summary.episodes)
-    return Board(
-        summary.name, metric, tuple(others), _with_failed(rows, run, failures), scores, summary
+    ranges = rank_ranges(scores, metric.sign)
+    rows = _rows(
+        finishers, scores, ranges, metric, tie_breaks, others, impossible, summary.episodes
     )
+    rows = _with_failed(rows, run, failures)
+    return Board(summary.name, metric, tuple(others), rows, scores, summary, ranges.thin_lead)
+
+
+def _quantiles(
+    summary: ScenarioSummary, metric: Metric, values: list[Numbers]
+) -> dict[Metric, Floats]:
+    levels, taken = list(_QUANTILES.values()), {other.name for other in summary.metrics}
+    found = np.array([np.quantile(row.astype(np.float64), levels) for row in values])
+    columns = zip(_QUANTILES, found.reshape(-1, len(levels)).T, strict=True)
+    return {Metric(name, metric.better, metric.unit): c for name, c in columns if name not in taken}
 
 
 def _overall_board(run: RunData, flagged: set[str]) -> Board:
@@ -170,13 +192,16 @@ def _overall_board(run: RunData, flagged: set[str]) -> Board:
     others = {Metric(s.name, "higher"): np.array(scaled[s.name]) for s in counted}
     impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
     episodes = sum(summary.episodes for summary in counted)
-    rows = _rows(finishers, scores, OVERALL_METRIC, [], others, impossible, episodes)
-    return Board(OVERALL, OVERALL_METRIC, tuple(others), _with_failed(rows, run, failures), scores)
+    ranges = rank_ranges(scores, OVERALL_METRIC.sign)
+    rows = _rows(finishers, scores, ranges, OVERALL_METRIC, [], others, impossible, episodes)
+    rows = _with_failed(rows, run, failures)
+    return Board(OVERALL, OVERALL_METRIC, tuple(others), rows, scores, None, ranges.thin_lead)
 
 
 def _rows(
     entrants: list[Entrant],
     scores: Scores,
+    ranges: Ranges,
     metric: Metric,
     tie_breaks: list[Floats],
     others: dict[Metric, Floats],
@@ -184,20 +209,21 @@ def _rows(
     episodes: int,
 ) -> list[Row]:
     places = ranks([metric.sign * scores.means, *tie_breaks])
-    best, worst = rank_ranges(scores, metric.sign)
+    few = scores.carried | (scores.episodes < MIN_EPISODES)
     low, high = scores.interval()
     return [
         Row(
             rank=int(places[i]),
             entrant=entrant,
-            rank_low=int(best[i]),
-            rank_high=int(worst[i]),
+            rank_low=int(ranges.best[i]),
+            rank_high=int(ranges.worst[i]),
             score=float(scores.means[i]),
             score_low=float(low[i]),
             score_high=float(high[i]),
             episodes=episodes,
             others={other.name: float(values[i]) for other, values in others.items()},
             impossible=bool(impossible[i]),
+            few_episodes=bool(few[i]),
             index=i,
         )
         for i, entrant in enumerate(entrants)

@@ -30,10 +30,6 @@ class Comparison:
     verdict: str
     episodes_needed: int | None = None
 
-    @property
-    def half_width(self) -> float:
-        return max(self.difference - self.low, self.high - self.difference)
-
 
 @dataclass(frozen=True)
 class Pairs:
@@ -50,13 +46,13 @@ def compare_all(board: Board, rows: list[Row]) -> Pairs:
     scores, indexes = board.scores, [row.index for row in rows]
     n, means = scores.episodes, scores.means[indexes]
     differences = means[:, None] - means
-    half = np.full_like(differences, np.inf)
-    if n > _SIGN_FLOOR**2:
+    below = above = np.full_like(differences, np.inf)
+    if n > _SIGN_FLOOR**2 and rows:
         floor = _SIGN_FLOOR * math.sqrt((n - 1) / (n - _SIGN_FLOOR**2))
-        for some, gaps in scores.gaps(indexes):
-            half[some] = max(float(stdtrit(n - 1, 0.975)), floor) * gaps.errors
-    low, high = differences - half, differences + half
-    decided, same = (low > scores.slack) | (high < -scores.slack), half <= scores.slack
+        t = max(float(stdtrit(n - 1, 0.975)), floor)
+        below, above = scores.gap_margins(indexes, slice(None), t)
+    low, high = differences - below, differences + above
+    decided, same = (low > scores.slack) | (high < -scores.slack), below <= scores.slack
     return Pairs(differences, low, high, np.select([decided, same], [DECIDED, SAME], OPEN))
 
 

@@ -1,13 +1,18 @@
 """Ranks, and the ranges that luck leaves open."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
-from tournament.contracts.arrays import Floats, Ints
-from tournament.standings.scores import Scores
+from tournament.contracts.arrays import Bools, Floats, Ints
+from tournament.standings.scores import Scores, carried_by_a_handful
 
+MIN_EPISODES = 20
+"""With fewer, a sample says too little about its own tail for any two entrants to be apart."""
+
+_STEP = 256  # entrants at a time
 # A sum with random signs, divided by its norm, has at most this many times the normal tail, for
 # any number of terms (Bentkus and Dzindzalieta, 2015).
 _TAIL_FACTOR = 3.18
@@ -22,19 +27,53 @@ def ranks(keys: Sequence[Floats]) -> Ints:
     return np.array([first[row] for row in rows], np.int64)
 
 
-def rank_ranges(scores: Scores, sign: int, risk: float = 0.05) -> tuple[Ints, Ints]:
+class Ranges(NamedTuple):
+    best: Ints
+    worst: Ints
+    thin_lead: bool = False
+    """Whether first place is open only because a handful of episodes carries the lead."""
+
+
+def rank_ranges(scores: Scores, sign: int, risk: float = 0.05) -> Ranges:
     """The best and the worst rank of each entrant, for all of them at once with 1 - risk.
 
-    Two entrants are apart when the sum of their per-episode differences, over its norm, passes a
-    threshold that shares the risk among all pairs. An entrant's range leaves out one place for
-    each entrant that is apart from it.
+    An entrant's range leaves out one place for each entrant that is apart from it.
     """
     count = len(scores.means)
-    above, below = np.zeros(count, np.int64), np.zeros(count, np.int64)
-    if count > 1:
-        threshold = -ndtri(risk / (count * (count - 1)) / _TAIL_FACTOR)
-        for some, gaps in scores.gaps(range(count)):
-            lead = sign * (scores.means[some, None] - scores.means)
-            margin = threshold * gaps.norms + scores.slack
-            above[some], below[some] = (lead < -margin).sum(axis=1), (lead > margin).sum(axis=1)
-    return 1 + above, count - below
+    best, worst = np.ones(count, np.int64), np.full(count, count)
+    if count < 2 or scores.episodes < MIN_EPISODES:
+        return Ranges(best, worst)
+    for first in range(0, count, _STEP):
+        some = slice(first, first + _STEP)
+        ahead = _surely_ahead(scores, sign, some, risk)
+        worst[some] -= ahead.sum(axis=1)
+        best += ahead.sum(axis=0)
+    if worst[leader := int(worst.argmin())] > 1:
+        return Ranges(best, worst)
+    own = scores.parts([leader])[0]
+    thin = [
+        rival
+        for rival in range(count)
+        if rival != leader and carried_by_a_handful(sign * (own - scores.parts([rival])[0]))[0]
+    ]
+    worst[leader] += len(thin)
+    best[thin] -= 1
+    return Ranges(best, worst, bool(thin))
+
+
+def _surely_ahead(scores: Scores, sign: int, some: slice, risk: float) -> Bools:
+    """Whether each of `some` entrants is ahead of each entrant, by both of two tests.
+
+    The sum of their per-episode differences, over its norm, must pass a threshold that shares the
+    risk among all pairs. That is exact for symmetric differences. For skewed ones, the pair's own
+    interval must also leave out zero.
+    """
+    count = len(scores.means)
+    lead = sign * (scores.means[some, None] - scores.means) - scores.slack
+    threshold = -ndtri(risk / (count * (count - 1)) / _TAIL_FACTOR)
+    ahead: Bools = lead > threshold * scores.gap_norms(range(count), some)
+    if ahead.any():
+        t = float(stdtrit(scores.episodes - 1, 1 - risk / 2))
+        below, above = scores.gap_margins(range(count), some, t)
+        ahead &= lead > (below if sign > 0 else above)
+    return ahead

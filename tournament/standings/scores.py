@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from tournament.contracts.arrays import Floats
+from tournament.contracts.arrays import Bools, Floats
 from tournament.records.results import Numbers
 
 Z_95 = 1.959963984540054
+HANDFUL = 5
 _CELLS = 1 << 19  # the most numbers to work on at once, so that memory stays flat
 
 
@@ -23,16 +24,6 @@ class _Term:
     means: Floats
     episodes: int
     weight: float = 1.0
-
-
-@dataclass(frozen=True)
-class Gaps:
-    """How the differences between some entrants and others are spread: (some, others)."""
-
-    norms: Floats
-    """The root of the sum of squares of what each episode adds to the difference."""
-    errors: Floats
-    """The difference's standard error."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +75,15 @@ class Scores:
     def _by_row(self) -> dict[str, Floats]:
         """Each from its own row alone, so that not a digit depends on who else entered."""
         count = len(self.means)
-        found = {name: np.zeros(count) for name in ("variance", "size", "play")}
+        found = {name: np.zeros(count) for name in ("variance", "third", "size", "carried", "play")}
         step = max(_CELLS // max(self.most_episodes, 1), 1)
         for first in range(0, count, step):
             some = range(count)[first : first + step]
             parts, noise = self.parts(some)
             found["variance"][some] = (noise**2).sum(axis=1)
+            found["third"][some] = (noise * noise * noise).sum(axis=1)
             found["size"][some] = np.abs(parts).sum(axis=1)
+            found["carried"][some] = carried_by_a_handful(np.abs(parts))
             found["play"][some] = [hash(row.tobytes()) for row in parts]
         return found
 
@@ -99,8 +92,13 @@ class Scores:
         """Differences this small come from the order of additions."""
         return 1e-11 * float(self._by_row["size"].max(initial=0))
 
+    @property
+    def carried(self) -> Bools:
+        """Whose score a handful of episodes carries."""
+        return self._by_row["carried"] > 0
+
     def interval(self, z: float = Z_95) -> tuple[Floats, Floats]:
-        """Wilson's for a rate, which stays honest at 0 and 1; Student's for anything else."""
+        """Wilson's for a rate, which stays honest at 0 and 1; else one that allows for skew."""
         n, p = self.episodes, self.means
         if n < (1 if self.rate else 2):
             return np.full_like(p, -np.inf), np.full_like(p, np.inf)
@@ -108,26 +106,76 @@ class Scores:
             centre = (p + z * z / (2 * n)) / (1 + z * z / n)
             half = z * np.sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n)
             return np.clip(centre - half, 0, p), np.clip(centre + half, p, 1)
-        half = stdtrit(n - 1, ndtr(z)) * np.sqrt(self._by_row["variance"])
-        return p - half, p + half
+        moments = self._by_row["variance"], self._by_row["third"]
+        below, above = margins(*moments, float(stdtrit(n - 1, ndtr(z))))
+        return p - below, p + above
 
-    def gaps(self, rows: Sequence[int], step: int = 256) -> Iterator[tuple[slice, Gaps]]:
-        """Between every two of these rows, a few of them at a time."""
-        plays, width = self._by_row["play"][list(rows)], max(_CELLS // max(len(rows), 1), 1)
-        for first in range(0, len(rows), step):
-            some = slice(first, first + step)
-            sums = np.zeros((2, len(rows[some]), len(rows)))
-            for start in range(0, self.most_episodes, width):
-                parts, noise = self.parts(rows, slice(start, start + width))
-                sums += _squared_gaps(parts, some), _squared_gaps(noise, some)
-            sums[:, plays[some, None] == plays] = 0  # the same in every episode
-            yield some, Gaps(*np.sqrt(sums.clip(0)))
+    def gap_norms(self, rows: Sequence[int], some: slice) -> Floats:
+        """For each of `some` rows less each row: the root of the sum of squares of what the
+        episodes add to the difference."""
+        total = sum(_squared_gaps(parts, some) for parts, _ in self._slices(rows))
+        return np.sqrt(np.maximum(total * self._differ(rows, some), 0))
+
+    def gap_margins(self, rows: Sequence[int], some: slice, t: float) -> tuple[Floats, Floats]:
+        """For each of `some` rows less each row: the `margins` of the difference."""
+        moments = np.zeros((2, len(rows[some]), len(rows)))
+        for _, noise in self._slices(rows):
+            moments += _squared_gaps(noise, some), _cubed_gaps(noise, some)
+        variances, thirds = moments * self._differ(rows, some)
+        return margins(variances.clip(0), thirds, t)
+
+    def _slices(self, rows: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
+        """The `parts`, less each episode's mean, so that little cancels in their differences."""
+        width = max(_CELLS // len(rows), 1)
+        for start in range(0, self.most_episodes, width):
+            parts, noise = self.parts(rows, slice(start, start + width))
+            yield parts - parts.mean(axis=0), noise - noise.mean(axis=0)
+
+    def _differ(self, rows: Sequence[int], some: slice) -> Bools:
+        """False for two that are the same in every episode."""
+        plays = self._by_row["play"][list(rows)]
+        differ: Bools = plays[some, None] != plays
+        return differ
+
+
+def margins(variances: Floats, thirds: Floats, t: float) -> tuple[Floats, Floats]:
+    """How far an interval reaches below and above a mean with these central moments.
+
+    Towards a long tail it is Hall's (1992), which inverts g(u) = u + a u² + a² u³ / 3 + a / 2 at
+    Student's quantile t, with a = skewness / 3. The other way it is Student's own, because Hall's
+    is shorter there on the word of a few extreme episodes.
+    """
+    errors = np.sqrt(variances)
+    cubes = errors * variances
+    a = np.divide(thirds, cubes, out=np.zeros_like(thirds), where=cubes > 0).clip(-1, 1) / 3
+
+    def inverse(g: float) -> Floats:
+        root = np.cbrt(1 + 3 * a * (g - a / 2))
+        u: Floats = 3 * (g - a / 2) / (root * root + root + 1)  # (root - 1) / a, safe at a = 0
+        return u
+
+    return errors * np.maximum(inverse(t), t), errors * np.maximum(-inverse(-t), t)
+
+
+def carried_by_a_handful(parts: Floats) -> Bools:
+    """Whether the largest few of each row make up more than half of its sum."""
+    few = min(HANDFUL, parts.shape[1])
+    largest = np.partition(parts, -few, axis=1)[:, -few:]
+    carried: Bools = largest.sum(axis=1) > parts.sum(axis=1) / 2
+    return carried
 
 
 def _squared_gaps(rows: Floats, some: slice) -> Floats:
     """The sum of (a - b)², for each a among `some` of the rows and each row b."""
-    rows = rows - rows.mean(axis=0)  # so that little cancels below
     squares = (rows * rows).sum(axis=1)
     # Rounded up, so that cancellation never makes a difference look surer than it is.
     sums: Floats = (squares[some, None] + squares) * (1 + 1e-12) - 2 * rows[some] @ rows.T
+    return sums
+
+
+def _cubed_gaps(rows: Floats, some: slice) -> Floats:
+    """The same for (a - b)³."""
+    squares = rows * rows
+    cubes = (squares * rows).sum(axis=1)
+    sums: Floats = cubes[some, None] - cubes + 3 * (rows[some] @ squares.T - squares[some] @ rows.T)
     return sums
