@@ -69,3 +69,19 @@ def test_a_match_keeps_its_values_exactly(values):
     joined = EpisodeResults.joined([EpisodeResults({"m": values}, {})] * 2).metrics["m"]
     assert joined.dtype == np.float64
     assert joined.tolist() == 2 * values.tolist()
+
+
+def test_a_part_is_listed_only_where_it_was_entered():
+    played = run(policies=["random", "ucb1"], scenarios=[tiny(), tiny("other", horizon=30)]).run
+    played = replace(
+        played,
+        entrants=[replace(e, part="one" * (e.name == "ucb1")) for e in played.entrants],
+        matches=played.matches | {("other", "ucb1"): Failure("skipped", "")},
+    )
+    results = Results(played, all_boards(played))
+    assert {name: "ucb1" in set(table.policy) for name, table in results.items()} == {
+        "overall": False,
+        "tiny": True,
+        "other": False,
+    }
+    assert results.boards["other"].row("ucb1").skipped

@@ -36,9 +36,9 @@ def board_frame(board: Board) -> pd.DataFrame:
             "better": board.metric.better,
             "few_episodes": row.few_episodes,
         }
-        for row in board.rows
+        for row in board.listed
     )
-    if any(skipped := [row.skipped for row in board.rows]):
+    if any(skipped := [row.skipped for row in board.listed]):
         for column in ("rank", "rank_low", "rank_high"):
             frame[column] = frame[column].astype("Int64").mask(np.array(skipped))
     return frame

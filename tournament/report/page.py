@@ -42,7 +42,7 @@ def page_data(run: RunData, boards: Boards) -> dict[str, Any]:
 
 def _board(run: RunData, boards: Boards, board: Board, detailed: list[Row]) -> dict[str, Any]:
     headings, cells = wording.table(board)
-    summary = board.scenario
+    summary, listed = board.scenario, {row.name for row in board.listed}
     return {
         "name": board.name,
         "summary": wording.introduction(boards, board),
@@ -51,7 +51,8 @@ def _board(run: RunData, boards: Boards, board: Board, detailed: list[Row]) -> d
         "metric": f"{wording.label(board.metric)} {wording.arrow(board.metric)}",
         "finishers": len(board.finishers),
         "headings": headings[:-1],
-        "rows": [_row(board, row, text) for row, text in zip(board.rows, cells, strict=True)],
+        "rows": [_row(board, row, text) for row, text in zip(board.listed, cells, strict=True)],
+        "unlisted": {row.name: absence(row) for row in board.rows if row.name not in listed},
         "duels": _duels(board, detailed),
         "rounds": checkpoints(summary.horizon).tolist() if summary else [],
         "charts": [

@@ -79,7 +79,7 @@ def table(board: Board) -> tuple[list[str], list[list[str]]]:
             *(number(row.others.get(m.name, math.nan), m) for m in board.others),
             _note(board, row, mixed),
         ]
-        for row in board.rows
+        for row in board.listed
     ]
     return headings, cells
 
@@ -137,7 +137,7 @@ def introduction(boards: Boards, board: Board) -> str:
 def footnotes(board: Board) -> str:
     """What a reader needs in order to read this board's table."""
     notes = [RANGE_NOTE]
-    if any(row.skipped for row in board.rows):
+    if any(row.skipped for row in board.listed):
         notes.append(
             "A skipped entrant was not made for this scenario, or not entered in it."
             if board.scenario

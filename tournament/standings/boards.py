@@ -74,6 +74,11 @@ class Board:
         return [row for row in self.rows if not row.failure]
 
     @property
+    def listed(self) -> list[Row]:
+        """The rows to show: not the parts of an assignment that were entered elsewhere."""
+        return [row for row in self.rows if not (row.skipped and row.entrant.part)] or self.rows
+
+    @property
     def winner(self) -> Row | None:
         """Only where luck cannot explain the lead."""
         first = self.rows[0]

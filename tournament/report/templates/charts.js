@@ -78,7 +78,7 @@ function drawChart(board, chart, names) {
 
 // A scenario's own charts or, for the overall board, the first chart of each scenario.
 function showCharts(id, board, names) {
-  const hasCurve = (other) => other.charts[0]?.curves.length && (!names.length || names.some((name) => !other.rows[placeOn(other, name)].absence));
+  const hasCurve = (other) => other.charts[0]?.curves.length && (!names.length || names.some((name) => !rowOn(other, name).absence));
   const charts = board.name === data.overall
     ? data.boards.filter(hasCurve).slice(0, data.overviewCharts).map((other) => [other, other.charts[0]])
     : board.charts.filter((chart) => chart.curves.length).map((chart) => [board, chart]);

@@ -1,6 +1,6 @@
 const [RANK, RANGE, NAME, SCORE, INTERVAL] = [0, 1, 2, 3, 4];
 const overall = data.boards.find((board) => board.name === data.overall);
-const everyone = overall.rows.map((row) => row.name);
+const everyone = [...overall.rows.map((row) => row.name), ...Object.keys(overall.unlisted)];
 
 // The address is the page's only state: #BOARD?search=&chosen=&sort=&entrant=&first=&second=
 function current() {
@@ -105,7 +105,7 @@ function showEntrant(name) {
   byId("entrant-name").textContent = name;
   byId("entrant-duel").href = duelAddress(name, rivalOf(name, overall));
   byId("entrant").tBodies[0].replaceChildren(...data.boards.map((board) => {
-    const [row, leader] = [board.rows[placeOn(board, name)], board.rows[0]];
+    const [row, leader] = [rowOn(board, name), board.rows[0]];
     return element("tr", { class: row.status },
       cell("name", link(boardAddress(board), board.name)),
       cell("", row.absence ? "" : `${row.cells[RANK]} of ${board.finishers}`),
@@ -119,7 +119,7 @@ function showEntrant(name) {
 function duel(board, names) {
   const fill = (template, text) => template.replace("{}", () => text);
   const places = names.map((name) => placeOn(board, name));
-  const absences = places.map((place) => board.rows[place].absence).filter(Boolean);
+  const absences = names.map((name) => rowOn(board, name).absence).filter(Boolean);
   if (absences.length) return [fill(data.noContest, absences.join(" and ")), "", "", ""];
   const [upper, lower] = [Math.min(...places), Math.max(...places)];
   if (upper === lower) return ["choose two different entrants", "", "", ""];
