@@ -5,6 +5,7 @@ import pickle
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ from hypothesis import strategies as st
 from support import GREEDY, board, make_zip, policy_file, run, tiny, write
 from tournament import Policy
 from tournament.adapters.interfaces import ARM, ARMS, HORIZON, REWARD, binder
+from tournament.catalog.lineup import line_up
+from tournament.catalog.settings import load_settings
+from tournament.engine.referee import Task, referee
 from tournament.provenance.notebooks import without_magics
 
 SMALL = [tiny(episodes=4, horizon=20)]
@@ -196,3 +200,11 @@ def test_the_suggested_adapter_makes_another_interface_play(name):
         )
         assert results.failures == {}
         assert board(results).score.nunique() == 1
+
+
+def test_a_file_name_that_the_system_cannot_hold_fails_only_its_hand_in():
+    lineup = line_up(load_settings(paths=[write("a.py", GREEDY)], policies=[], scenarios=SMALL))
+    source = lineup.entrants[0].source
+    source.files["x" * 300] = b""  # as `what?.txt` is on Windows
+    task = Task(lineup.scenarios[0], source, 0, 0, replace(lineup.sandbox, trust=True))
+    assert "whose name this system cannot hold" in referee(task).reason

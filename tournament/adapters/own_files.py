@@ -4,8 +4,11 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
+
+from tournament.records.failure import Failure, MatchFailed
 
 WORK, HOME = "work", "home"
 """The folders for its own files, and for what it keeps in its home or among temporary files."""
@@ -38,8 +41,19 @@ class OwnFiles:
         self._prefixes = tuple(f"{root}{os.sep}" for root in self._roots)
         self._written: set[str] = set()
         self.read_back = False
-        self.restore()
+        self._lay_out()
         sys.addaudithook(self._hear)
+
+    def _lay_out(self) -> None:
+        """Windows has no aux.py, and it and macOS take Data.txt and data.txt for one file."""
+        with suppress(OSError, ValueError):
+            self.restore()
+        work = self._roots[0]
+        found = set(map(str, work.rglob("*")))
+        for path in (path for path in self._files if str(path) not in found):
+            name = path.relative_to(work).as_posix()
+            reason = f"holds the file {name}, whose name this system cannot hold. Rename it."
+            raise MatchFailed(Failure("error", reason))
 
     @property
     def written(self) -> bool:
@@ -62,7 +76,8 @@ class OwnFiles:
             ):
                 del missing[path]
             else:
-                path.unlink()
+                with suppress(PermissionError):  # on Windows, while it is still open
+                    path.unlink()
         for path, content in missing.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)

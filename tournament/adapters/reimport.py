@@ -44,10 +44,10 @@ class Reimporter(Copier):
 
     def fresh(self) -> Copy:
         self._switch({})
-        if self._files.written:
-            self._files.restore()
         if self._imports:
             _remove_log_handlers()
+        if self._files.written:
+            self._files.restore()
         copy = self._load()
         self._claim_imports()
         copy.modules = self._active

@@ -9,7 +9,8 @@ from tournament.provenance.import_path import Hidden, working_folders
 def main(words: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a name must not crash an old console
+            # A file or a pipe can take every name, and an old console must not crash on one.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     with Hidden(working_folders()):
         from tournament.cli.commands import app
 

@@ -1,11 +1,10 @@
 """`tournament new` and `tournament check`."""
 
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from tournament.catalog.settings import Settings
-from tournament.cli.terminal import command, explain, say
+from tournament.cli.terminal import command, explain, quoted, say
 from tournament.contracts.errors import InputError
 from tournament.report import wording
 from tournament.submissions.hand_ins import HandIn
@@ -20,7 +19,7 @@ def new(name: Path, package: bool, course: bool) -> None:
         say(f"Wrote the course {new_course(name)}. Start with {name / 'README.md'}")
     elif package:
         say(f"Wrote the plugin {new_package(name)}. Next:")
-        say(f"  pip install -e {shlex.quote(str(name if name.is_absolute() else f'./{name}'))}")
+        say(f"  pip install -e {quoted(name if name.is_absolute() else f'./{name}')}")
         say(f"  {command('check', name.name)}")
     else:
         path = new_policy(name)

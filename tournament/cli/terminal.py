@@ -1,5 +1,6 @@
 """Print plain text and tables. Users' text is never taken for markup or for escape codes."""
 
+import re
 import shlex
 import sys
 from collections.abc import Collection, Sequence
@@ -10,8 +11,15 @@ from rich.text import Text
 
 from tournament.records.failure import Failure
 
+_PLAIN_SYMBOLS = str.maketrans(
+    {"↑": "(^)", "↓": "(v)", "–": "-", "∞": "inf", "…": "...", "≥": ">="}
+)
+_EXPANDED_ON_WINDOWS = re.compile('[$`%!"“”„]')
+
 
 def harmless(text: str) -> str:
+    if sys.platform == "win32" and not sys.stdout.isatty():  # a shell may recode what we write
+        text = text.translate(_PLAIN_SYMBOLS)
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in text)
 
 
@@ -25,7 +33,15 @@ def warn(text: str) -> None:
 
 def command(*words: object) -> str:
     """A command that is safe to paste, whatever a name holds."""
-    return shlex.join(["tournament", *map(str, words)])
+    return " ".join(map(quoted, ["tournament", *words]))
+
+
+def quoted(word: object) -> str:
+    """On Windows for both cmd and PowerShell, which share no way to escape a few characters."""
+    if sys.platform != "win32":
+        return shlex.quote(str(word))
+    text = _EXPANDED_ON_WINDOWS.sub("_", str(word))
+    return text if re.fullmatch(r"[\w./\\:-]+", text) else '"{}"'.format(text.rstrip("\\"))
 
 
 def table(

@@ -93,8 +93,7 @@ class _Session:
     def __init__(self, message: StartMessage, requests: IO[bytes], replies: IO[bytes]) -> None:
         self._message, self._requests = message, requests
         self._send = partial(protocol.send, replies)
-        self._seeded = ["numba"] * _names_numba(message.source)
-        self._copier, self._stage, self._round = _reimporter(message), Stage.IMPORTING, 0
+        self._stage, self._round = Stage.IMPORTING, 0
         self.entry: Any = None
         vars(sys.modules["tournament"])["run"] = _no_tournament
 
@@ -104,9 +103,9 @@ class _Session:
 
     def play(self) -> None:
         message, generators = self._message, GlobalGenerators()
-        with generators.borrowed(self._seeded):
+        with generators.borrowed(["numba"] * _names_numba(message.source)):
             self._send(Kind.READY)
-            player = load_player(self._copier, generators, message.spec, message.way)
+            player = load_player(_reimporter(message), generators, message.spec, message.way)
             player.announce, self.entry = partial(self._announce, player), player.first.entry
             where = where_it_chooses(self.entry, isinstance(message.source, Installed))
             self._send(Kind.LOADED, bytes([isinstance(player, PlainPlayer)]) + where.encode())
