@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from tournament.catalog.lineup import Lineup, line_up
+from tournament.catalog.scenarios import MAX_DECISIONS
 from tournament.catalog.settings import Settings, load_settings
+from tournament.contracts.errors import InputError
 from tournament.engine.schedule import Progress, Schedule
 from tournament.engine.summary import summarise, with_measured_scale
 from tournament.records.results import ScenarioSummary
 from tournament.report import folder, publication
 from tournament.results import Results
 from tournament.sandbox.process import require_confinement
+from tournament.standings import memory, settling
 from tournament.standings.boards import all_boards
 from tournament.store.database import Store
 from tournament.store.manifest import Request, RunManifest, join_blocks, latest, save, software
@@ -43,11 +46,18 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
     """Play what the store lacks, and record the run there."""
     _refuse_early(settings, lineup)
     summaries = [summarise(scenario) for scenario in lineup.scenarios]
+    first = settling.planned(summaries, settings.settle, settings.max_episodes)
+    _refuse_too_large(lineup, first)
     with Store(settings.store) as store:
-        manifest, played, reused = _play_matches(store, settings, lineup, summaries, progress)
+        manifest, played, reused = _play_matches(store, settings, lineup, first, progress)
+        for look in range(1, first[0].settling.looks if first[0].settling else 1):
+            if not (longer := settling.next_look(first, _results(store, manifest).boards, look)):
+                break
+            manifest, more, reused = _play_matches(store, settings, lineup, longer, progress)
+            played += more
         save(store, settings.run_name, replace(manifest, asked=_request(settings, lineup)))
-        finished = manifest.load(store)
-    return Results(finished, all_boards(finished), lineup.problems, played, reused)
+        results = _results(store, manifest)
+    return replace(results, problems=lineup.problems, blocks_played=played, blocks_reused=reused)
 
 
 def _play_matches(
@@ -58,7 +68,9 @@ def _play_matches(
     progress: Progress,
 ) -> tuple[RunManifest, int, int]:
     """The record of the run, not yet saved, and how many blocks were played and reused."""
-    scenarios, entrants, sandbox = lineup.scenarios, lineup.entrants, lineup.sandbox
+    entrants, sandbox = lineup.entrants, lineup.sandbox
+    sizes = zip(lineup.scenarios, summaries, strict=True)
+    scenarios = [replace(scenario, episodes=summary.episodes) for scenario, summary in sizes]
     seed = store.secret if settings.seed is None else settings.seed
     schedule = Schedule(store, seed, sandbox)
     planned = {
@@ -107,8 +119,12 @@ def publish(
 def last_run(store: Store, name: str | None = None) -> tuple[RunManifest, Results]:
     """Of that name or, given None, of any."""
     manifest = latest(store, name)
+    return manifest, _results(store, manifest)
+
+
+def _results(store: Store, manifest: RunManifest) -> Results:
     finished = manifest.load(store)
-    return manifest, Results(finished, all_boards(finished))
+    return Results(finished, all_boards(finished))
 
 
 def _request(settings: Settings, lineup: Lineup) -> Request:
@@ -120,7 +136,22 @@ def _request(settings: Settings, lineup: Lineup) -> Request:
     )
 
 
+def _refuse_too_large(lineup: Lineup, summaries: list[ScenarioSummary]) -> None:
+    players = {s.name: sum(lineup.plays(e, s) for e in lineup.entrants) for s in lineup.scenarios}
+    memory.require_memory(summaries, players)
+    most = sum(players[s.name] * settling.most_episodes(s) * s.horizon for s in summaries)
+    if most > MAX_DECISIONS:  # only under --settle, since the line-up has checked its own size
+        raise InputError(
+            f"--settle could take {most:,} decisions; the limit is {MAX_DECISIONS:,}. "
+            "Lower --max-episodes."
+        )
+
+
 def _refuse_early(settings: Settings, lineup: Lineup) -> None:
+    if settings.max_episodes and not settings.settle:
+        raise InputError(
+            "--max-episodes says where --settle stops. Add --settle, or use --episodes."
+        )
     if settings.out:
         settings.require_private(settings.store)
         folder.check_free(settings.out, publication.table_names(s.name for s in lineup.scenarios))

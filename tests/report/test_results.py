@@ -1,12 +1,13 @@
 """Curves, figures and the display of what run() returns."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support import GREEDY, board, run, tiny, write
+from support import GREEDY, ROOT, board, run, tiny, write
 from tournament import InputError
 from tournament.results import Results
 from tournament.standings.boards import all_boards
@@ -66,3 +67,12 @@ def test_a_notebook_shows_the_verdict_and_rounded_figures_and_names_stay_text():
     assert "<td>&lt;b&gt;</td>" in shown
     assert f"<td>{board(results).score.random:.1f}</td>" in shown
     assert "Winner: <b>." in repr(results)
+
+
+def test_the_guides_example_ends_in_a_latex_table():
+    guide = (ROOT / "docs" / "leaderboards.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", guide, re.DOTALL)[1], {})
+    table = Path("regret.tex").read_text()
+    assert r"95\% from" in table
+    assert re.search(r"^thompson( & \d+\.\d){5} \\\\$", table, re.MULTILINE)
+    assert Path("regret.pdf").read_bytes().startswith(b"%PDF")

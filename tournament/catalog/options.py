@@ -50,6 +50,12 @@ class Options:
     episodes: Annotated[
         int | None, Flag("N", "Episodes in every scenario.", least=1, most=10**7)
     ] = None
+    settle: Annotated[
+        int | None, Flag("N", "Double the episodes until the first N ranks are settled.", least=1)
+    ] = None
+    max_episodes: Annotated[
+        int | None, Flag("N", "Where --settle stops. [default: 100000]", least=1, most=10**7)
+    ] = None
     seed: Annotated[int | None, Flag("N", "In place of the store's secret seed.", least=0)] = None
     jobs: Annotated[
         int | None, Flag("N", "Processes. [default: one per core]", least=1, most=1024)

@@ -35,9 +35,11 @@ def run(settings: Settings, progress: Progress) -> int:
     api.publish(settings, results)
     progress.close()
     for board in results.boards.scenarios:
-        _show(board, whole=len(board.rows) <= LONG_BOARD)
+        _show(board, whole=len(board.listed) <= LONG_BOARD)
     _show(results.boards.overall, whole=True, note=wording.left_out(results.boards))
-    say(wording.RANGE_NOTE, "dim")
+    say(wording.shared_footnotes(results.boards), "dim")
+    if outcome := wording.settling_outcome(results.boards):
+        say(f"\n{outcome}")
     _show_failures(results, settings)
     say(
         f"\nBlocks played: {results.blocks_played}; reused from the store: {results.blocks_reused}."

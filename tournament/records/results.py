@@ -78,6 +78,16 @@ class EpisodeResults:
 
 
 @dataclass(frozen=True)
+class Settling:
+    """A run's plan to double its episodes until the first `top` ranks are settled."""
+
+    top: int
+    max_episodes: int
+    looks: int
+    """The most times that the boards are looked at. They share the risk of a wrong range."""
+
+
+@dataclass(frozen=True)
 class ScenarioSummary:
     """What reading a scenario's results takes, with or without its game installed."""
 
@@ -99,6 +109,8 @@ class ScenarioSummary:
     that was measured."""
     lai_robbins: float | None = None
     """The C of Lai and Robbins's bound, C ln t, on the first metric's growth, where it applies."""
+    settling: Settling | None = None
+    """With it, `episodes` may have grown past the number in `definition`."""
 
     def metric(self, name: str | None = None) -> Metric:
         """A metric by name; by default the one that ranks."""

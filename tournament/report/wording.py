@@ -3,11 +3,12 @@
 import math
 
 from tournament.contracts.game import Metric
-from tournament.records.results import ScenarioSummary
+from tournament.records.results import ScenarioSummary, Settling
 from tournament.standings.boards import Board, Boards, Row
 from tournament.standings.ranking import MIN_EPISODES
 from tournament.standings.scaling import HIGHEST, LOWEST, episodes_to_count
 from tournament.standings.scores import HANDFUL
+from tournament.standings.settling import open_rows
 
 PERCENT_UNITS = ("rate", "share")
 
@@ -136,10 +137,21 @@ def introduction(boards: Boards, board: Board) -> str:
 
 def footnotes(board: Board) -> str:
     """What a reader needs in order to read this board's table."""
+    return " ".join(
+        [*_notes(board), *([_settled(board, board.settling)] if board.settling else [])]
+    )
+
+
+def shared_footnotes(boards: Boards) -> str:
+    """The same for all the boards, each sentence once."""
+    return " ".join(dict.fromkeys(note for board in boards for note in _notes(board)))
+
+
+def _notes(board: Board) -> list[str]:
     notes = [RANGE_NOTE]
     if any(row.skipped for row in board.listed):
         notes.append(
-            "A skipped entrant was not made for this scenario, or not entered in it."
+            "A skipped entrant is not made for the scenario, which is no failure."
             if board.scenario
             else "An entrant that skipped a scenario has no overall rank."
         )
@@ -155,7 +167,35 @@ def footnotes(board: Board) -> str:
         )
     if any(math.isclose(value, LOWEST) or math.isclose(value, HIGHEST) for value in scaled):
         notes.append(f"No scaled score counts for less than {LOWEST:g} or more than {HIGHEST:g}.")
-    return " ".join(notes)
+    return notes
+
+
+def _top_ranks(settling: Settling) -> str:
+    return "the first rank" if settling.top == 1 else f"the first {settling.top} ranks"
+
+
+def _settled(board: Board, settling: Settling) -> str:
+    text = (
+        f"Episodes were added to settle {_top_ranks(settling)}, and the ranges allow for "
+        f"{counted(settling.looks, 'look')} at the results."
+    )
+    names = listed([row.name for row in open_rows(board)], _NAMED)
+    return f"{text} Still open at the most episodes allowed: {names}." if names else text
+
+
+def settling_outcome(boards: Boards) -> str:
+    """What --settle achieved; empty without it."""
+    if (settling := boards.overall.settling) is None:
+        return ""
+    lines = [
+        f"  {board.name}: {listed([row.name for row in rows], _NAMED)}"
+        for board in boards
+        if (rows := open_rows(board))
+    ]
+    if not lines:
+        return f"Settled on every board: {_top_ranks(settling)}."
+    heading = f"Still open at the cap of {counted(settling.max_episodes, 'episode')}:"
+    return "\n".join([heading, *lines, "Raise --max-episodes to play on; what was played is kept."])
 
 
 def verdict(board: Board) -> str:
@@ -184,7 +224,8 @@ def _why_no_winner(board: Board) -> str:
     if board.thin_lead:
         return f"the lead of {first.name} rests on a handful of episodes"
     if len(leaders) > 1:
-        return f"{listed(leaders, _NAMED, 'or')} could be first"
+        alike = ". They are the same in every episode" * (len(board.twins(first)) == len(leaders))
+        return f"{listed(leaders, _NAMED, 'or')} could be first{alike}"
     return f"{first.name} leads, but not beyond luck"
 
 

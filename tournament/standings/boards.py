@@ -10,7 +10,7 @@ from tournament.contracts.arrays import Bools, Floats
 from tournament.contracts.game import Metric
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
-from tournament.records.results import EpisodeResults, Numbers, RunData, ScenarioSummary
+from tournament.records.results import EpisodeResults, Numbers, RunData, ScenarioSummary, Settling
 from tournament.standings.ranking import MIN_EPISODES, Ranges, rank_ranges, ranks
 from tournament.standings.scaling import counts, overall_scores
 from tournament.standings.scores import Scores
@@ -64,6 +64,7 @@ class Board:
     scenario: ScenarioSummary | None = None
     thin_lead: bool = False
     """Whether there is no winner only because a handful of episodes carries the lead."""
+    settling: Settling | None = None
 
     @property
     def too_few_episodes(self) -> bool:
@@ -93,6 +94,14 @@ class Board:
     @cached_property
     def _by_name(self) -> dict[str, Row]:
         return {row.name: row for row in self.rows}
+
+    def twins(self, row: Row) -> list[Row]:
+        """The finishers that are the same as this one in every episode, itself among them."""
+        return [
+            other
+            for other in self.finishers
+            if other.others == row.others and self.scores.same_play(row.index, other.index)
+        ]
 
     def row(self, name: str) -> Row:
         return self._by_name[name]
@@ -169,12 +178,15 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
         impossible = (
             low > summary.ceiling + 1e-9 if first.sign > 0 else high < summary.ceiling - 1e-9
         )
-    ranges = rank_ranges(scores, metric.sign)
+    settling = summary.settling
+    ranges = rank_ranges(scores, metric.sign, settling.looks if settling else 1)
     rows = _rows(
         finishers, scores, ranges, metric, tie_breaks, others, impossible, summary.episodes
     )
     rows = _with_failed(rows, run, failures)
-    return Board(summary.name, metric, tuple(others), rows, scores, summary, ranges.thin_lead)
+    return Board(
+        summary.name, metric, tuple(others), rows, scores, summary, ranges.thin_lead, settling
+    )
 
 
 def _quantiles(
@@ -197,10 +209,13 @@ def _overall_board(run: RunData, flagged: set[str]) -> Board:
     others = {Metric(s.name, "higher"): np.array(scaled[s.name]) for s in counted}
     impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
     episodes = sum(summary.episodes for summary in counted)
-    ranges = rank_ranges(scores, OVERALL_METRIC.sign)
+    settling = run.scenarios[0].settling
+    ranges = rank_ranges(scores, OVERALL_METRIC.sign, settling.looks if settling else 1)
     rows = _rows(finishers, scores, ranges, OVERALL_METRIC, [], others, impossible, episodes)
     rows = _with_failed(rows, run, failures)
-    return Board(OVERALL, OVERALL_METRIC, tuple(others), rows, scores, None, ranges.thin_lead)
+    return Board(
+        OVERALL, OVERALL_METRIC, tuple(others), rows, scores, None, ranges.thin_lead, settling
+    )
 
 
 def _rows(

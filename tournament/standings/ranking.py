@@ -34,8 +34,8 @@ class Ranges(NamedTuple):
     """Whether first place is open only because a handful of episodes carries the lead."""
 
 
-def rank_ranges(scores: Scores, sign: int, risk: float = 0.05) -> Ranges:
-    """The best and the worst rank of each entrant, for all of them at once with 1 - risk.
+def rank_ranges(scores: Scores, sign: int, looks: int = 1) -> Ranges:
+    """The best and the worst rank of each entrant, with 95% for all of them and all looks.
 
     An entrant's range leaves out one place for each entrant that is apart from it.
     """
@@ -45,7 +45,7 @@ def rank_ranges(scores: Scores, sign: int, risk: float = 0.05) -> Ranges:
         return Ranges(best, worst)
     for first in range(0, count, _STEP):
         some = slice(first, first + _STEP)
-        ahead = _surely_ahead(scores, sign, some, risk)
+        ahead = _surely_ahead(scores, sign, some, 0.05 / looks)
         worst[some] -= ahead.sum(axis=1)
         best += ahead.sum(axis=0)
     if worst[leader := int(worst.argmin())] > 1:

@@ -97,6 +97,9 @@ class Scores:
         """Whose score a handful of episodes carries."""
         return self._by_row["carried"] > 0
 
+    def same_play(self, first: int, second: int) -> bool:
+        return bool(self._by_row["play"][first] == self._by_row["play"][second])
+
     def interval(self, z: float = Z_95) -> tuple[Floats, Floats]:
         """Wilson's for a rate, which stays honest at 0 and 1; else one that allows for skew."""
         n, p = self.episodes, self.means

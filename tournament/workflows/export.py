@@ -49,13 +49,13 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
                 files[adapter], adapters[entrant.part]["adapter"] = source.adapter, adapter
         elif isinstance(source, Unplayable):
             files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
-    scenarios = [
-        {"name": s.name, **s.definition, "episodes": s.episodes} for s in manifest.scenarios
-    ]
+    scenarios = [{"name": s.name, **s.definition} for s in manifest.scenarios]
+    plan = manifest.scenarios[0].settling
     config = {
         "seed": manifest.seed,
         "out": "leaderboards",  # inside the export, so that the original's are left alone
         "store": ".tournament",
+        **({"settle": plan.top, "max_episodes": plan.max_episodes} if plan else {}),
         "policies": [e.name for e in manifest.entrants if isinstance(e.source, Installed)],
         **adapters[""],
         "parts": [
@@ -73,6 +73,7 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         "limits": config["limits"],
         "confined": not manifest.sandbox.trust,
         "scenarios": scenarios,
+        "episodes_played": {s.name: s.episodes for s in manifest.scenarios},
         "metrics": {s.name: {m.name: m.better for m in s.metrics} for s in manifest.scenarios},
         "entrants": [
             _describe(entrant, manifest) | {"published_as": shown[entrant.name]}
