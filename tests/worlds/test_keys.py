@@ -162,6 +162,13 @@ def test_a_plugin_adds_a_key_to_every_game_and_a_game_keeps_its_own_keys(install
     assert board(results, "toll").score.tolist() == [3]
 
 
+@pytest.mark.parametrize("fault", [("discount: float", "discount: 'Flaot'"), ("(Layer)", "")])
+def test_a_broken_layer_costs_other_scenarios_nothing(install, fault):
+    install("acme-broken", PLUGIN.replace(*fault))
+    with pytest.warns(UserWarning, match="acme-broken"):
+        assert board(run(policies=["ucb1"])).status.tolist() == ["ok"]
+
+
 def test_memory_does_not_grow_with_the_horizon():
     class First(BatchPolicy):
         def choose(self, view):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, is_dataclass
 from importlib import metadata
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_type_hints
 
 from tournament.adapters.interfaces import is_policy_class
 from tournament.contracts.errors import InputError, unknown
@@ -180,8 +180,10 @@ def _fault(hook: str, name: object, value: Any) -> str | None:
         return "but a name must be printable text without a colon."
     if hook == "tournament_policies" and not is_policy_class(value):
         return "which is not a policy class."
-    if hook == "tournament_layers" and not _is_dataclass_of(value, Layer):
-        return "which is not a dataclass that derives from tournament.Layer."
+    if hook == "tournament_layers":
+        if not _is_dataclass_of(value, Layer):
+            return "which is not a dataclass that derives from tournament.Layer."
+        get_type_hints(value)  # every scenario reads them, so a bad one must raise here
     return game_fault(value) if hook == "tournament_games" else None
 
 

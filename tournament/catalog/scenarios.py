@@ -20,6 +20,7 @@ from tournament.catalog.layers import build_stack, checked_arms, given_keys, key
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
+from tournament.contracts.world import Layer
 from tournament.provenance.digests import digest_as_loaded
 from tournament.provenance.locations import package_paths
 from tournament.records.limits import FileAccess
@@ -136,21 +137,8 @@ def _unfold(
     catalog: Catalog, name: str, keys: dict[str, Any], plugin: Plugin | None
 ) -> list[ResolvedScenario]:
     _check_name(name)
-    if "game" not in keys:
-        near = difflib.get_close_matches("game", [key.lower() for key in keys], n=1, cutoff=0.7)
-        written = next((key for key in keys if [key.lower()] == near), None)
-        raise InputError(
-            unknown("key", written, ["game"]) if written else "the key 'game' is missing."
-        )
-    offer = catalog.games.find(typed("game", keys["game"], str), plugin)
-    own = keys_of(offer.value)
-    layers = layers_for(catalog, [key for key in keys if key not in (*_COMMON, *own)])
-    offered = [key for layer in catalog.layers.by_name.values() for key in keys_of(layer.value)]
-    known = list(dict.fromkeys([*_COMMON, *own, *offered]))
-    if stray := [key for key in keys if key not in known]:
-        raise InputError(f"for the game {offer.name}: {unknown('key', stray[0], known)}")
-    if "arms" not in keys:
-        raise InputError("the key 'arms' is missing.")
+    offer, layers = _game_and_layers(catalog, keys, plugin)
+    own = _own_keys(offer.value)
     parts: list[Offer[Any]] = [*layers, offer]
     hints = {key: hint for part in parts for key, hint in keys_of(part.value).items()}
     sweepable = {"horizon", *(key for key, hint in hints.items() if not _takes_lists(hint))}
@@ -160,10 +148,11 @@ def _unfold(
     }
     code = {module: digest_as_loaded(module) for module in sorted(modules)}
     outside = tuple(module for module in code if not modules[module])
+    common_keys = set(_COMMON) - ({"suite"} & set(own))  # a game may have had that key first
     scenarios = []
     for values in combinations(swept):
         merged = keys | values
-        common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON and k not in own})
+        common = build(_Keys, {k: v for k, v in merged.items() if k in common_keys})
         with seeded_alike(outside):  # so that a game's __post_init__ builds the same every time
             game = build(offer.value, {k: v for k, v in merged.items() if k in own})
             rest = {k: v for k, v in merged.items() if k not in own}
@@ -195,6 +184,33 @@ def _unfold(
             )
         )
     return scenarios
+
+
+def _game_and_layers(
+    catalog: Catalog, keys: Mapping[str, Any], plugin: Plugin | None
+) -> tuple[Offer[type[Game]], list[Offer[type[Layer]]]]:
+    """Between them they must know every key."""
+    if "game" not in keys:
+        near = difflib.get_close_matches("game", [key.lower() for key in keys], n=1, cutoff=0.7)
+        written = next((key for key in keys if [key.lower()] == near), None)
+        raise InputError(
+            unknown("key", written, ["game"]) if written else "the key 'game' is missing."
+        )
+    offer = catalog.games.find(typed("game", keys["game"], str), plugin)
+    own = _own_keys(offer.value)
+    layers = layers_for(catalog, [key for key in keys if key not in (*_COMMON, *own)])
+    offered = [key for layer in catalog.layers.by_name.values() for key in keys_of(layer.value)]
+    known = list(dict.fromkeys([*_COMMON, *own, *offered]))
+    if stray := [key for key in keys if key not in known]:
+        raise InputError(f"for the game {offer.name}: {unknown('key', stray[0], known)}")
+    if "arms" not in keys:
+        raise InputError("the key 'arms' is missing.")
+    return offer, layers
+
+
+def _own_keys(game: type[Game]) -> list[str]:
+    """These go to the game, even if a layer has a key of the same name."""
+    return [key for key in keys_of(game) if key != "arms"]
 
 
 def _takes_lists(hint: Any) -> bool:

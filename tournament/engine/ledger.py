@@ -27,9 +27,11 @@ class Ledger:
 
     def _cutoffs_of(self, means: Floats) -> Floats:
         """The lowest mean that the best move includes."""
-        plays = self._rules.plays
-        cutoffs: Floats = means.max(axis=1) if plays == 1 else np.sort(means)[:, -plays].copy()
-        return cutoffs
+        if self._rules.plays > 1:
+            return np.sort(means)[:, -self._rules.plays].copy()
+        highest = np.empty(len(means))
+        _highest(means, highest)  # numpy is slow over a short last axis
+        return highest
 
     def pay(self, live: Ints, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats | None:
         """Book a round. Returns each live episode's money, or None if a reward is out of range."""
@@ -41,7 +43,8 @@ class Ledger:
 
     def note_means(self, means: Floats, live: Ints) -> None:
         """Keep the means of this round, in a world in which they move."""
-        self._means[live] = means[live]
+        rows = slice(None) if len(live) == len(means) else live
+        self._means[rows] = means[rows]
 
     def add_regret(self) -> None:
         """Add the regret of the round just paid, against the means that were noted for it."""
@@ -128,6 +131,15 @@ def _close(
             kept[n_kept] = row
             n_kept += 1
     return n_kept
+
+
+@compiled
+def _highest(means: Floats, highest: Floats) -> None:
+    for episode in range(len(means)):
+        top = -np.inf
+        for arm in range(means.shape[1]):
+            top = max(top, means[episode, arm])
+        highest[episode] = top
 
 
 @compiled
