@@ -8,9 +8,13 @@ from tournament_policies import (
     exponential,
     gambler,
     greedy,
+    halving,
+    linear,
+    lookahead,
     scout,
     surplus,
     ucb,
+    windowed,
 )
 
 
@@ -34,6 +38,14 @@ def tournament_policies() -> dict[str, type]:
         "exp3": exponential.Exp3,
         "softmax": exponential.Softmax,
         "explore-then-commit": greedy.ExploreThenCommit,
+        "gittins": lookahead.Gittins,
+        "knowledge-gradient": lookahead.KnowledgeGradient,
+        "coin-thompson": bayesian.CoinThompson,
+        "gaussian-thompson": bayesian.GaussianThompson,
+        "sliding-window-ucb": windowed.SlidingWindowUCB,
+        "sequential-halving": halving.SequentialHalving,
+        "linucb": linear.LinUCB,
+        "linear-thompson": linear.LinearThompson,
         "surplus": surplus.Surplus,
         "scout": scout.Scout,
     }

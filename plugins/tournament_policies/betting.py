@@ -1,9 +1,34 @@
 """Algorithm 1 of Niculescu-Mizil, Multi-Armed Bandits with Betting."""
 
+import math
+
 import numpy as np
 
-from tournament import BatchPolicy, BatchView, Ints, best_arms
-from tournament_policies.picking import highest, with_rest_on
+from tournament import BatchPolicy, BatchView, Floats, Ints, Rules, compiled
+from tournament_policies.picking import spread
+
+
+@compiled
+def bounds(
+    means: Floats,
+    pulls: Ints,
+    log_t: float,
+    low: float,
+    high: float,
+    payoffs: Floats,
+    upper: Floats,
+    floor: Floats,
+) -> None:
+    """Each arm's mean payoff and upper bound, which is -inf below `floor`, the best lower bound."""
+    for arm in range(len(means)):
+        for row in range(len(floor)):
+            n, mean = pulls[arm, row], (high - low) * means[arm, row] + low
+            radius = math.sqrt(2 * log_t / n) if n else math.inf
+            payoffs[arm, row], upper[arm, row] = mean if n else -math.inf, mean + radius
+            floor[row] = max(floor[row], mean - radius)
+    for arm in range(len(means)):
+        for row in range(len(floor)):
+            upper[arm, row] = upper[arm, row] if upper[arm, row] > floor[row] else -math.inf
 
 
 class BettingUCB(BatchPolicy):
@@ -15,12 +40,13 @@ class BettingUCB(BatchPolicy):
     Niculescu-Mizil, Multi-Armed Bandits with Betting, Algorithm 1.
     """
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return rules.plays == 1
+
     def choose(self, view: BatchView) -> Ints:
-        played, mean = view.pulls > 0, self.rules.payoff(view.means)
-        radius = np.sqrt(2 * np.log(view.t + 1) / np.maximum(view.pulls, 1))
-        radius[~played] = np.inf
-        upper, lower = mean + radius, mean - radius
-        undominated = upper > lower.max(axis=1, keepdims=True)
-        explored = highest(upper, undominated, self.rules.coins, self.rng)
-        leaders = best_arms(np.where(played, mean, -np.inf), self.rng)
-        return with_rest_on(leaders, explored, self.rules.coins)
+        means, pulls, log_t = view.means.T, view.pulls.T, math.log(view.t + 1)
+        payoffs, upper = np.empty(means.shape), np.empty(means.shape)
+        floor = np.full(len(view.episodes), -math.inf)
+        bounds(means, pulls, log_t, *self.rules.payoffs, payoffs, upper, floor)
+        return spread(upper.T, payoffs.T, self.rules.coins, self.rng)

@@ -1,10 +1,18 @@
 """Policies that weigh evidence by the Kullback-Leibler divergence."""
 
-import numpy as np
+import math
 
-from tournament import BatchView, Floats, IndexPolicy
-from tournament_policies.bounds import KLBound, kl
-from tournament_policies.lazy_bounds import LazyBounds
+from tournament import BatchView, Floats, IndexPolicy, Rules, formula
+from tournament_policies.bounds import kl
+from tournament_policies.elementary import log
+from tournament_policies.lazy_bounds import KL_BOUNDS, LazyBounds
+from tournament_policies.picking import row_max
+from tournament_policies.suitability import unit_rewards
+
+
+@formula
+def imed(mean: float, pulls: int, best: float) -> float:
+    return -(pulls * kl(mean, best) + log(float(pulls)))
 
 
 class KLUCB(IndexPolicy):
@@ -14,11 +22,15 @@ class KLUCB(IndexPolicy):
     Garivier and Cappé (2011), with c = 0 as they advise.
     """
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules)
+
     def start(self) -> None:
-        self.bounds = LazyBounds(KLBound(), self.n_episodes, self.rules.n_arms)
+        self.bounds = LazyBounds(KL_BOUNDS, self.n_episodes, self.rules)
 
     def index(self, view: BatchView) -> Floats:
-        return self.bounds.scores(view, clock=view.t)
+        return self.bounds.scores(view, math.log(view.t))
 
 
 class IMED(IndexPolicy):
@@ -28,7 +40,9 @@ class IMED(IndexPolicy):
     Honda and Takemura (2015), with the Bernoulli divergence.
     """
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules) and rules.plays == 1
+
     def index(self, view: BatchView) -> Floats:
-        best = view.means.max(axis=1, keepdims=True)
-        evidence: Floats = view.pulls * kl(view.means, best) + np.log(view.pulls)
-        return -evidence
+        return imed(view.means, view.pulls, row_max(view.means))

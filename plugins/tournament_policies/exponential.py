@@ -5,15 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchPolicy, BatchView, Floats, Ints
+from tournament import BatchPolicy, BatchView, Floats, Ints, Rules
 from tournament_policies.parameters import require
-from tournament_policies.picking import in_proportion
-
-
-def softmax(scores: Floats) -> Floats:
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    chances: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return chances
+from tournament_policies.picking import softmax_draws
+from tournament_policies.suitability import all_seen_after, unit_rewards
+from tournament_policies.tallies import Tally
 
 
 @dataclass
@@ -29,10 +25,14 @@ class Softmax(BatchPolicy):
     def __post_init__(self) -> None:
         require("temperature", self.temperature, 1e-9)
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return rules.plays == 1
+
     def choose(self, view: BatchView) -> Ints:
-        if view.t < self.rules.n_arms:
-            return np.full(len(view.episodes), view.t)
-        return in_proportion(softmax(view.means / self.temperature), self.rng)
+        if view.t < all_seen_after(self.rules.n_arms, self.rules):
+            return np.full(len(view.episodes), view.t % self.rules.n_arms)
+        return softmax_draws(view.means, 1 / self.temperature, 0.0, self.rng)[0]
 
 
 @dataclass
@@ -41,7 +41,8 @@ class Exp3(BatchPolicy):
 
     chance = (1 - gamma) softmax(gamma * sum of (reward / chance) / arms) + gamma / arms
     By default, gamma = min(1, sqrt(arms ln(arms) / ((e - 1) horizon))).
-    Auer, Cesa-Bianchi, Freund and Schapire (2002), figure 1 and corollary 3.2.
+    Auer, Cesa-Bianchi, Freund and Schapire (2002), figure 1 and corollary 3.2. A delayed
+    reward is weighed by the chance that its arm has when it arrives.
     """
 
     gamma: float | None = None
@@ -50,16 +51,22 @@ class Exp3(BatchPolicy):
         if self.gamma is not None:
             require("gamma", self.gamma, 1e-9, 1)
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules) and rules.plays == 1
+
     def start(self) -> None:
         n_arms = self.rules.n_arms
         tuned = math.sqrt(n_arms * math.log(n_arms) / ((math.e - 1) * self.rules.horizon))
         self.rate = self.gamma or min(1, tuned)
-        self.gains = np.zeros((n_arms, self.n_episodes))
+        self.gains = Tally(self.n_episodes, n_arms)
 
     def choose(self, view: BatchView) -> Ints:
-        floor, gains = self.rate / self.rules.n_arms, self.gains.take(view.episodes, axis=1).T
-        self.chances = (1 - self.rate) * softmax(floor * gains) + floor
-        return in_proportion(self.chances, self.rng)
+        scale = self.rate / self.rules.n_arms
+        arms, self.chances = softmax_draws(self.gains.of(view), scale, self.rate, self.rng)
+        self.live = view.episodes
+        return arms
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.gains[arms, episodes] += rewards / self.chances[np.arange(len(arms)), arms]
+        rows = episodes if len(self.live) == self.n_episodes else self.live.searchsorted(episodes)
+        self.gains.add(episodes, arms, rewards / self.chances.T.take(arms * len(self.live) + rows))

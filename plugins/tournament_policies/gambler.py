@@ -1,18 +1,20 @@
 """Time is budget: the heuristic of Perotto, Pucel and Farges (2022)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchView, Floats, IndexPolicy
-from tournament_policies.bounds import QuantileBound
-from tournament_policies.lazy_bounds import LazyBounds
+from tournament import BatchView, Floats, IndexPolicy, Rules
+from tournament_policies.lazy_bounds import QUANTILES, LazyBounds
 from tournament_policies.parameters import require
+from tournament_policies.suitability import unit_rewards
+from tournament_policies.ucb import ucb
 
 
-def clock(view: BatchView) -> Floats:
-    """The budget, or t where there is none."""
-    return np.where(np.isinf(view.budget), view.t, np.maximum(view.budget, 1))
+def log_budget(view: BatchView, rules: Rules) -> Floats | float:
+    """Or ln(t), where there is no budget."""
+    return math.log(view.t) if rules.budget == math.inf else np.log(np.maximum(view.budget, 1))
 
 
 @dataclass
@@ -29,8 +31,8 @@ class GamblerUCB(IndexPolicy):
         require("alpha", self.alpha, 0)
 
     def index(self, view: BatchView) -> Floats:
-        bonus: Floats = np.sqrt(self.alpha * np.log(clock(view))[:, None] / view.pulls)
-        return self.rules.payoff(view.means) + bonus
+        level = log_budget(view, self.rules)
+        return ucb(view.means, view.pulls, level, self.alpha, *self.rules.payoffs)
 
 
 class GamblerBayesUCB(IndexPolicy):
@@ -40,9 +42,14 @@ class GamblerBayesUCB(IndexPolicy):
     Perotto, Pucel and Farges (2022), equation 5. At a budget of 1 every index is 0.
     """
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules)
+
     def start(self) -> None:
-        self.quantiles = LazyBounds(QuantileBound(), self.n_episodes, self.rules.n_arms)
+        self.quantiles = LazyBounds(QUANTILES, self.n_episodes, self.rules)
 
     def index(self, view: BatchView) -> Floats:
-        budget = clock(view)
-        return self.quantiles.scores(view, clock=budget) * (budget > 1)[:, None]
+        scores = self.quantiles.scores(view, log_budget(view, self.rules))
+        scores[(view.budget <= 1).nonzero()] = 0
+        return scores

@@ -5,15 +5,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchPolicy, BatchView, Floats, IndexPolicy, Ints, best_arms
+from tournament import (
+    BatchPolicy,
+    BatchView,
+    Floats,
+    IndexPolicy,
+    Ints,
+    Rules,
+    best_arms,
+    formula,
+    top_arms,
+)
 from tournament_policies.parameters import require
+from tournament_policies.suitability import all_seen_after
+
+
+@formula
+def epsilon_greedy(mean: float, lot: float, epsilon: float) -> float:
+    return 0.0 if lot < epsilon else mean  # a tie of all arms is a uniform choice
 
 
 class Random(BatchPolicy):
     """A uniformly random arm in every round: the zero of the overall score."""
 
     def choose(self, view: BatchView) -> Ints:
-        return self.rng.integers(self.rules.n_arms, size=len(view.episodes))
+        if self.rules.plays > 1:
+            return top_arms(self.rng.random(view.pulls.shape), self.rules.plays, self.rng)
+        return (self.rng.random(len(view.episodes)) * self.rules.n_arms).astype(np.int64)
 
 
 class EmpiricalMeans(IndexPolicy):
@@ -39,8 +57,7 @@ class EpsilonGreedy(IndexPolicy):
         require("epsilon", self.epsilon, 0, 1)
 
     def index(self, view: BatchView) -> Floats:
-        explores = self.rng.random(len(view.episodes)) < self.epsilon
-        return np.where(explores, 0.0, view.means.T).T  # a tie of all arms is a uniform choice
+        return epsilon_greedy(view.means, self.rng.random(len(view.episodes)), self.epsilon)
 
 
 @dataclass
@@ -57,10 +74,15 @@ class ExploreThenCommit(BatchPolicy):
         if self.pulls is not None:
             require("pulls", self.pulls, 1)
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return rules.plays == 1
+
     def start(self) -> None:
         n_arms = self.rules.n_arms
         pulls = self.pulls or math.ceil((self.rules.horizon / n_arms) ** (2 / 3))
-        self.commit_at, self.committed = pulls * n_arms, np.zeros(self.n_episodes, np.int64)
+        self.commit_at = all_seen_after(pulls * n_arms, self.rules)
+        self.committed = np.zeros(self.n_episodes, np.int64)
 
     def choose(self, view: BatchView) -> Ints:
         if view.t < self.commit_at:

@@ -2,37 +2,68 @@
 
 import numpy as np
 
-from tournament import Bools, Floats, Ints, best_arms
+from tournament import Floats, Ints, best_arms, compiled, top_arms
+from tournament_policies.elementary import exp
 
 
-def highest(scores: Floats, among: Bools, count: int, rng: np.random.Generator) -> Bools:
-    """In each row, the `count` highest of the arms in `among`, with ties broken at random."""
-    if count >= scores.shape[1]:
-        return among
-    (rows,) = (among.sum(axis=1) > count).nonzero()
-    if not len(rows):
-        return among
-    crowded = np.where(among, scores, -np.inf)[rows]
-    if count == 1:
-        kept = np.arange(scores.shape[1]) == best_arms(crowded, rng)[:, None]
-    else:
-        last = np.sort(crowded, axis=1)[:, -count, None]
-        lots = np.where(crowded == last, rng.random(crowded.shape), 2.0 * (crowded > last) - 0.5)
-        kept = lots >= np.sort(lots, axis=1)[:, -count, None]
-    chosen = among.copy(order="K")
-    chosen[rows] = kept
-    return chosen
+def row_max(scores: Floats) -> Floats:
+    top: Floats = np.maximum.reduce(scores.T)
+    return top
 
 
-def with_rest_on(leaders: Ints, explored: Bools, coins: int) -> Ints:
-    """Bets of one coin on each explored arm, and of all that is left on the leader."""
-    bets = explored.astype(np.int64)
-    bets[np.arange(len(bets)), leaders] += coins - bets.sum(axis=1)
+def spread(scores: Floats, means: Floats, coins: int, rng: np.random.Generator) -> Ints:
+    """One coin each on up to `coins` arms, highest score first, and the rest on the best mean.
+
+    An arm whose score is -inf is left out, but one arm of each episode must be in.
+    """
+    if coins == 1:
+        return best_arms(scores, rng)
+    bets = top_arms(scores, coins, rng, floor=-np.inf)
+    _add_rest(bets.T, best_arms(means, rng), coins, np.zeros(len(bets), np.int64))
     return bets
 
 
-def in_proportion(weights: Floats, rng: np.random.Generator) -> Ints:
-    """One arm per row, with chances in proportion to the weights."""
-    edges = weights.T.cumsum(axis=0)
-    arms: Ints = (edges[:-1] <= rng.random(len(weights)) * edges[-1]).sum(axis=0)
-    return arms
+@compiled
+def _add_rest(bets: Ints, leaders: Ints, coins: int, spent: Ints) -> None:
+    for arm in range(len(bets)):
+        for row in range(len(leaders)):
+            spent[row] += bets[arm, row]
+    for row in range(len(leaders)):
+        bets[leaders[row], row] += coins - spent[row]
+
+
+def softmax_draws(
+    scores: Floats, scale: float, gamma: float, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """One arm per row, and the chance that each arm had.
+
+    chance = (1 - gamma) softmax(scale * score) + gamma / arms
+    """
+    n_rows, n_arms = scores.shape
+    arms, lots = np.zeros(n_rows, np.int64), rng.random(len(scores))
+    chances, totals = np.empty((n_arms, n_rows)), np.zeros(n_rows)
+    _draw_softmax(scores.T, row_max(scores), scale, gamma, chances, totals, lots, arms)
+    return arms, chances.T
+
+
+@compiled
+def _draw_softmax(
+    scores: Floats,
+    top: Floats,
+    scale: float,
+    gamma: float,
+    chances: Floats,
+    totals: Floats,
+    lots: Floats,
+    arms: Ints,
+) -> None:
+    n_arms, n_rows = scores.shape
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            chances[arm, row] = weight = exp(scale * (scores[arm, row] - top[row]))
+            totals[row] += weight
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            chance = (1 - gamma) * chances[arm, row] / totals[row] + gamma / n_arms
+            chances[arm, row], lots[row] = chance, lots[row] - chance
+            arms[row] += (lots[row] >= 0) & (arm < n_arms - 1)

@@ -2,8 +2,13 @@
 
 import numpy as np
 
-from tournament import Bools, Floats, Ints, Rules, best_arms
-from tournament_policies.bounds import kl
+from tournament import Bools, Floats, Ints, Rules, best_arms, formula
+from tournament_policies import bounds
+
+
+@formula
+def kl(p: float, q: float) -> float:
+    return bounds.kl(p, q)
 
 
 def safest(
@@ -40,7 +45,7 @@ def weigh_rivals(
     n = pulls + 1
     mean = (totals + prior[:, None]) / n
     leaders, rows = best_arms(mean, rng), np.arange(len(n))
-    evidence = n * kl(mean, mean[rows, leaders][:, None]) + np.log(n)
+    evidence = n * kl(mean, mean[rows, leaders]) + np.log(n)
     worthwhile = evidence < np.minimum(np.log(coins * n[rows, leaders]), limit)[:, None]
     worthwhile[rows, leaders] = True
     return leaders, evidence, worthwhile

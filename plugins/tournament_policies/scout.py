@@ -1,37 +1,53 @@
 """Our policy for betting."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from tournament import BatchPolicy, BatchView, Ints
+from tournament import BatchPolicy, BatchView, Ints, Rules, best_arms, formula, top_arms
 from tournament_policies.parameters import require
-from tournament_policies.picking import highest, with_rest_on
-from tournament_policies.rivals import safest, weigh_rivals
+from tournament_policies.picking import row_max, spread
+from tournament_policies.rivals import safest
+from tournament_policies.scouting import Scouting
+from tournament_policies.suitability import unit_rewards
+
+
+@formula
+def if_worth_a_coin(index: float, best_mean: float) -> float:
+    return index if index >= best_mean - 1e-12 else -math.inf  # the leader's, despite rounding
 
 
 @dataclass
 class Scout(BatchPolicy):
-    """One coin on each rival that is not yet ruled out, and the rest on the leader.
+    """One coin on each arm that is still worth a look, and the rest on the leader.
 
-    A rival gets a coin, least evidence first, while the evidence against it is below
-    ln(coins * min(leader's pulls, curiosity * rounds left / arms)).
-    A look costs one coin and a wrong leader costs them all, so more coins mean more looking.
-    Looking ends when too few rounds are left to profit from it. In a game where ruin is possible
-    it backs the safest arm instead, as `surplus` does before it has a surplus.
+    An arm is worth a look, highest index first, while its Gittins index reaches the best posterior
+    mean. The index is for a horizon of curiosity * coins * rounds left / arms: a look costs one
+    coin, what it teaches pays on all of them, and the arms share the time that is left. The prior
+    is fitted to the arms played so far.
+
+    Where ruin is possible it backs the safest arm instead, as `surplus` does until it is secure.
     """
 
-    curiosity: float = 0.25
+    curiosity: float = 8.0
 
     def __post_init__(self) -> None:
         require("curiosity", self.curiosity, 1e-9)
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules)
+
+    def start(self) -> None:
+        self.scouting = Scouting(self.n_episodes, self.rules, self.curiosity)
+
     def choose(self, view: BatchView) -> Ints:
-        coins, left = self.rules.coins, self.rules.horizon - view.t
-        if self.rules.budget + self.rules.horizon * coins * self.rules.payoff(0.0) <= 0:
+        rules = self.rules
+        if rules.plays == 1 and rules.budget + rules.horizon * rules.coins * rules.payoff(0.0) <= 0:
             return safest(view.pulls, view.totals, view.budget, self.rules, self.rng)
-        limit = np.log(self.curiosity * coins * left / self.rules.n_arms)
-        leaders, evidence, worthwhile = weigh_rivals(
-            view.pulls, view.totals, coins, limit, self.rng
-        )
-        return with_rest_on(leaders, highest(-evidence, worthwhile, coins, self.rng), coins)
+        indexes = self.scouting.indexes(view)
+        if rules.coins == 1:
+            return best_arms(indexes, self.rng)
+        if rules.plays > 1:
+            return top_arms(indexes, rules.plays, self.rng)
+        means = self.scouting.means(view)
+        return spread(if_worth_a_coin(indexes, row_max(means)), means, rules.coins, self.rng)

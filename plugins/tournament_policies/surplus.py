@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchPolicy, BatchView, Bools, Floats, Ints, best_arms
+from tournament import BatchPolicy, BatchView, Bools, Floats, Ints, Rules, best_arms
 from tournament_policies.parameters import require
 from tournament_policies.rivals import safest, weigh_rivals
+from tournament_policies.suitability import unit_rewards
 
 _DOUBT = 20  # imagined fair pulls, so that a few wins do not pass for an income
 _SECURE = 2  # budget * payoff per pull at which the chance of ruin is about exp(-4)
@@ -31,6 +32,10 @@ class Surplus(BatchPolicy):
         require("threshold", self.threshold, 0)
         require("curiosity", self.curiosity, 1e-9)
         require("reserve", self.reserve, 1e-9)
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules) and rules.plays == 1
 
     def choose(self, view: BatchView) -> Ints:
         left = self.rules.horizon - view.t

@@ -1,11 +1,37 @@
 """Upper confidence bounds in closed form."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from tournament import BatchView, Floats, IndexPolicy, Ints
+from tournament import BatchView, Floats, IndexPolicy, Ints, Rules, formula
+from tournament_policies.elementary import log, power
 from tournament_policies.parameters import require
+from tournament_policies.suitability import unit_rewards
+from tournament_policies.tallies import Tally
+
+
+@formula
+def ucb(mean: float, pulls: int, log_t: float, alpha: float, low: float, high: float) -> float:
+    payoff = (high - low) * mean + low
+    return payoff + math.sqrt(alpha * log_t / pulls) if pulls else math.inf
+
+
+@formula
+def ucb_tuned(mean: float, squares: float, pulls: int, log_t: float) -> float:
+    share = 1 / pulls
+    rate, variance = log_t * share, squares * share - mean * mean
+    bound = min(0.25, max(0.0, variance + math.sqrt(2 * rate)))
+    return mean + math.sqrt(rate * bound) if pulls else math.inf
+
+
+@formula
+def moss(mean: float, pulls: int, share: float) -> float:
+    return mean + math.sqrt(max(0.0, log(share / pulls)) / pulls) if pulls else math.inf
+
+
+@formula
+def gwa_ucb1(mean: float, pulls: int, log_t: float, a: float, m: float) -> float:
+    return (1 - a) * power(mean, m) + a * power(2 * log_t / pulls, m / 2) if pulls else math.inf
 
 
 @dataclass
@@ -22,8 +48,7 @@ class UCB1(IndexPolicy):
         require("alpha", self.alpha, 0)
 
     def index(self, view: BatchView) -> Floats:
-        bonus: Floats = np.sqrt(self.alpha * np.log(view.t) / view.pulls)
-        return self.rules.payoff(view.means) + bonus
+        return ucb(view.means, view.pulls, math.log(view.t), self.alpha, *self.rules.payoffs)
 
 
 class UCBTuned(IndexPolicy):
@@ -33,17 +58,18 @@ class UCBTuned(IndexPolicy):
     Auer, Cesa-Bianchi and Fischer (2002), section 4, on rewards in [0, 1].
     """
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules)
+
     def start(self) -> None:
-        self.squares = np.zeros((self.rules.n_arms, self.n_episodes))
+        self.squares = Tally(self.n_episodes, self.rules.n_arms)
 
     def index(self, view: BatchView) -> Floats:
-        rate = np.log(view.t) / view.pulls
-        variance = self.squares.take(view.episodes, axis=1).T / view.pulls - view.means**2
-        bonus: Floats = np.sqrt(rate * np.clip(variance + np.sqrt(2 * rate), 0, 0.25))
-        return view.means + bonus
+        return ucb_tuned(view.means, self.squares.of(view), view.pulls, math.log(view.t))
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.squares[arms, episodes] += rewards**2
+        self.squares.add(episodes, arms, rewards * rewards)
 
 
 class MOSS(IndexPolicy):
@@ -54,17 +80,15 @@ class MOSS(IndexPolicy):
     """
 
     def index(self, view: BatchView) -> Floats:
-        share = self.rules.horizon / self.rules.n_arms
-        bonus: Floats = np.sqrt(np.maximum(np.log(share / view.pulls), 0) / view.pulls)
-        return view.means + bonus
+        return moss(view.means, view.pulls, self.rules.horizon / self.rules.n_arms)
 
 
 @dataclass
 class GWAUCB1(IndexPolicy):
     """UCB1 with a weighted power mean in place of the sum.
 
-    index = ((1 - a) mean^m + a sqrt(2 ln(t) / pulls)^m)^(1/m)
-    Manome et al. (2025), on rewards in [0, 1].
+    index = (1 - a) mean^m + a sqrt(2 ln(t) / pulls)^m
+    Manome et al. (2025), on rewards in [0, 1], without their m-th root, which changes no choice.
     """
 
     a: float = 0.21
@@ -74,8 +98,9 @@ class GWAUCB1(IndexPolicy):
         require("a", self.a, 0, 1)
         require("m", self.m, 0.01, 100)
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return unit_rewards(rules)
+
     def index(self, view: BatchView) -> Floats:
-        bonus = np.sqrt(2 * np.log(view.t) / view.pulls)
-        mixed = (1 - self.a) * view.means**self.m + self.a * bonus**self.m
-        index: Floats = mixed ** (1 / self.m)
-        return index
+        return gwa_ucb1(view.means, view.pulls, math.log(view.t), self.a, self.m)

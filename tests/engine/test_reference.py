@@ -1,6 +1,7 @@
 """Agreement with closed forms and with an independent scalar implementation."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from tournament_policies import tournament_policies
 from tournament_scenarios.ceiling import oracle_survival, survival_ceiling, uniform_survival, walk
 
 POLICIES = tournament_policies()
+POLICIES["thompson"] = partial(POLICIES["thompson"], warm_up=True)
 
 
 def agrees(values, mean, sd, episodes):

@@ -4,12 +4,13 @@ from tournament.contracts.adapter import Adapter
 from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.errors import InputError, InvalidMove
+from tournament.contracts.formulas import formula
 from tournament.contracts.game import Game, Metric, Outcome
 from tournament.contracts.hooks import hookimpl
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import BatchPolicy, BatchView, IndexPolicy, Policy, Rules, View
 from tournament.contracts.scenario import Scenario
-from tournament.contracts.selection import best_arms
+from tournament.contracts.selection import best_arms, top_arms
 from tournament.contracts.world import Layer, Pulls, World
 
 __all__ = [
@@ -35,5 +36,7 @@ __all__ = [
     "World",
     "best_arms",
     "compiled",
+    "formula",
     "hookimpl",
+    "top_arms",
 ]
