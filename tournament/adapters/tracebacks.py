@@ -1,5 +1,6 @@
 """Turn an entrant's exception into a failure that says what, where and how to put it right."""
 
+import builtins
 import traceback
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +17,11 @@ MAX_REASON = 600
 MAX_TRACEBACK = 20_000
 
 
-def locate(frames: Sequence[tuple[str, int | None]], installed: bool = True) -> str:
-    """' (file, line n)' for the entrant's own code among stack frames, outermost first.
+Frames = Sequence[tuple[str, int | None]]
+
+
+def own_frame(frames: Frames, installed: bool = True) -> tuple[str, int]:
+    """The file's name and the line of the entrant's own code among stack frames, outermost first.
 
     Where the entrant may be `installed`, the outermost installed code is taken for its own.
     """
@@ -25,7 +29,13 @@ def locate(frames: Sequence[tuple[str, int | None]], installed: bool = True) -> 
     students = [frame for frame in own if frame[0] != ADAPTER_FILE]
     plugins = [frame for frame in frames if installed and is_third_party(frame[0])]
     found = students[-1:] or own[-1:] or plugins[:1]
-    return "".join(f" ({Path(file).name}, line {line})" for file, line in found)
+    return next(((Path(file).name, line or 0) for file, line in found), ("", 0))
+
+
+def locate(frames: Frames, installed: bool = True) -> str:
+    """' (file, line n)', or nothing."""
+    file, line = own_frame(frames, installed)
+    return f" ({file}, line {line})" if file else ""
 
 
 def where_it_chooses(entry: object, installed: bool = True) -> str:
@@ -58,8 +68,11 @@ def failure_from(
         if is_third_party(frame.filename) or not is_library(frame.filename)
     ]
     text, where = "".join(report.format())[-MAX_TRACEBACK:], locate(frames, installed)
+    file, line = own_frame(frames, installed)
     if memory:
-        return Failure("memory", f"ran out of memory {when}{where}. {OUT_OF_MEMORY}", text)
+        reason = f"ran out of memory {when}{where}. {OUT_OF_MEMORY}"
+        return Failure("memory", reason, text, file=file, line=line)
     what = " ".join(what.split())[:MAX_REASON]
-    reason = f"raised {what} {when}{where}."
-    return Failure("error", f"{reason} {advice_for(error, entry)}".strip(), text)
+    reason = f"raised {what} {when}{where}. {advice_for(error, entry)}".strip()
+    kind = next(cls for cls in type(error).__mro__ if getattr(builtins, cls.__name__, None) is cls)
+    return Failure("error", reason, text, exception=kind.__name__, file=file, line=line)

@@ -19,6 +19,7 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         "horizon": horizon,
         "episodes": scenario.episodes,
         "rank_by": scenario.rank_by,
+        "private": scenario.private or None,
         **scenario.game_keys,
     }
     with blamed_on(scenario), seeded_alike(scenario.outside_code, [game]):

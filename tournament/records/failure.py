@@ -18,6 +18,11 @@ class Failure:
     """False where the machine may be to blame, so that the next run tries again."""
     saw_rewards: bool = False
     """Whether play had begun, so that its words could give a hidden scenario away."""
+    exception: str = ""
+    """The built-in class of what it raised, or the nearest that this derives from."""
+    file: str = ""
+    """With `line`, where in its own code. Like `exception`, these are the entrant's own word."""
+    line: int = 0
 
     @property
     def skipped(self) -> bool:

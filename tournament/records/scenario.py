@@ -65,6 +65,7 @@ class ResolvedScenario:
     rank_by: str | None = None
     sweep: Sweep | None = None
     suite: str = ""
+    private: bool = False
     code: dict[str, str] = field(default_factory=dict)
     """The digest of each package that the game or a layer comes from."""
     outside_code: tuple[str, ...] = ()

@@ -6,7 +6,7 @@ never unpickled.
 
 import json
 import struct
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from itertools import chain
 from typing import IO, NamedTuple
@@ -135,12 +135,14 @@ def decode_failure(payload: bytes) -> Failure:
     try:
         said = json.loads(payload)
         status, reason, trace = said["status"], as_text(said["reason"]), as_text(said["traceback"])
-        repeatable = bool(said["repeatable"])
-    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        repeatable, line = bool(said["repeatable"]), int(said.get("line", 0))
+        exception, file = (as_text(said.get(key, ""))[:300] for key in ("exception", "file"))
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         raise BrokenFrame from error
     if status not in ("error", "invalid", "memory", "skipped"):
         raise BrokenFrame
-    return Failure(status, reason[: 2 * MAX_REASON], trace[-MAX_TRACEBACK:], repeatable=repeatable)
+    failure = Failure(status, reason[: 2 * MAX_REASON], trace[-MAX_TRACEBACK:])
+    return replace(failure, repeatable=repeatable, exception=exception, file=file, line=line)
 
 
 def as_text(value: object) -> str:

@@ -131,7 +131,7 @@ class ChildPolicy(BatchPolicy):
         texts = failure.reason, failure.traceback, child.output
         reason, trace, output = (in_cells(folder.sub("", text), files) for text in texts)
         played = self._round > 0
-        return Failure(failure.status, reason, trace, output, failure.repeatable, played)
+        return replace(failure, reason=reason, traceback=trace, output=output, saw_rewards=played)
 
     def _send(self, kind: Kind, news: Round) -> None:
         self._rewards, self._child.own_time.waiting = [], True

@@ -2,10 +2,11 @@
 
 import re
 import signal
+from dataclasses import replace
 
 from tournament.adapters.advice import MAIN_GUARD, MEMORY_WORDS, OUT_OF_MEMORY
 from tournament.adapters.players import Stage
-from tournament.adapters.tracebacks import locate
+from tournament.adapters.tracebacks import locate, own_frame
 from tournament.records.failure import Failure, MachineFault
 from tournament.records.limits import Limits
 from tournament.sandbox.confinement import SCRATCH_BYTES
@@ -26,9 +27,17 @@ class Killed(MachineFault):
 
 def explain_silence(child: Child, round_number: int, limits: Limits, installed: bool) -> Failure:
     """Ends the process. Raises MachineFault if somebody else has."""
-    code, stage = child.close(grace=1), child.accounts.stage
+    code = child.close(grace=1)
     stack = [(file, int(line)) for file, line in _STACK_LINE.findall(child.crash_report)]
-    where = locate(stack[::-1], installed)
+    file, line = own_frame(stack[::-1], installed)
+    failure = _cause(child, code, round_number, locate(stack[::-1], installed), limits)
+    return replace(failure, file=file, line=line)
+
+
+def _cause(
+    child: Child, code: int | None, round_number: int, where: str, limits: Limits
+) -> Failure:
+    stage = child.accounts.stage
     at = stage.when(round_number) + where
     if child.stopped_for == "time":
         return timeout(stage, round_number, where, limits)
