@@ -1,5 +1,6 @@
 """`tournament new` and `tournament check`."""
 
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +24,9 @@ def new(name: Path, package: bool, course: bool) -> None:
         say(f"  {command('check', name.name)}")
     else:
         path = new_policy(name)
-        say(f"Wrote {path}. Next:\n  {command('check', path)}\n  {command('run', path)}")
+        trust = ["--trust"] * (sys.platform != "linux")  # the file is the user's own
+        steps = (command(step, path, *trust) for step in ("check", "run"))
+        say("\n  ".join([f"Wrote {path}. Next:", *steps]))
 
 
 def check(target: str, settings: Settings) -> int:

@@ -105,8 +105,8 @@ def _self_test(access: FileAccess) -> str | None:
 def require_confinement(access: FileAccess | None = None) -> None:
     if problem := confinement_problem(access):
         raise InputError(
-            f"submitted files cannot be confined on this machine: {problem}. Or pass --trust, if "
-            "you trust every one of them to read and change your files."
+            f"submitted files cannot be confined on this machine: {problem}. To play them "
+            "unconfined, free to read and change your files, pass --trust."
         )
 
 
