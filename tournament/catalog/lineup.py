@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tournament.catalog.discovery import discover
 from tournament.catalog.documents import about
-from tournament.catalog.policies import choose_policies
+from tournament.catalog.policies import choose_policies, settings_of
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
 from tournament.contracts.errors import InputError, unknown
@@ -18,7 +18,7 @@ from tournament.records.grading import Part
 from tournament.records.limits import SandboxConfig
 from tournament.records.scenario import ResolvedScenario
 from tournament.submissions.finding import Choice
-from tournament.submissions.hand_ins import Pick, Work, read_class, read_path
+from tournament.submissions.hand_ins import HandIn, Pick, Work, read_class, read_path
 from tournament.submissions.replacing import Register
 
 Hinted = tuple[list[Entrant], list[str]]
@@ -117,15 +117,39 @@ def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) ->
         replaced += [f"{work.student.name}: {text}" for work in works for text in work.left_out]
         register.add_download(works, late)
     for hand_in in dict.fromkeys(settings.paths):
-        register.add_path(hand_in, read_path(hand_in, picks, whole, off_limits))
+        for work in _with_parameters(hand_in, read_path(hand_in, picks, whole, off_limits)):
+            register.add_path(hand_in, work)
     replaced += register.replaced
     return register.works
+
+
+def _with_parameters(hand_in: HandIn, work: Work) -> list[Work]:
+    """One for each setting, which shows in its name unless the user has given it one."""
+    with about(hand_in.path):
+        settings = list(settings_of(work.student.name, hand_in.parameters))
+        swept = len(settings) > 1
+        if swept and (hand_in.id or (hand_in.part and hand_in.name)):
+            raise InputError("a student has one hand-in, so give each parameter one value.")
+    works = []
+    for name, parameters, sweep in settings:
+        sources = {
+            part: replace(source, parameters=parameters) if source.kind == "submitted" else source
+            for part, source in work.sources.items()
+        }
+        student = replace(work.student, name=name) if swept or not hand_in.name else work.student
+        works.append(
+            replace(work, student=student, sources=sources, sweep=sweep if swept else None)
+        )
+    return works
 
 
 def _choose_entrants(policies: list[Entrant], works: list[Work]) -> list[Entrant]:
     others: list[Hinted] = [
         (
-            [Entrant(w.student.name, s, student=w.student, part=p) for p, s in w.sources.items()],
+            [
+                Entrant(w.student.name, s, student=w.student, sweep=w.sweep, part=p)
+                for p, s in w.sources.items()
+            ],
             w.hints,
         )
         for w in works

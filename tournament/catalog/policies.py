@@ -1,10 +1,8 @@
 """Turn `NAME:key=value`, a table with sweeps, or a class into entrants."""
 
-import ast
 import inspect
-import re
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -17,6 +15,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.policy import BatchPolicy, Policy
 from tournament.provenance.digests import digest_as_loaded, digest_on_disk
 from tournament.records.entrant import Entrant, InMemory, Installed
+from tournament.records.parameters import parse_parameters, spell
 from tournament.records.scenario import Sweep
 
 PolicyChoice = str | Mapping[str, Any] | type | Policy | BatchPolicy
@@ -31,7 +30,7 @@ def choose_policies(catalog: Catalog, choices: Iterable[PolicyChoice] | None) ->
             name, _, written = choice.partition(":")
             offer = catalog.policies.find(name.strip())
             with about(f"policy '{choice}'"):
-                entrants[choice] = _entrant(choice, offer, _parse(written))
+                entrants[choice] = _entrant(choice, offer, parse_parameters(written))
         elif isinstance(choice, Mapping):
             entrants |= {entrant.name: entrant for entrant in _swept(catalog, as_written(choice))}
         elif is_policy_class(choice) or isinstance(choice, Policy | BatchPolicy):
@@ -46,39 +45,24 @@ def _name_of(policy: Any) -> str:
     if isinstance(policy, type):
         return policy.__name__
     own = fields(policy) if is_dataclass(policy) else ()
-    return _spell(type(policy).__name__, {f.name: getattr(policy, f.name) for f in own if f.init})
-
-
-def _spell(name: str, parameters: Mapping[str, Any]) -> str:
-    written = ",".join(f"{key}={value}" for key, value in parameters.items())
-    return f"{name}:{written}" if written else name
+    return spell(type(policy).__name__, {f.name: getattr(policy, f.name) for f in own if f.init})
 
 
 def _swept(catalog: Catalog, table: dict[str, Any]) -> list[Entrant]:
     name = typed("a policy's name", table.pop("name", None), str)
     offer = catalog.policies.find(name)
     with about(f"policy '{name}'"):
-        entrants = []
-        for values in combinations(table):
-            family = _spell(name, {key: value for key, value in table.items() if key not in values})
-            sweep = Sweep(family, values) if values else None
-            entrants.append(_entrant(_spell(name, table | values), offer, table | values, sweep))
-        return entrants
+        return [_entrant(own, offer, keys, sweep) for own, keys, sweep in settings_of(name, table)]
 
 
-def _parse(written: str) -> dict[str, Any]:
-    parameters = {}
-    for pair in re.split(r",(?=\s*\w+\s*=)", written) if written.strip() else ():
-        key, equals, text = (part.strip() for part in pair.partition("="))
-        if not equals:
-            raise InputError("write parameters as NAME:key=value,key=value.")
-        if key in parameters:
-            raise InputError(f"{key} is given twice.")
-        try:
-            parameters[key] = as_written(ast.literal_eval(text))
-        except (ValueError, SyntaxError, TypeError):
-            parameters[key] = {"true": True, "false": False}.get(text, text)
-    return parameters
+def settings_of(
+    name: str, table: Mapping[str, Any]
+) -> Iterator[tuple[str, dict[str, Any], Sweep | None]]:
+    """A name and parameters for each combination of those values that are lists."""
+    for values in combinations(table):
+        family = spell(name, {key: value for key, value in table.items() if key not in values})
+        parameters = {**table, **values}
+        yield spell(name, parameters), parameters, Sweep(family, values) if values else None
 
 
 def _entrant(

@@ -50,7 +50,10 @@ def run(
     settings: "Settings",
     paths: Annotated[
         list[str] | None,
-        Argument(metavar="[PATH[:Class]]...", help="A file, folder or archive for each entrant."),
+        Argument(
+            metavar="[PATH[:Class][:key=value]]...",
+            help="A file, folder or archive for each entrant.",
+        ),
     ] = None,
 ) -> None:
     """Play every policy on every scenario, and write leaderboards."""

@@ -31,7 +31,8 @@ def compiled(function: Function) -> Function:
 def user_cache(package: str) -> Path:
     """Where a package's machine code goes if its own __pycache__ cannot be written to."""
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(os.environ.get(CACHE_VARIABLE) or Path(caches, "bandit-tournament"), package)
+    folder = os.environ.get(CACHE_VARIABLE) or Path(caches, "bandit-tournament")
+    return Path(folder, package).absolute()
 
 
 class Kernel:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from tournament.contracts.kernels import user_cache
 from tournament.provenance.locations import PRODUCT, package_paths, site_packages, standard_library
 from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux
@@ -56,6 +57,7 @@ def secrets(access: FileAccess) -> list[Path]:
 
 def _visible(access: FileAccess) -> tuple[list[Path], list[Path]]:
     roots = [*map(Path, _SYSTEM), Path(sys.base_prefix, "lib"), *libraries(access)]
+    roots += [user_cache(package) for package in (PRODUCT.name, *access.packages)]
     return _around(secrets(access), {root.resolve() for root in roots})
 
 

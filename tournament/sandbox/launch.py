@@ -18,6 +18,7 @@ from tournament.records.entrant import InMemory, Installed, Source, plays_in_chi
 from tournament.records.failure import MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
+from tournament.sandbox.precompiling import precompile
 from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import StartMessage
 from tournament.sandbox.remote import ChildPolicy
@@ -53,6 +54,8 @@ def play_entrant(
     """Whatever the entrant does wrong raises MatchFailed, and the machine MachineFault."""
     if plays_in_child(source):
         access = sandbox.access if sandbox.confines(source) else None
+        if access and source.kind == "submitted":
+            precompile(source, spec.rules, access.packages)
         message = StartMessage(source, spec, FIRST_WAY, sandbox.limits, access)
         return _with_retries(message, place, play)
     began = time.thread_time()

@@ -22,6 +22,7 @@ import psutil
 
 from tournament.adapters.own_files import HOME, WORK
 from tournament.contracts.errors import InputError
+from tournament.contracts.kernels import CACHE_VARIABLE, user_cache
 from tournament.provenance.locations import DISTRIBUTION, package_paths
 from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux
@@ -61,6 +62,7 @@ def _start_up_environment() -> dict[str, str]:
 def _environment(scratch: Path, confined: bool) -> dict[str, str]:
     caches = dict.fromkeys(("XDG_CACHE_HOME", "XDG_CONFIG_HOME"), str(scratch / "cache"))
     own = {"HOME": str(scratch / HOME), "MPL_IGNORE_SYSTEM_FONTS": "1", **caches}
+    own[CACHE_VARIABLE] = str(user_cache(""))
     return {
         **(own if confined else os.environ),
         **_start_up_environment(),

@@ -6,12 +6,15 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.imports import enclosing_package, neighbours
 from tournament.provenance.notebooks import BadNotebook, as_python, is_notebook
 from tournament.records.entrant import Student, Submitted, Unplayable
 from tournament.records.failure import Failure
+from tournament.records.parameters import parse_parameters
+from tournament.records.scenario import Sweep
 from tournament.submissions import archives
 from tournament.submissions.archives import Bounds, Entry, UnreadableHandIn
 from tournament.submissions.downloads import split_class
@@ -38,10 +41,18 @@ class HandIn:
     id: str | int = ""
     part: str = ""
     late: bool | None = None
+    parameters: dict[str, Any] = field(default_factory=dict, hash=False)
+    """For the constructor. A list gives one entrant for each of its values."""
 
     @classmethod
     def parse(cls, text: str | Path) -> "HandIn":
-        """PATH or PATH:Class."""
+        """PATH[:Class][:key=value,...]."""
+        if (split := re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", str(text))) and not Path(text).exists():
+            given = parse_parameters(split[2])
+            single = {
+                k: [value] if isinstance(value, list) else value for k, value in given.items()
+            }
+            return replace(cls.parse(split[1]), parameters=single)
         path, colon, class_name = str(text).rpartition(":")
         if colon and class_name.isidentifier() and not Path(text).exists():
             return cls(Path(path), class_name)
@@ -69,6 +80,7 @@ class Work:
     hints: list[str]
     """Words that may tell it from a namesake."""
     left_out: list[str] = field(default_factory=list)
+    sweep: Sweep | None = None
 
 
 def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path]) -> Work:

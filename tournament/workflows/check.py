@@ -87,7 +87,7 @@ def _parts_in(lineup: Lineup, settings: Settings) -> list[Entrant]:
 def _is_path(text: str) -> bool:
     path = HandIn.parse(text).path
     named_like_one = path.suffix in (".py", ".ipynb") or is_archive(path.name) or path.parent.name
-    return path.exists() or (bool(named_like_one) and "=" not in text)
+    return path.exists() or bool(named_like_one)
 
 
 def _trial(

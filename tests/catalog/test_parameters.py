@@ -1,0 +1,62 @@
+"""Parameters and sweeps for a file of one's own."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import board, cli, run, tiny, write
+from tournament import InputError
+from tournament.records.parameters import spell
+from tournament.submissions.hand_ins import HandIn
+
+DIAL = """
+from tournament import Policy
+
+class Dial(Policy):
+    def __init__(self, stay=True, arms=(0,)):
+        self.stay, self.arms = stay, arms
+
+    def choose(self, view):
+        if view.t < 2:
+            return view.t
+        return view.means.argmax() if self.stay else view.means.argmin()
+"""
+SURE = [tiny(arms=[0.0, 1.0], horizon=10, episodes=3)]
+
+
+@given(
+    st.sampled_from(["a.py", "C:\\work\\a b.py", "lr=1/a.zip"]),
+    st.sampled_from(["", "Mine"]),
+    st.dictionaries(st.sampled_from("abc"), st.integers() | st.booleans() | st.just("x:y")),
+)
+def test_a_path_its_class_and_its_parameters_are_told_apart(path, entry, parameters):
+    text = spell(f"{path}:{entry}" if entry else path, parameters)
+    assert HandIn.parse(text) == HandIn(Path(path), entry, parameters=parameters)
+
+
+def test_parameters_reach_the_constructor_and_show_in_the_name():
+    write("dial.py", DIAL)
+    scores = board(run("dial.py", "dial.py:Dial:stay=false,arms=[1, 2]", scenarios=SURE)).score
+    assert scores.to_dict() == {"dial": 1, "dial:stay=False,arms=[1, 2]": 9}
+
+
+def test_a_list_under_paths_is_a_sweep():
+    write("dial.py", DIAL)
+    write("t.toml", 'paths = [{ path = "dial.py", name = "d", parameters = { stay = [1, 0] } }]')
+    results = run(config="t.toml", scenarios=SURE)
+    assert board(results).score.to_dict() == {"d:stay=1": 1, "d:stay=0": 9}
+
+
+def test_a_students_hand_in_cannot_be_swept():
+    write("dial.py", DIAL)
+    write("t.toml", 'paths = [{ path = "dial.py", id = 7, parameters = { stay = [1, 0] } }]')
+    with pytest.raises(InputError, match="one value"):
+        run(config="t.toml")
+
+
+def test_check_names_a_parameter_that_the_class_lacks():
+    write("dial.py", DIAL)
+    shown = cli("check", "dial.py:sty=1", status=1)
+    assert "sty" in str(shown)
