@@ -21,6 +21,8 @@ def in_empty_folder(tmp_path, monkeypatch):
     folder = tmp_path / "work"
     folder.mkdir()
     monkeypatch.chdir(folder)
+    for variable in ("CI", "TOURNAMENT_SEED"):
+        monkeypatch.delenv(variable, raising=False)
 
 
 @pytest.fixture

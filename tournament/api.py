@@ -50,8 +50,8 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
     _refuse_too_large(lineup, first)
     with Store(settings.store) as store:
         manifest, played, reused = _play_matches(store, settings, lineup, first, progress)
-        for look in range(1, first[0].settling.looks if first[0].settling else 1):
-            if not (longer := settling.next_look(first, _results(store, manifest).boards, look)):
+        for look in range(1, max(map(settling.looks, first))):
+            if not (longer := settling.next_look(first, manifest.load(store), look)):
                 break
             manifest, more, reused = _play_matches(store, settings, lineup, longer, progress)
             played += more
@@ -106,12 +106,13 @@ def publish(
     if settings.out is None:
         return
     with Store(settings.store) as store:
-        finished, boards = results.run, results.boards
+        shown = results if settings.reveal else results.public()
+        finished, boards = shown.run, shown.boards
         if settings.pseudonyms:
             finished = publication.with_pseudonyms(finished, store.secret)
             boards = all_boards(finished)
         files = publication.leaderboard_files(finished, boards, settings.out)
-        files |= more(results) if more else {}
+        files |= more(shown) if more else {}
         with store.locked():
             folder.replace_contents(settings.out, files)
 

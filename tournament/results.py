@@ -11,7 +11,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.records.failure import Failure
 from tournament.records.results import RunData
 from tournament.report import frames, wording
-from tournament.standings.boards import OVERALL, Boards
+from tournament.standings.boards import OVERALL, Boards, all_boards
 from tournament.standings.comparison import Comparison, compare
 
 if TYPE_CHECKING:
@@ -54,6 +54,13 @@ class Results(Mapping[str, pd.DataFrame]):
             frames.shown_frame(board),
             f"{wording.introduction(self.boards, board)} {wording.footnotes(board)}",
         )
+
+    def public(self) -> "Results":
+        """Without the private scenarios, as the boards are published."""
+        if not any(summary.private for summary in self.run.scenarios):
+            return self
+        run = self.run.public()
+        return Results(run, all_boards(run), self.problems)
 
     @property
     def overall(self) -> pd.DataFrame:

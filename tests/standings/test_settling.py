@@ -28,9 +28,9 @@ def settle(losses):
             ("s", entrant.name): EpisodeResults({"loss": row[: now[0].episodes]}, {})
             for entrant, row in zip(entrants, losses, strict=True)
         }
-        boards = all_boards(RunData(0, now, entrants, matches))
-        if not (now := settling.next_look(first, boards, look)):
-            return boards["s"]
+        data = RunData(0, now, entrants, matches)
+        if not (now := settling.next_look(first, data, look)):
+            return all_boards(data)["s"]
     pytest.fail("it took more looks than it had planned")
 
 

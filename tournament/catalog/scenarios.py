@@ -42,6 +42,7 @@ class _Keys:
     description: str = ""
     rank_by: str | None = None
     suite: str | None = None
+    private: bool = False
 
 
 _COMMON = tuple(field.name for field in dataclasses.fields(_Keys))
@@ -178,6 +179,7 @@ def _unfold(
                 rank_by=common.rank_by,
                 sweep=Sweep(name, values) if values else None,
                 suite=common.suite or "",
+                private=common.private,
                 code=code,
                 outside_code=outside,
                 game_choice=catalog.games.name_of(offer),

@@ -21,6 +21,7 @@ from tournament.records.limits import Limits
 from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
+SEED_VARIABLE = "TOURNAMENT_SEED"
 _RUN_NAME = re.compile(r"\w[\w.-]{0,59}")
 _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
 
@@ -114,7 +115,18 @@ def load_settings(config: str | Path | bool | None = None, **given: Any) -> Sett
     given = {key: value for key, value in given.items() if value is not None}
     if given.keys() & {"scenarios", "suite"}:  # either replaces all the scenarios of the file
         settings = replace(settings, scenarios=None, suite=[])
-    return _merged(settings, given, Path())
+    settings = _merged(settings, given, Path())
+    if settings.seed is None and SEED_VARIABLE in os.environ:
+        return replace(settings, seed=secret_seed(os.environ[SEED_VARIABLE], SEED_VARIABLE))
+    return settings
+
+
+def secret_seed(text: str, origin: object) -> int:
+    """The message does not repeat the text, because it may end up in a public log."""
+    if not re.fullmatch(r"[0-9]{1,1000}", text.strip()):
+        fault = "is not a whole number" if text.strip() else "is empty"
+        raise InputError(f"{origin} {fault}. It must hold the seed's digits, and nothing else.")
+    return int(text)
 
 
 def _merged(settings: Settings, keys: Mapping[str, Any], folder: Path) -> Settings:

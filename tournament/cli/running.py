@@ -1,5 +1,6 @@
 """`tournament run` and `tournament reproduce`."""
 
+import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,25 @@ def run(settings: Settings, progress: Progress) -> int:
     results = _play(settings, progress)
     api.publish(settings, results)
     progress.close()
+    private = [s.name for s in results.run.scenarios if s.private and not settings.reveal]
+    if private and os.environ.get("CI"):
+        say("CI is set, and its logs may be public, so the private scenarios are not shown.")
+        results = results.public()
+        _show_all(results, settings)
+    else:
+        _show_all(results, settings)
+        played, reused = results.blocks_played, results.blocks_reused
+        say(f"\nBlocks played: {played}; reused from the store: {reused}.")
+        if private and settings.out:
+            say(f"Private, and left out of {settings.out} until --reveal: {', '.join(private)}.")
+    if settings.out:
+        say(f"Leaderboards are in {settings.out}. Open {settings.out / 'index.html'}")
+    return int(settings.strict and bool(results.failures or results.problems))
+
+
+def _show_all(results: Results, settings: Settings) -> None:
+    if not results.run.scenarios:
+        return
     for board in results.boards.scenarios:
         _show(board, whole=len(board.listed) <= LONG_BOARD)
     _show(results.boards.overall, whole=True, note=wording.left_out(results.boards))
@@ -41,12 +61,6 @@ def run(settings: Settings, progress: Progress) -> int:
     if outcome := wording.settling_outcome(results.boards):
         say(f"\n{outcome}")
     _show_failures(results, settings)
-    say(
-        f"\nBlocks played: {results.blocks_played}; reused from the store: {results.blocks_reused}."
-    )
-    if settings.out:
-        say(f"Leaderboards are in {settings.out}. Open {settings.out / 'index.html'}")
-    return int(settings.strict and bool(results.failures or results.problems))
 
 
 def _show(board: Board, whole: bool, note: str = "") -> None:

@@ -10,6 +10,7 @@ from tournament.records.entrant import Entrant, Student
 from tournament.records.failure import Failure
 from tournament.records.grading import GradingRule, Part
 from tournament.records.results import RunData
+from tournament.report.privacy import with_private_words_withheld
 from tournament.standings.boards import Boards, Row, all_boards
 
 
@@ -57,6 +58,7 @@ def assess(run: RunData, rules: list[GradingRule], parts: list[Part]) -> list[As
             by_owner[entrant.owner][entrant.part] = entrant
     if not by_owner:
         raise InputError("the run had no submissions. Run `tournament run --submissions ...`.")
+    run = with_private_words_withheld(run)
     boards = {part.name: all_boards(_only(run, part)) for part in parts} or {"": all_boards(run)}
     standards = []
     for number, rule in enumerate(rules, 1):

@@ -13,6 +13,7 @@ from tournament.grading.marks import Mark
 from tournament.report import frames
 from tournament.report.folder import file_name
 from tournament.report.publication import pseudonym
+from tournament.standings.boards import Board, Boards
 
 
 def spreadsheet(rows: list[dict[str, Any]], columns: list[str] | None = None) -> bytes:
@@ -76,6 +77,12 @@ def _of(part: PartResult, text: str) -> str:
     return f"{part.entrant.part} {text}".lstrip()
 
 
+def _public(boards: Boards) -> list[Board]:
+    """The whole class sees Gradescope's leaderboard."""
+    public = [board for board in boards.scenarios if board.scenario and not board.scenario.private]
+    return list(boards) if len(public) == len(boards.scenarios) else public
+
+
 def gradescope_results(marks: list[Mark]) -> bytes:
     works = list(dict.fromkeys(mark.person.work for mark in marks if mark.person.work))
     if len(works) != 1:
@@ -116,7 +123,7 @@ def gradescope_results(marks: list[Mark]) -> bytes:
             "order": "desc" if board.metric.sign > 0 else "asc",
         }
         for part in work.parts
-        for board in part.boards
+        for board in _public(part.boards)
         if not (row := board.row(part.entrant.name)).failure
     ]
     results = {

@@ -1,7 +1,7 @@
 """What play yields: for a block, for a match and for a whole run."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -112,6 +112,10 @@ class ScenarioSummary:
     settling: Settling | None = None
     """With it, `episodes` may have grown past the number in `definition`."""
 
+    @property
+    def private(self) -> bool:
+        return bool(self.definition.get("private"))
+
     def metric(self, name: str | None = None) -> Metric:
         """A metric by name; by default the one that ranks."""
         return next(m for m in self.metrics if m.name == (name or self.ranking[0]))
@@ -128,3 +132,13 @@ class RunData:
     """By scenario and entrant name."""
     oracle: dict[str, EpisodeResults] = field(default_factory=dict)
     """Always playing the best arm, by scenario."""
+
+    def public(self) -> "RunData":
+        """The run as it would be had its private scenarios not been played."""
+        kept = {summary.name: summary for summary in self.scenarios if not summary.private}
+        return replace(
+            self,
+            scenarios=list(kept.values()),
+            matches={key: match for key, match in self.matches.items() if key[0] in kept},
+            oracle={name: played for name, played in self.oracle.items() if name in kept},
+        )

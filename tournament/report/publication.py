@@ -19,6 +19,7 @@ from tournament.standings.boards import OVERALL, Boards
 from tournament.standings.sweeps import SweepSeries, sweep_series
 
 _PLOT_LIST = "plots/.drawn.json"
+_ALL_PRIVATE = "Every scenario is private, so there are no boards until the reveal."
 
 
 def table_names(scenarios: Iterable[str]) -> list[str]:
@@ -29,6 +30,11 @@ def table_names(scenarios: Iterable[str]) -> list[str]:
 
 def leaderboard_files(run: RunData, boards: Boards, out: Path) -> dict[str, bytes]:
     """Plots that are in `out` already are not drawn again."""
+    if not run.scenarios:
+        return {
+            "README.md": markdown.document("# Leaderboards", _ALL_PRIVATE),
+            "index.html": f"<!doctype html><title>Leaderboards</title><p>{_ALL_PRIVATE}".encode(),
+        }
     data, files = page_data(run, boards), {}
     for board in boards:
         files[f"{board.name}.md"] = markdown.board_page(boards, board)

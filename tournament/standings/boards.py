@@ -209,7 +209,8 @@ def _overall_board(run: RunData, flagged: set[str]) -> Board:
     others = {Metric(s.name, "higher"): np.array(scaled[s.name]) for s in counted}
     impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
     episodes = sum(summary.episodes for summary in counted)
-    settling = run.scenarios[0].settling
+    plans = filter(None, (summary.settling for summary in run.scenarios))
+    settling = max(plans, key=lambda plan: plan.looks, default=None)
     ranges = rank_ranges(scores, OVERALL_METRIC.sign, settling.looks if settling else 1)
     rows = _rows(finishers, scores, ranges, OVERALL_METRIC, [], others, impossible, episodes)
     rows = _with_failed(rows, run, failures)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tournament.records.results import ScenarioSummary, Settling
-from tournament.standings.boards import Board, Boards, Row
+from tournament.records.results import RunData, ScenarioSummary, Settling
+from tournament.standings.boards import Board, Boards, Row, all_boards
 
 DEFAULT_MAX_EPISODES = 100_000
 
@@ -14,9 +14,18 @@ def planned(
     """The scenarios as they are first played. The number of looks is fixed before any is taken."""
     if top is None:
         return scenarios
-    cap, fewest = max_episodes or DEFAULT_MAX_EPISODES, min(s.episodes for s in scenarios)
-    doublings = ((cap - 1) // fewest).bit_length()
-    return [replace(s, settling=Settling(top, cap, doublings + 1)) for s in scenarios]
+    cap = max_episodes or DEFAULT_MAX_EPISODES
+
+    def plan(private: bool) -> Settling:
+        fewest = min(s.episodes for s in scenarios if private or not s.private)
+        return Settling(top, cap, ((cap - 1) // fewest).bit_length() + 1)
+
+    plans = {private: plan(private) for private in {s.private for s in scenarios}}
+    return [replace(s, settling=plans[s.private]) for s in scenarios]
+
+
+def looks(summary: ScenarioSummary) -> int:
+    return summary.settling.looks if summary.settling else 1
 
 
 def episodes_at(summary: ScenarioSummary, look: int) -> int:
@@ -26,23 +35,31 @@ def episodes_at(summary: ScenarioSummary, look: int) -> int:
 
 
 def most_episodes(summary: ScenarioSummary) -> int:
-    return episodes_at(summary, summary.settling.looks if summary.settling else 0)
+    return episodes_at(summary, looks(summary))
 
 
-def next_look(first: list[ScenarioSummary], boards: Boards, look: int) -> list[ScenarioSummary]:
-    """The scenarios to play at this look, after `boards`; none if there is no more to play.
+def next_look(first: list[ScenarioSummary], run: RunData, look: int) -> list[ScenarioSummary]:
+    """The scenarios to play at this look, after `run`; none if there is no more to play.
 
     A scenario that sat out some looks catches up, so that no board gets more looks than planned.
+    Only public boards lengthen a public scenario, whose size would else tell of a private one.
     """
-    wanted = {board.name for board in boards.scenarios if open_rows(board)}
-    if open_rows(boards.overall):
-        wanted |= {metric.name for metric in boards.overall.others}
-    now = [board.scenario for board in boards.scenarios if board.scenario]
+    wanted, now = _unsettled(all_boards(run.public())), run.scenarios
+    if private := {summary.name for summary in first if summary.private}:
+        wanted |= _unsettled(all_boards(run)) & private
+    wanted &= {summary.name for summary in first if look < looks(summary)}
     then = [
         replace(start, episodes=episodes_at(start, look)) if start.name in wanted else summary
         for start, summary in zip(first, now, strict=True)
     ]
     return then if any(a.episodes < b.episodes for a, b in zip(now, then, strict=True)) else []
+
+
+def _unsettled(boards: Boards) -> set[str]:
+    wanted = {board.name for board in boards.scenarios if open_rows(board)}
+    if open_rows(boards.overall):
+        wanted |= {metric.name for metric in boards.overall.others}
+    return wanted
 
 
 def open_rows(board: Board) -> list[Row]:

@@ -75,7 +75,7 @@ def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
         else:
             (then,) = resolved([{"name": now.name, **played[now.name].definition}], [])
             episodes = manifest.asked.episodes.get(now.name, now.episodes)
-            changed = (then.identity, then.rank_by, episodes) != (
+            changed = then.private != now.private or (then.identity, then.rank_by, episodes) != (
                 now.identity,
                 now.rank_by,
                 now.episodes,
