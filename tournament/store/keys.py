@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import sys
 from dataclasses import asdict
 from importlib import metadata
+from pathlib import Path
 
 from tournament.provenance.digests import digest_files
 from tournament.provenance.fingerprint import SoftwareFingerprint
@@ -44,8 +46,10 @@ def block_key(match: str, scenario: ResolvedScenario, block: int) -> str:
 
 def circumstances(sandbox: SandboxConfig) -> str:
     """What else a failure may depend on: installing a missing package must bring a new try."""
-    installed = {(d.name, d.version) for d in metadata.distributions() if _is_library(d)}
-    return _hash(asdict(sandbox.limits), sorted(map(str, installed)))
+    # A folder's name has the package and its version. Parsing its files would slow every run.
+    folders = (found for entry in sys.path for found in Path(entry).glob("*.*-info"))
+    installed = {folder.name for folder in folders if _is_library(metadata.Distribution.at(folder))}
+    return _hash(asdict(sandbox.limits), sorted(installed))
 
 
 def _is_library(distribution: metadata.Distribution) -> bool:
