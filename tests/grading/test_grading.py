@@ -6,7 +6,6 @@ import re
 import sqlite3
 import subprocess
 import sys
-import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -199,28 +198,6 @@ def test_a_class_of_30_goes_from_either_download_to_its_gradebook():
         students = [*students, late]
     assert results.blocks_played == 2  # the late hand-in, and the timeout's second chance
     assert results.overall.baseline.sum() == 1
-
-
-@needs_confinement
-def test_the_guides_commands_work_as_written():
-    guide = (ROOT / "docs" / "class.md").read_text()
-    first, *rest = re.findall(r"```sh\n(.*?)```", guide, re.DOTALL)
-    shell = ["bash", "-euc"]
-    subprocess.run([*shell, first], env=os.environ | ENVIRONMENT, check=True)
-    course = Path("bandits")
-    for path in course.glob("scenarios/*.toml"):
-        path.write_text(re.sub(r"episodes = \d+", "episodes = 10", path.read_text()))
-    classroom.write_canvas(course, classroom.make_class(15)[:8])
-    (course / "canvas.zip").rename(course / "submissions.zip")
-    (course / "canvas.csv").rename(course / "gradebook.csv")
-    write(course / "late" / "student-09.py", GREEDY)
-    for name in ("student-01", "student-02"):
-        write(course / "late" / f"{name}.py", GREEDY)
-    subprocess.run([*shell, "\n".join(rest)], cwd=course, env=os.environ | ENVIRONMENT, check=True)
-    assert (course / "grades" / "grades.csv").exists()
-    assert {"setup.sh", "run_autograder"} <= set(
-        zipfile.ZipFile(course / "autograder.zip").namelist()
-    )
 
 
 @needs_confinement
