@@ -1,5 +1,6 @@
 """Each file of a download reaches the student who handed it in, and nobody else."""
 
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -107,6 +108,19 @@ def test_two_names_under_one_id_never_merge():
 def test_a_blackboard_receipt_settles_where_the_login_begins():
     files = {ATTEMPT("s_1", 1) + ".txt": "Name: Student (s_1)\r\n", ATTEMPT("s_1", 1) + "_p.py": ""}
     assert [e.name for e in lineup(submissions=make_zip("c.zip", files)).entrants] == ["s_1"]
+
+
+def test_a_name_that_a_newer_python_reads_from_a_zips_unicode_field(monkeypatch):
+    make_zip("c.zip", {"a/p.py": GREEDY, "b/p.py": GREEDY})
+    real = zipfile.ZipFile.infolist
+
+    def as_in_3_12(archive):
+        real(archive)[0].filename = "学生/p.py"
+        return real(archive)
+
+    monkeypatch.setattr(zipfile.ZipFile, "infolist", as_in_3_12)
+    found = lineup(submissions="c.zip").entrants
+    assert {e.name: e.source.file for e in found} == {"学生": "p.py", "b": "p.py"}
 
 
 def test_one_students_folder_with_a_file_for_each_part_is_one_student():

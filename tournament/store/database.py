@@ -5,9 +5,10 @@ import json
 import os
 import secrets
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,6 +32,7 @@ _SCHEMA = (
     RUNS_TABLE.format(schema="main"),
 )
 _WAIT_SECONDS = 120
+_GATHER_SECONDS = 0.5  # a commit waits for the disk, which can take longer than a small block
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,14 @@ class StoredRun:
 
 
 class Store:
-    """Every write is its own transaction, so a killed run loses only unfinished blocks."""
+    """A killed run loses its unfinished blocks, and at most half a second's finished ones."""
 
     def __init__(self, folder: Path, write: bool = True) -> None:
         """Without `write` the store must exist, and is neither locked nor changed."""
         self.folder = folder
         self._path = folder / DATABASE
+        self._unsaved: list[tuple[str, bytes]] = []
+        self._saved_at = -_GATHER_SECONDS
         if not write and not self._path.exists():
             raise self._empty()
         with self._explained():
@@ -67,11 +71,13 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._db.close()
+        with closing(self._db):
+            self._flush()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """One transaction, during which other runs on this store wait."""
+        self._flush()
         with self._explained(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
@@ -84,10 +90,13 @@ class Store:
             "curves": {name: array.shape for name, array in played.curves.items()},
         }
         body = b"".join(array.astype("<f8").tobytes() for array in arrays)
-        self._put("blocks", key, json.dumps(head).encode() + b"\n" + body)
+        self._unsaved.append((key, json.dumps(head).encode() + b"\n" + body))
+        if time.monotonic() - self._saved_at >= _GATHER_SECONDS:
+            self._flush()
 
     def block(self, key: str, limits: Limits | None = None) -> EpisodeResults | None:
         """None if it is missing or damaged, or was played under looser limits than `limits`."""
+        self._flush()
         if (value := self._get("blocks", key)) is None:
             return None
         line, _, body = value.partition(b"\n")
@@ -168,6 +177,14 @@ class Store:
             f"{self._path}: part of the run is damaged. Repeat that `tournament run`, "
             "which plays only what is missing."
         )
+
+    def _flush(self) -> None:
+        if self._unsaved:
+            blocks, self._unsaved = self._unsaved, []
+            with self.locked():
+                for key, value in blocks:
+                    self._put("blocks", key, value)
+            self._saved_at = time.monotonic()
 
     def _put(self, table: str, key: str, value: bytes) -> None:
         with self._explained():

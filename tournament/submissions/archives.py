@@ -11,7 +11,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -173,8 +173,8 @@ def _read_tar(tar: tarfile.TarFile, item: tarfile.TarInfo) -> bytes:
 def _zip_entry(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Entry:
     name = member.filename
     if not member.flag_bits & 0x800:  # macOS writes UTF-8 names without saying so
-        unflagged = name.encode("cp437").decode(errors="replace")
-        name = name if "\ufffd" in unflagged else unflagged
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
 
     def read() -> bytes:
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
