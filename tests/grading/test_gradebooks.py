@@ -102,6 +102,14 @@ def test_a_moodle_group_goes_by_its_name_with_lateness_locks_and_comments():
     assert (comment.count("<p>"), "&lt;b&gt;&#233;" in comment) == (1, True)
 
 
+def test_a_worksheet_that_was_retyped_reads_the_same_or_is_refused():
+    works = work(10, "Red", "2", "moodle"), work(5, "Blue", "1", "moodle")
+    retyped = MOODLE.replace(" - ", " – ").replace("10.00", "", 1)
+    assert column(fill(retyped, *works, late_penalty=0.2)) == ["8", "5", ""]
+    with pytest.raises(InputError, match="fits the groups RED and Red"):
+        fill(MOODLE.replace("Red", "RED", 1), *works)
+
+
 @pytest.mark.parametrize(
     ("groups", "hand_in"),
     [

@@ -54,4 +54,6 @@ def _groups(
             groups.setdefault(title, []).append(member)
         if (home := homes.setdefault(member.ids[0], title)) != title:
             raise InputError(f"{member.name} is in two groups, {home} and {title}. Keep one row.")
+    if not groups:
+        raise InputError("it lists nobody in a group.")
     return groups

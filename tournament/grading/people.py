@@ -60,6 +60,7 @@ class Roster:
         adjustments: Mapping[str, Adjustment],
     ) -> None:
         self._lines, self._groups, self._adjustments = lines, groups, adjustments
+        self._handed_in: set[str] = set()
         self._by_id = _Index(lines, lambda line: [line.id])
         self._by_any_id = _Index(lines, lambda line: map(plain_id, _ids(line)))
         self._by_name = _Index(lines, lambda line: [_in_any_order(line.name)])
@@ -70,6 +71,7 @@ class Roster:
 
     def people(self, works: list[Assessment], whole_class: bool = True) -> list[Person]:
         """Unless this is the `whole_class`, an exception may be for somebody who is not here."""
+        self._handed_in = {work.student.name for work in works}
         people = [person for work in works for person in self._owners(work)]
         seen: dict[object, Person] = {}
         for person in people:
@@ -134,10 +136,10 @@ class Roster:
         own = any(squeezed(line.name) == name for line in self._by_id[plain_id(student.id)])
         lines = [] if own or student.name == student.id else self._by_label[name]
         spellings = {text for line in lines for text in line.labels if squeezed(text) == name}
-        if len(spellings) > 1 and student.name not in spellings:
+        if len(spellings) > 1 and not spellings <= self._handed_in:
             raise InputError(
                 f"the hand-in '{work.name}' fits the groups {' and '.join(sorted(spellings))}. "
-                "Rename one in Moodle, and download both files again."
+                "Give them names that differ in more than case or punctuation."
             )
         return [line for line in lines if len(spellings) == 1 or student.name in line.labels]
 

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import mode
 from typing import Literal
 
 from tournament.catalog.documents import about
@@ -20,9 +21,11 @@ _MOODLE_ID = re.compile(r"\D+?(\d+)")
 _STATUS = re.compile(
     r"status|statut|estado|estat|stato|stav|tila|durum|статус|状态|ステータス", re.I
 )
+_GRADE = re.compile(r"grade|note|nota|bewertung|calificación|valutazione|cijfer|оценка", re.I)
 _SCALE = re.compile(r"scale|s[ck]h?ala|schaal|escala|barème|шкала", re.I)
 _FEEDBACK = re.compile(r"feedback|[ck]omm?ent|rétroaction|отзыв|评语|コメント", re.I)
 _NO = re.compile(r"no|non|nein|não|nee|nej|nei|nie|ne|nem|ei|hayır|нет|ні|否|いいえ|아니오", re.I)
+_DASH = re.compile(r"\s[-–—]\s")
 _DURATION = re.compile(r"(?!.*(\d{4}|\d:\d|early)).*\d")  # and not the date of an extension
 
 
@@ -138,6 +141,7 @@ def _moodle(table: Table) -> Sheet | None:
     pairs = range(first + 1, len(header) - 1)
     scales = [i for i in pairs if "\n" in fixed[i + 1] or _SCALE.fullmatch(header[i + 1])][:1]
     grades = scales or [i for i in pairs if numeric[i] and numeric[i + 1] and fixed[i + 1]]
+    grades = grades or [i for i in pairs if _GRADE.fullmatch(header[i])]
     grade = grades[-1] if grades else len(header)
     before = range(first + 1, grade)
     # Moodle ends each remark in a status with a dash.
@@ -153,14 +157,14 @@ def _moodle(table: Table) -> Sheet | None:
             row,
             other_ids=tuple(cell(row, i) for i in unique),
             labels=tuple(cell(row, i) for i in labels),
-            late=any(map(_DURATION.match, cell(row, status).split(" - ")[1:])),
+            late=any(map(_DURATION.match, _DASH.split(cell(row, status))[1:])),
             locked=any(_NO.fullmatch(cell(row, grade + offset)) for offset in (2, 3)),
         )
         for row in rows
     ]
     comments = (i for i in range(grade + 2, len(header)) if _FEEDBACK.search(header[i]))
     protected = {first, first + 1, *range(grade + 1, len(header))}
-    maxima = dict(enumerate(fixed[1:]))
+    maxima = {i: mode(cell(row, i + 1) for row in rows) for i in pairs}
     return Sheet(
         "moodle",
         table,
