@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import joblib
@@ -48,9 +49,13 @@ class Match:
 class Schedule:
     def __init__(self, store: Store, seed: int, sandbox: SandboxConfig) -> None:
         self._store, self._seed, self._sandbox = store, seed, sandbox
-        self._circumstances = keys.circumstances(sandbox)
         self._missing: dict[str, list[tuple[Match, int]]] = {}  # twins share a block
         self.reused = 0
+
+    @cached_property
+    def _circumstances(self) -> str:
+        """Slow to gather, and not needed where every block is in the store."""
+        return keys.circumstances(self._sandbox)
 
     def add(self, scenario: ResolvedScenario, source: Source | None) -> Match:
         """Plan a match. Its outcome is known once `play` has returned."""
