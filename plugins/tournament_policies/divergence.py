@@ -2,7 +2,7 @@
 
 import math
 
-from tournament import BatchView, Floats, IndexPolicy, Rules, formula
+from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules, formula
 from tournament_policies.bounds import kl
 from tournament_policies.elementary import log
 from tournament_policies.lazy_bounds import KL_BOUNDS, LazyBounds
@@ -33,16 +33,18 @@ class KLUCB(IndexPolicy):
         return self.bounds.scores(view, math.log(view.t))
 
 
-class IMED(IndexPolicy):
+class IMED(FormulaPolicy):
     """Play the arm with the least evidence against its being the best.
 
     index = -(pulls * kl(mean, best mean) + ln(pulls))
     Honda and Takemura (2015), with the Bernoulli divergence.
     """
 
+    score = imed
+
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules) and rules.plays == 1
 
-    def index(self, view: BatchView) -> Floats:
-        return imed(view.means, view.pulls, row_max(view.means))
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
+        return view.means, view.pulls, row_max(view.means)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchView, Floats, IndexPolicy, Rules
+from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules
 from tournament_policies.lazy_bounds import QUANTILES, LazyBounds
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
@@ -18,7 +18,7 @@ def log_budget(view: BatchView, rules: Rules) -> Floats | float:
 
 
 @dataclass
-class GamblerUCB(IndexPolicy):
+class GamblerUCB(FormulaPolicy):
     """UCB1 that explores less as the money runs out.
 
     index = mean payoff + sqrt(alpha * ln(budget) / pulls)
@@ -27,12 +27,14 @@ class GamblerUCB(IndexPolicy):
 
     alpha: float = 0.5
 
+    score = ucb
+
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
 
-    def index(self, view: BatchView) -> Floats:
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
         level = log_budget(view, self.rules)
-        return ucb(view.means, view.pulls, level, self.alpha, *self.rules.payoffs)
+        return view.means, view.pulls, level, self.alpha, *self.rules.payoffs
 
 
 class GamblerBayesUCB(IndexPolicy):

@@ -9,6 +9,7 @@ from tournament import (
     BatchPolicy,
     BatchView,
     Floats,
+    FormulaPolicy,
     IndexPolicy,
     Ints,
     Rules,
@@ -45,7 +46,7 @@ class EmpiricalMeans(IndexPolicy):
 
 
 @dataclass
-class EpsilonGreedy(IndexPolicy):
+class EpsilonGreedy(FormulaPolicy):
     """A random arm with probability epsilon, else the best mean so far.
 
     Perotto, Pucel and Farges (2022), section 2, whose text swaps the two cases.
@@ -53,11 +54,13 @@ class EpsilonGreedy(IndexPolicy):
 
     epsilon: float = 0.1
 
+    score = epsilon_greedy
+
     def __post_init__(self) -> None:
         require("epsilon", self.epsilon, 0, 1)
 
-    def index(self, view: BatchView) -> Floats:
-        return epsilon_greedy(view.means, self.rng.random(len(view.episodes)), self.epsilon)
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
+        return view.means, self.rng.random(len(view.episodes)), self.epsilon
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tournament import BatchView, Floats, IndexPolicy, Rules, compiled, formula
+from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules, compiled, formula
 from tournament_policies.gittins_table import GittinsIndexes
 from tournament_policies.suitability import unit_rewards
 
@@ -39,7 +39,7 @@ class Gittins(IndexPolicy):
         return self.indexes.of(view, left=self.rules.horizon - view.t)
 
 
-class KnowledgeGradient(IndexPolicy):
+class KnowledgeGradient(FormulaPolicy):
     """Play as if this pull were the last to teach anything.
 
     index = posterior mean + later rounds * the expected rise in the best mean from one more pull
@@ -48,16 +48,18 @@ class KnowledgeGradient(IndexPolicy):
 
     warm_up = False
 
+    score = knowledge_gradient
+
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules) and rules.plays == 1
 
-    def index(self, view: BatchView) -> Floats:
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
         means = posterior_mean(view.totals, view.pulls)
         best, second = np.zeros(len(means)), np.zeros(len(means))
         _two_highest(means.T, best, second)
         later = self.rules.horizon - view.t - 1
-        return knowledge_gradient(means, view.pulls, best, second, later)
+        return means, view.pulls, best, second, later
 
 
 @compiled

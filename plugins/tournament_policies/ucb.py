@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from tournament import BatchView, Floats, IndexPolicy, Ints, Rules, formula
+from tournament import BatchView, Floats, FormulaPolicy, Ints, Rules, formula
 from tournament_policies.elementary import log, power
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
@@ -35,7 +35,7 @@ def gwa_ucb1(mean: float, pulls: int, log_t: float, a: float, m: float) -> float
 
 
 @dataclass
-class UCB1(IndexPolicy):
+class UCB1(FormulaPolicy):
     """Optimism: the best mean plus a bonus for being little tried.
 
     index = mean payoff + sqrt(alpha * ln(t) / pulls)
@@ -44,19 +44,23 @@ class UCB1(IndexPolicy):
 
     alpha: float = 2.0
 
+    score = ucb
+
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
 
-    def index(self, view: BatchView) -> Floats:
-        return ucb(view.means, view.pulls, math.log(view.t), self.alpha, *self.rules.payoffs)
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
+        return view.means, view.pulls, math.log(view.t), self.alpha, *self.rules.payoffs
 
 
-class UCBTuned(IndexPolicy):
+class UCBTuned(FormulaPolicy):
     """UCB1 with a smaller bonus for arms whose rewards vary little.
 
     index = mean + sqrt(ln(t) / pulls * min(1/4, variance + sqrt(2 ln(t) / pulls)))
     Auer, Cesa-Bianchi and Fischer (2002), section 4, on rewards in [0, 1].
     """
+
+    score = ucb_tuned
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
@@ -65,26 +69,28 @@ class UCBTuned(IndexPolicy):
     def start(self) -> None:
         self.squares = Tally(self.n_episodes, self.rules.n_arms)
 
-    def index(self, view: BatchView) -> Floats:
-        return ucb_tuned(view.means, self.squares.of(view), view.pulls, math.log(view.t))
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
+        return view.means, self.squares.of(view), view.pulls, math.log(view.t)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
         self.squares.add(episodes, arms, rewards * rewards)
 
 
-class MOSS(IndexPolicy):
+class MOSS(FormulaPolicy):
     """Optimism that ends once an arm has had its share of the horizon.
 
     index = mean + sqrt(max(0, ln(horizon / (arms * pulls))) / pulls)
     Audibert and Bubeck (2009), on rewards in [0, 1].
     """
 
-    def index(self, view: BatchView) -> Floats:
-        return moss(view.means, view.pulls, self.rules.horizon / self.rules.n_arms)
+    score = moss
+
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
+        return view.means, view.pulls, self.rules.horizon / self.rules.n_arms
 
 
 @dataclass
-class GWAUCB1(IndexPolicy):
+class GWAUCB1(FormulaPolicy):
     """UCB1 with a weighted power mean in place of the sum.
 
     index = (1 - a) mean^m + a sqrt(2 ln(t) / pulls)^m
@@ -94,6 +100,8 @@ class GWAUCB1(IndexPolicy):
     a: float = 0.21
     m: float = 1.3
 
+    score = gwa_ucb1
+
     def __post_init__(self) -> None:
         require("a", self.a, 0, 1)
         require("m", self.m, 0.01, 100)
@@ -102,5 +110,5 @@ class GWAUCB1(IndexPolicy):
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules)
 
-    def index(self, view: BatchView) -> Floats:
-        return gwa_ucb1(view.means, view.pulls, math.log(view.t), self.a, self.m)
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
+        return view.means, view.pulls, math.log(view.t), self.a, self.m

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchView, Floats, IndexPolicy, Ints, formula
+from tournament import BatchView, Floats, FormulaPolicy, Ints, formula
 from tournament_policies.parameters import require
 from tournament_policies.tallies import Tally
 
@@ -19,7 +19,7 @@ def sliding_window_ucb(total: float, pulls: float, log_t: float, alpha: float) -
 
 
 @dataclass
-class SlidingWindowUCB(IndexPolicy):
+class SlidingWindowUCB(FormulaPolicy):
     """UCB1 that remembers only the rewards of the last `window` rounds.
 
     index = mean + sqrt(alpha * ln(min(t, window)) / pulls), both counted within the window
@@ -30,6 +30,8 @@ class SlidingWindowUCB(IndexPolicy):
 
     window: int | None = None
     alpha: float = 0.15
+
+    score = sliding_window_ucb
 
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
@@ -42,9 +44,9 @@ class SlidingWindowUCB(IndexPolicy):
         self.totals, self.pulls = (Tally(self.n_episodes, self.rules.n_arms) for _ in range(2))
         self.rounds = deque[tuple[Ints, Ints, Floats]]()
 
-    def index(self, view: BatchView) -> Floats:
+    def arguments(self, view: BatchView) -> tuple[object, ...]:
         log_t = math.log(min(view.t, self.length))
-        return sliding_window_ucb(self.totals.of(view), self.pulls.of(view), log_t, self.alpha)
+        return self.totals.of(view), self.pulls.of(view), log_t, self.alpha
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
         self.rounds.append((episodes.copy(), arms.copy(), rewards.copy()))

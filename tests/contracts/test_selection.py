@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from scipy import stats
 
-from tournament.contracts.formulas import formula
-from tournament.contracts.selection import best_arms, top_arms
+from direct import started, view_of
+from tournament import FormulaPolicy, Rules, best_arms, formula, top_arms
 
 SCORES = arrays.arrays(
     np.float64,
@@ -59,3 +59,36 @@ def test_a_formula_takes_numbers_per_arm_per_episode_and_for_all():
     assert line(x, np.array([1, -1]), 0.5).tolist() == [[1.5, 2.5, 3.5], [-3.5, -4.5, -5.5]]
     with pytest.raises(ValueError, match=r"\(2, 3\), \(3,\)"):
         line(x, np.ones(3), 0.5)
+
+
+@settings(max_examples=60)
+@given(SCORES)
+def test_a_formula_picks_the_best_arm_in_the_same_pass(scores):
+    arms = line.best_arms((np.asfortranarray(scores), 1.0, 0.0), np.random.default_rng(0))
+    assert (scores[np.arange(len(scores)), arms] == scores.max(axis=1)).all()
+
+
+class Line(FormulaPolicy):
+    score, warm_up = line, False
+
+    def arguments(self, view):
+        return view.means, 1.0, 0.0
+
+
+def test_a_formula_policy_breaks_ties_evenly_and_afresh():
+    policy = started(Line(), Rules("classic", 4, 9))
+    view = view_of([1] * 4, [1, 0, 1, 1], rows=9000)
+    pairs = Counter(zip(policy.choose(view), policy.choose(view), strict=True))
+    assert len(pairs) == 9
+    assert stats.chisquare(list(pairs.values())).pvalue > 1e-3
+
+
+def test_a_formula_policy_refuses_nan_and_respects_an_index_of_ones_own():
+    class Contrary(Line):
+        def index(self, view):
+            return -super().index(view)
+
+    rules = Rules("classic", 2, 9)
+    assert started(Contrary(), rules).choose(view_of([1, 1], [1, 0])) == [1]
+    with pytest.raises(Exception, match="NaN"):
+        started(Line(), rules).choose(view_of([1, 1], [1, math.nan]))

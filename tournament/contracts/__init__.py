@@ -4,7 +4,7 @@ from tournament.contracts.adapter import Adapter
 from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.errors import InputError, InvalidMove
-from tournament.contracts.formulas import formula
+from tournament.contracts.formulas import FormulaPolicy, formula
 from tournament.contracts.game import Game, Metric, Outcome
 from tournament.contracts.hooks import hookimpl
 from tournament.contracts.kernels import compiled
@@ -20,6 +20,7 @@ __all__ = [
     "BatchView",
     "Bools",
     "Floats",
+    "FormulaPolicy",
     "Game",
     "IndexPolicy",
     "InputError",

@@ -1,57 +1,115 @@
-"""`@formula`: write an index for one arm of one episode, and get it for all of them."""
+"""Write an index for one arm of one episode, and have it compiled for a whole block."""
 
+from abc import abstractmethod
 from collections.abc import Callable
-from functools import cache, lru_cache, wraps
-from typing import Any
+from functools import cache, lru_cache, update_wrapper
+from typing import Any, ClassVar
 
 import numpy as np
 
-from tournament.contracts.arrays import Floats
+from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.kernels import compiled
+from tournament.contracts.policy import BatchView, IndexPolicy
 
 # Episodes are innermost, as in memory, so that the processor does several at a time.
-_LOOP = """
-def for_every_arm(scores, {arguments}):
+_EVERY_ARM = """
+def loop(scores, {arguments}):
     for arm in range(scores.shape[1]):
         for row in range(scores.shape[0]):
             scores[row, arm] = of_one_arm({entries})
 """
+# Each arm draws a lot, with its own number in the low bits. Of equal scores the higher lot wins.
+_BEST_ARM = """
+def loop(arms, top, n_arms, key, {arguments}):
+    n_nan, n_rows = 0, len(arms)
+    for row in range(n_rows):
+        top[row], arms[row] = -np.inf, -1
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            score, lot = of_one_arm({entries}), lot_of(key + arm * n_rows + row) + arm
+            best, held = top[row], arms[row]
+            top[row] = score if score > best else best
+            arms[row] = held + ((score > best) | ((score == best) & (lot > held))) * (lot - held)
+            n_nan += score != score
+    for row in range(n_rows):
+        arms[row] &= 0xFFFFF
+    return n_nan
+"""
 _SUBSCRIPTS = "", "[row]", "[row, arm]"
 
 
-def formula(function: Callable[..., float]) -> Callable[..., Floats]:
+@compiled
+def _lot_of(position: int) -> int:
+    """43 random bits, above 20 zeros: the two products of SplitMix64's scramble."""
+    word = np.uint64(position) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return int(np.int64(word >> np.uint64(21) << np.uint64(20)))
+
+
+class formula:
     """Compile a function of numbers into one that gives an (episodes, arms) array.
 
     Each argument may then be a number, an array with one entry per episode, or an (episodes, arms)
     array, of which there must be at least one.
     """
-    of_one_arm = compiled(function)
 
-    @cache
-    def loop(*dimensions: int) -> Callable[..., None]:
-        arguments = [f"x{number}" for number in range(len(dimensions))]
-        entries = [name + _SUBSCRIPTS[n] for name, n in zip(arguments, dimensions, strict=True)]
-        source = _LOOP.format(arguments=", ".join(arguments), entries=", ".join(entries))
-        names: dict[str, Any] = {"__name__": function.__module__, "of_one_arm": of_one_arm}
-        exec(compile(source, function.__code__.co_filename, "exec"), names)
-        kernel: Callable[..., None] = compiled(names["for_every_arm"])
-        return kernel
+    def __init__(self, function: Callable[..., float]) -> None:
+        self._function, self._of_one_arm = function, compiled(function)
+        self._loop, self._plan = cache(self._make_loop), lru_cache(2048)(self._make_plan)
+        update_wrapper(self, function)
 
-    @lru_cache(maxsize=1024)
-    def plan(*shapes: tuple[int, ...]) -> tuple[Callable[..., None], tuple[int, ...]]:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return formula, (self._function,)
+
+    def __call__(self, *arguments: Any) -> Floats:
+        loop, shape = self._plan(_EVERY_ARM, *[getattr(x, "shape", ()) for x in arguments])
+        scores = np.empty(shape, order="F")
+        loop(scores, *arguments)
+        return scores
+
+    def best_arms(self, arguments: tuple[Any, ...], rng: np.random.Generator) -> Ints | None:
+        """Like `best_arms` of the scores, in one pass. None if a score is NaN."""
+        loop, (n_rows, n_arms) = self._plan(
+            _BEST_ARM, *[getattr(x, "shape", ()) for x in arguments]
+        )
+        arms, key = np.empty(n_rows, np.int64), rng.bit_generator.random_raw() >> 2
+        return None if loop(arms, np.empty(n_rows), n_arms, key, *arguments) else arms
+
+    def _make_plan(self, template: str, *shapes: tuple[int, ...]) -> tuple[Any, tuple[int, int]]:
         full = max(shapes, key=len, default=())
         if len(full) != 2 or any(shape != full[: len(shape)] for shape in shapes):
             raise ValueError(
-                f"{function.__name__}() takes numbers, and arrays of shape (episodes,) or "
+                f"{self._function.__name__}() takes numbers, and arrays of shape (episodes,) or "
                 f"(episodes, arms) with at least one of the latter, but got the shapes {shapes}"
             )
-        return loop(*map(len, shapes)), full
+        return self._loop(template, *map(len, shapes)), full
 
-    @wraps(function)
-    def for_every_arm(*arguments: Any) -> Floats:
-        kernel, shape = plan(*[getattr(argument, "shape", ()) for argument in arguments])
-        scores = np.empty(shape, order="F")
-        kernel(scores, *arguments)
-        return scores
+    def _make_loop(self, template: str, *dimensions: int) -> Any:
+        arguments = [f"x{number}" for number in range(len(dimensions))]
+        entries = [name + _SUBSCRIPTS[n] for name, n in zip(arguments, dimensions, strict=True)]
+        source = template.format(arguments=", ".join(arguments), entries=", ".join(entries))
+        names: dict[str, Any] = {"of_one_arm": self._of_one_arm, "lot_of": _lot_of, "np": np}
+        names["__name__"] = self._function.__module__
+        exec(compile(source, self._function.__code__.co_filename, "exec"), names)
+        return compiled(names["loop"])
 
-    return for_every_arm
+
+class FormulaPolicy(IndexPolicy):
+    """An index policy whose index is one `formula`. The fastest form."""
+
+    score: ClassVar[formula]
+
+    @abstractmethod
+    def arguments(self, view: BatchView) -> tuple[Any, ...]:
+        """What `score` is called with in this round."""
+
+    def index(self, view: BatchView) -> Floats:
+        return self.score(*self.arguments(view))
+
+    def _choose_by_index(self, view: BatchView) -> Ints:
+        if self.rules.plays == 1 and type(self).index is FormulaPolicy.index:
+            arms = self.score.best_arms(self.arguments(view), self.rng)
+            if arms is not None:
+                return arms
+        return super()._choose_by_index(view)  # which also says what is wrong

@@ -150,6 +150,9 @@ class IndexPolicy(BatchPolicy):
             self.__opening = bool(waiting.any())
             if self.__opening:
                 return self.__open(view, waiting)
+        return self._choose_by_index(view)
+
+    def _choose_by_index(self, view: BatchView) -> Ints:
         return self.__top(view, self.__scores(view))
 
     def __open(self, view: BatchView, waiting: Bools) -> Ints:

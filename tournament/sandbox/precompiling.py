@@ -14,7 +14,7 @@ from tournament.records.entrant import Submitted
 def precompile(source: Submitted, rules: Rules, packages: tuple[str, ...]) -> None:
     """Goes by the names in its code. Whatever that misses, the child compiles for itself."""
     code = b"\n".join(text for name, text in source.files.items() if name.endswith(".py"))
-    if re.search(rb"IndexPolicy|best_arms|top_arms", code):
+    if re.search(rb"IndexPolicy|FormulaPolicy|best_arms|top_arms", code):
         _pick_arms()
     for package in (package for package in packages if package.encode() in code):
         _pick_arms()
