@@ -89,6 +89,10 @@ def test_a_bad_policy_is_refused(policy, words):
         ("[limits]\nmemory_mb = 10", "limits: memory_mb must be greater than or equal to 512"),
         ("[limits]\ndecison_ms = 10", "Did you mean 'decision_ms'?"),
         ("[[grading]]\npoints = 1", "grading rule 1: give exactly one of"),
+        ("[[grading]]\npoints = 1\nout_of = 5", "out_of belongs at the top"),
+        ("late_penalty = 20", "late_penalty must be less than or equal to 1"),
+        ('layout = "canvass"', "layout must be 'canvas'"),
+        ('[students."7"]\npoints = -1', "students: 7: points must"),
         ("seed = ", "not valid TOML"),
     ],
 )

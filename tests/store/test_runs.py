@@ -81,6 +81,19 @@ def test_a_released_store_gives_its_numbers_before_and_after_it_is_migrated():
     assert sql("PRAGMA user_version") == [(2,)]
 
 
+def test_a_store_of_format_2_opens_whole():
+    restore("format-2.sql")
+    with Store(DATABASE.parent, write=False) as store:
+        manifest, results = api.last_run(store, "hw1")
+    late = manifest.entrants[-1]
+    assert (late.name, late.part, late.student.late) == ("student02/b", "b", True)
+    assert b"class Course(Adapter)" in late.source.adapter
+    assert [part.scenarios for part in manifest.asked.parts] == [["final"], None]
+    # Two of three arms never pay, so playing them in turn for 30 rounds has a regret of 20.
+    assert results["final"].set_index("policy").score["student02/b"] == 20
+    assert results.boards["other"].row("student01/a").skipped
+
+
 def test_replay_says_when_the_engine_has_changed_since():
     restore("format-1-course.sql")
     write("tiny.toml", TINY_TOML)

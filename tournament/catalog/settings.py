@@ -11,7 +11,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import Field
 
-from tournament.catalog.documents import about, build, read_toml, typed
+from tournament.catalog.documents import T, about, build, read_toml, typed
 from tournament.catalog.options import FLAGS, Options
 from tournament.catalog.scenarios import is_file_choice
 from tournament.contracts.errors import InputError, unknown
@@ -22,7 +22,7 @@ from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
 SEED_VARIABLE = "TOURNAMENT_SEED"
-_RUN_NAME = re.compile(r"\w[\w.-]{0,59}")
+_RUN_NAME = re.compile(r"\w[^/\\:]{0,99}")
 _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
 
 
@@ -148,7 +148,7 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
             return [_hand_in(item, folder) for item in _listed(key, value)]
         case "limits":
             with about(key):
-                return Limits(**vars(build(_LimitKeys, vars(settings.limits) | _table(value))))
+                return Limits(**vars(_built(_LimitKeys, vars(settings.limits) | _table(value))))
         case "grading":
             return _tables(GradingRule, "grading rule", _listed(key, value))
         case "parts":
@@ -156,7 +156,9 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
         case "students":
             return _adjustments(value)
         case "run" if not _RUN_NAME.fullmatch(typed(key, value, str)):
-            raise InputError("run must be a name of 1 to 60 letters, digits, dots or hyphens.")
+            raise InputError(
+                "run must be a name that starts with a letter or a digit, without / \\ or :."
+            )
         case "out" if value is False:
             return None
     kind = get_type_hints(Settings, include_extras=True)[key]
@@ -189,7 +191,7 @@ def _adjustments(value: Any) -> dict[str, Adjustment]:
     with about("students"):
         for who, table in _table(value).items():
             with about(who):
-                found[str(who)] = build(Adjustment, _table(table))
+                found[str(who)] = _built(Adjustment, _table(table))
     return found
 
 
@@ -197,8 +199,15 @@ def _tables(cls: type, noun: str, items: list[Any]) -> list[Any]:
     built: list[Any] = []
     for number, item in enumerate(items, 1):
         with about(f"{noun} {number}"):
-            built.append(build(cls, _table(item)))
+            built.append(_built(cls, _table(item)))
     return built
+
+
+def _built(cls: type[T], keys: dict[str, Any]) -> T:
+    """TOML puts a key that was added at the end of the file into the last table."""
+    if lost := [key for key in keys if key in KEYS and key not in get_type_hints(cls)]:
+        raise InputError(f"{lost[0]} belongs at the top of the file, above the first [table].")
+    return build(cls, keys)
 
 
 def _table(value: Any) -> dict[str, Any]:

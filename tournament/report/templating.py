@@ -1,6 +1,7 @@
 """Fill the HTML templates. Everything that goes in is escaped."""
 
 import base64
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,6 +12,12 @@ def _data_url(svg: bytes) -> str:
 
 
 def render(template: str, **values: Any) -> bytes:
+    return _environment().get_template(template).render(values).encode()
+
+
+@cache
+def _environment() -> Environment:
+    """It keeps the templates that it has compiled."""
     environment = Environment(
         loader=PackageLoader("tournament.report"),
         autoescape=True,
@@ -20,4 +27,4 @@ def render(template: str, **values: Any) -> bytes:
     )
     environment.filters["data_url"] = _data_url
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    return environment.get_template(template).render(values).encode()
+    return environment
