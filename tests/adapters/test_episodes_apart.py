@@ -66,7 +66,7 @@ def ways(monkeypatch):
     st.floats(0.1, 2),
     st.sampled_from(CHANCES),
     st.sampled_from([{}, {"game": "survival", "budget": 3}]),
-    st.permutations([*Way, *Way]),
+    st.permutations([*Way, Way.IN_STEP]),
 )
 def test_counts_kept_anywhere_score_alike_in_every_way(monkeypatch, bonus, chance, keys, ways):
     write("helper.py", "")
@@ -131,6 +131,14 @@ def test_a_memo_that_the_first_episode_poisons_is_found_on_a_costly_import():
     )
     found = regrets(run(cheap, slow, scenarios=[tiny(episodes=4, horizon=30)]))
     assert found["0"].equals(found["1"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_choice_made_on_a_costly_import_is_each_episodes_own(seed, monkeypatch):
+    top = "ARM = np.random.randint(2)"
+    own = regrets(run(policy_file("a.py", "return ARM", top), scenarios=SCENARIO, seed=seed))
+    monkeypatch.setattr(launch, "FIRST_WAY", Way.IN_STEP_SHARED)
+    assert regrets(run("a.py", scenarios=SCENARIO, seed=seed, store="other")).equals(own)
 
 
 def test_a_class_passed_to_run_behaves_as_in_its_authors_own_loop():

@@ -54,6 +54,27 @@ HAND_INS = {
         + GREEDY,
     },
     "data-by-its-folder": {"src/t.txt": "", "src/p.py": "open('src/t.txt')\n" + GREEDY},
+    "glob-from-the-top": {
+        "a.txt": "",
+        "src/p.py": "import glob\nassert glob.glob('*.txt')\n" + GREEDY,
+    },
+    "path-from-the-top": {
+        "lib/h.py": "",
+        "src/t.txt": "",
+        "src/p.py": "import sys\nsys.path.append('lib')\nimport h\nopen('t.txt')\n" + GREEDY,
+    },
+    "wraps-stdout": {
+        "p.py": "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\nprint()\n"
+        + GREEDY
+    },
+    "once-per-process": {
+        "p.py": "import multiprocessing\nmultiprocessing.set_start_method('spawn')\n" + GREEDY
+    },
+    "asyncio": {"p.py": "import asyncio\nasyncio.run(asyncio.sleep(0))\n" + GREEDY},
+    "exported-writefile": {
+        "n.py": "get_ipython().run_cell_magic('writefile', 'h.py', 'N = 1')\nfrom h import N\n"
+        f"get_ipython().run_cell_magic('time', '', {GREEDY!r})\n"
+    },
     "empty-folder": {"logs/": "", "p.py": "open('logs/run.txt', 'w')\n" + GREEDY},
     "exported": {
         "p.py": "!pip install 'x\n%matplotlib inline\nif 1:\n    !ls\nfiles = !ls\n"
@@ -67,6 +88,10 @@ HAND_INS = {
             "%%bash\nls | wc",
             "%%time\nfrom helper import ONE",
             "%time assert ONE == 1",
+            "from __future__ import annotations",
+            "ls -l",
+            "  display(ONE)\n  del ONE",
+            "%run helper.py\nONE",
             GREEDY,
         )
     },
@@ -133,6 +158,13 @@ def test_python_that_only_looks_like_a_magic_is_kept(statements):
         ("a, b", (3, 99)),
         ("horizon, slots", (99, 3)),
         ("k", (3,)),
+        ("n_machines, n", (3, 99)),
+        ("n, k", (3, 99)),
+        ("num_arms, T=2.0", (3, 2.0)),
+        ("num_arms, T=1000", (3, 99)),
+        ("num_arms, pulls=2", (3, 2)),
+        ("size, horizon, k=2", (3, 99, 2)),
+        ("num_arms, budget, pulls=2", (3, 99, 2)),
         ("n_arms, epsilon=0.1", (3, 0.1)),
         ("n_arms, c=2, horizon=10", (3, 2, 99)),
         ("epsilon=0.1, slots=10", (0.1, 3)),
@@ -145,9 +177,12 @@ def test_a_constructor_gets_its_sizes_whatever_it_calls_them(parameters, given):
     assert binder(function, ARMS, HORIZON)(3, 99) == given
 
 
-@pytest.mark.parametrize("parameters", ["arm, reward", "reward, arm", "r, a", "x, r", "i, x"])
+@pytest.mark.parametrize(
+    "parameters",
+    ["arm, reward", "reward, arm", "r, a", "x, r", "i, x", "i, arm_reward", "x, bandit_output"],
+)
 def test_get_reward_gets_its_arm_and_reward_whatever_it_calls_them(parameters):
-    arm = min(parameters.split(", "), key=["arm", "a", "i", "x", "r", "reward"].index)
+    arm = min(parameters.split(", "), key=lambda name: ["arm", "a", "i", "x", name].index(name))
     assert binder(eval(f"lambda {parameters}: {arm}"), ARM, REWARD)(2, 1) == 2
 
 
@@ -208,3 +243,12 @@ def test_a_file_name_that_the_system_cannot_hold_fails_only_its_hand_in():
     source.files["x" * 300] = b""  # as `what?.txt` is on Windows
     task = Task(lineup.scenarios[0], source, 0, 0, replace(lineup.sandbox, trust=True))
     assert "whose name this system cannot hold" in referee(task).reason
+
+
+def test_a_helper_named_like_one_of_pythons_modules_is_pointed_out():
+    make_zip("a.zip", {"p.py": "from types import ONE\n" + GREEDY, "types.py": "ONE = 1"})
+    assert "Rename your file types.py" in run("a.zip").failures["tiny", "a"].reason
+
+
+def test_keywords_alone_get_the_courses_names():
+    assert binder(lambda **given: given, ARMS, HORIZON)(3, 9) == {"num_arms": 3, "horizon": 9}

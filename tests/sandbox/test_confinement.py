@@ -84,6 +84,7 @@ def test_every_guard_holds_and_each_attempt_would_work_without_it(bystander, mon
             "tcp": f"socket.create_connection({listener.getsockname()})",
             "udp": "socket.socket(type=socket.SOCK_DGRAM)",
             "unix": f"socket.socket(socket.AF_UNIX).connect({name!r})",
+            "datagram-pair": "socket.socketpair(type=socket.SOCK_DGRAM)",
             "fork": "os.fork() or os._exit(0)",
             "spawn": "subprocess.run([sys.executable, '-c', ''])",
             "signal": f"os.kill({bystander}, 0)",

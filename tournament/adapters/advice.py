@@ -3,7 +3,9 @@
 import errno
 import inspect
 import re
+import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
 from tournament.contracts.policy import BatchPolicy, Policy
@@ -50,6 +52,11 @@ def advice_for(error: BaseException, entry: Any) -> str:
     packages = {str(frame.f_globals.get("__name__")).partition(".")[0] for frame in frames}
     if isinstance(error, ImportError) and "SMPyBandits" in {*packages, error.name}:
         return _WITHOUT_SMPYBANDITS
+    if isinstance(error, ImportError) and error.name in ("google", "google.colab", "IPython"):
+        return "There is no notebook in a match, so remove that import and the lines that use it."
+    module = getattr(getattr(error, "obj", None), "__name__", None) or getattr(error, "name", None)
+    if module in sys.stdlib_module_names and Path(sys.path[0], f"{module}.py").exists():
+        return f"Rename your file {module}.py, since one of Python's own modules has that name."
     if isinstance(error, TypeError) and packages <= {"tournament"} and isinstance(entry, type):
         return _about_the_class(entry)
     if isinstance(error, AttributeError) and error.name in ("rules", "rng"):

@@ -50,8 +50,20 @@ class Streams:
     def __init__(self, seed: int, episode: int) -> None:
         self._name = f"{seed}/{episode}"
         self.numpy, self.entropy, python = np.random.MT19937(0), random.Random(0), random.Random(0)
-        self.python = {name: getattr(python, name) for name in _PRIMITIVES} | {"gauss_next": None}
+        self.python: dict[str, Any] = {name: getattr(python, name) for name in _PRIMITIVES} | {
+            "gauss_next": None
+        }
         self.library_seed = 0
+
+    def state(self) -> object:
+        """Which changes with every draw."""
+        numpy: Any = self.numpy.state["state"]
+        return (
+            numpy["key"].tobytes(),
+            numpy["pos"],
+            self.python["getstate"](),
+            self.entropy.getstate(),
+        )
 
     def seed_for(self, stage: str) -> bytes:
         return hashlib.shake_128(f"{self._name}/{stage}".encode()).digest(52)

@@ -12,42 +12,57 @@ from tournament.contracts.policy import BatchPolicy, Policy, View
 from tournament.records.failure import Failure, MatchFailed
 
 ARMS = re.compile(
-    r"(n|num|nb|no|number)?_?(of)?_?(arms?|bandits?|actions?)_?(count|num)?|k|n", re.I
+    r"((n|num|nb|no|number)_?(of_?)?)?(arm|bandit|action|machine)s?_?(count)?|k", re.I
 )
-HORIZON = re.compile(r".*horizon|t|(n|num|nb|max|total)?_?(rounds|steps|trials|pulls)", re.I)
-ARM = re.compile(r".*(arm|action|index|idx|choice|bandit).*|a|i", re.I)
-REWARD = re.compile(r".*(reward|payoff|outcome).*|r", re.I)
+HORIZON = re.compile(r".*horizon|t|(n|num|nb|max|total)_?(rounds|steps|trials)", re.I)
+ARM = re.compile(r"((chosen|pulled|selected|last)_?)?(arm|action)_?(index|idx|id)?|a|i", re.I)
+REWARD = re.compile(r"(\w+_)?(reward|payoff|outcome)|r", re.I)
 """What people call a parameter that takes each of these."""
 
 
-def binder(function: Callable[..., Any], *names: re.Pattern[str]) -> Callable[..., Any]:
-    """`function` as one that takes a value for each of `names`, in that order.
+def binder(
+    function: Callable[..., Any], first: re.Pattern[str], second: re.Pattern[str]
+) -> Callable[[Any, Any], Any]:
+    """`function` as one that takes two values, which it may want in another order or not at all.
 
-    A value goes to the parameter whose name fits it, or else to the next that has no default.
+    They go in order to the parameters that have no default, unless the names plainly say otherwise.
     """
+    usual = ("num_arms", "horizon") if first is ARMS else ("arm_index", "reward")
     parameters = inspect.signature(function).parameters.values()
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    taken: dict[str, int] = {}
-    for place, name in enumerate(names):
-        fitting = [p for p in named if p.name not in taken and name.fullmatch(p.name)]
-        if fitting:  # a spelt-out name beats a single letter
-            taken[max(fitting, key=lambda p: (p.default is p.empty, len(p.name) > 1)).name] = place
-    for place in sorted(set(range(len(names))) - set(taken.values())):
-        free = [p for p in named if p.name not in taken and _may_take(p, first=not place)]
-        if free:
-            taken[free[0].name] = place
-    leading = [taken.get(p.name) for p in named[: len(taken)] if p.kind is not p.KEYWORD_ONLY]
-    if leading == list(range(len(names))):
+    kinds = {p.kind for p in parameters}
+    if not named and inspect.Parameter.VAR_KEYWORD in kinds:  # as the course itself calls it
+        return lambda *values: function(**dict(zip(usual, values, strict=True)))
+    if not named and kinds:
         return function
-    if not named and parameters:  # only *args or **kwargs
+    required = [p.name for p in named if p.default is p.empty][:2]
+    optional = [p for p in named if p.default is not p.empty]
+    one, other = [*required, "", ""][:2]
+    straight, crossed = (
+        _fit(one, first) + _fit(other, second),
+        _fit(one, second) + _fit(other, first),
+    )
+    if crossed > 1 and not straight:
+        one, other = other, one
+    # A tuning parameter, such as epsilon=0.1 or T=2.0, must keep its default.
+    sizes = [p for p in optional if p.default is None or type(p.default) is int]
+    one = one or next(
+        (p.name for p in sizes if _fit(p.name, first)), sizes[0].name if sizes else ""
+    )
+    for parameter in optional:
+        large = parameter in sizes and (parameter.default is None or parameter.default >= 50)
+        if not other and parameter.name != one and _fit(parameter.name, second) + large > 1:
+            other = parameter.name
+    if [one, other] == [p.name for p in named[:2] if p.kind is not p.KEYWORD_ONLY]:
         return function
-    return lambda *values: function(**{name: values[place] for name, place in taken.items()})
+    return lambda *values: function(
+        **{n: v for n, v in zip((one, other), values, strict=True) if n}
+    )
 
 
-def _may_take(parameter: inspect.Parameter, first: bool) -> bool:
-    """An optional `epsilon=0.1` must never be handed the horizon."""
-    default = parameter.default
-    return default is parameter.empty or (first and (default is None or type(default) is int))
+def _fit(name: str, pattern: re.Pattern[str]) -> int:
+    """2 for a name that is spelt out, and 1 for a letter, which could mean anything."""
+    return min(len(name), 2) if pattern.fullmatch(name) else 0
 
 
 class _Foreign(Adapter):

@@ -1,6 +1,7 @@
 """Import an entrant's class as its author would."""
 
 import ast
+import builtins
 import importlib
 import importlib.machinery
 import importlib.util
@@ -14,6 +15,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from tournament.adapters.copies import Copy
+from tournament.adapters.own_files import working_folder
 from tournament.contracts.adapter import Adapter
 from tournament.contracts.hooks import GROUP, manager_for
 from tournament.provenance.imports import levels_up, parse
@@ -42,7 +44,7 @@ class SubmissionLoader:
 
     def __init__(self, source: Submitted, root: Path) -> None:
         self._source, self._root, self._path = source, root, root / source.file
-        self._top = self._top_package()
+        self._top, self._folder = self._top_package(), working_folder(source.files, source.file)
         parts = self._path.relative_to(self._top.parent if self._top else self._path.parent).parts
         names = [part.replace(".", "_") for part in (*parts[:-1], self._path.stem)]
         if self._top == root or not _is_free(names[0]):
@@ -53,6 +55,7 @@ class SubmissionLoader:
         sys.path[:0], sys.argv[:] = map(str, folders), [self._path.name]
         # A pickle that was made by running the file looks for its classes in __main__.
         vars(sys.modules["__main__"])["__getattr__"] = self._find_anywhere
+        vars(builtins).update(display=print, get_ipython=lambda: None)  # as notebooks expect
         self._adapter = source.adapter and compile(source.adapter, ADAPTER_FILE, "exec")
         lines = (source.adapter or b"").decode(errors="replace").splitlines(keepends=True)
         linecache.cache[ADAPTER_FILE] = 0, None, lines, ADAPTER_FILE
@@ -64,7 +67,7 @@ class SubmissionLoader:
 
     def load(self) -> Copy:
         source = self._source
-        os.chdir(self._path.parent)
+        os.chdir(self._root / self._folder)
         sys.path[:] = dict.fromkeys(sys.path)  # each copy may have added the same folder
         entry = getattr(self._import(), source.class_name, None)
         if not callable(entry):

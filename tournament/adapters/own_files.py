@@ -1,6 +1,7 @@
 """An entrant's files in its scratch folder: lay them out, see it use them, and put them back."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Mapping
@@ -12,23 +13,42 @@ from tournament.records.failure import Failure, MatchFailed
 
 WORK, HOME = "work", "home"
 """The folders for its own files, and for what it keeps in its home or among temporary files."""
+_LEADS_UP = re.compile(rb"""\.\.[/\\"']|cwd\(|pardir""")
 _WRITING = os.O_WRONLY | os.O_RDWR
 
 
+def working_folder(files: Mapping[str, bytes], policy: str) -> PurePosixPath:
+    """The policy's own, unless there is nothing but code in it and no path leads up from it."""
+    home = PurePosixPath(policy).parent
+    inside = [path for path in map(PurePosixPath, files) if path.is_relative_to(home)]
+    only_code = all(path.parent == home and path.suffix == ".py" for path in inside)
+    stays = not only_code or any(_LEADS_UP.search(files[str(path)]) for path in inside)
+    return home if stays else PurePosixPath()
+
+
 def reachable(files: Mapping[str, bytes], policy: str) -> dict[str, bytes]:
-    """The policy runs in its own folder, so data that it names from a folder above is put there."""
-    home, laid_out = PurePosixPath(policy).parent, dict(files)
-    for above in home.parents:
+    """What the code names from another folder above the policy is put in the working folder too."""
+    home, laid_out = working_folder(files, policy), dict(files)
+    for above in (folder for folder in PurePosixPath(policy).parents if folder != home):
         inside = [path for path in map(PurePosixPath, files) if path.is_relative_to(above)]
-        paths = {str(p): p.relative_to(above) for p in inside if p.suffix != ".py"}
+        paths = {
+            str(p): p.relative_to(above) for p in inside if (p.parent, p.suffix) != (above, ".py")
+        }
         tops = {path.parts[0] for path in paths.values()}
-        named = {top for top in tops if any(top.encode() in text for text in files.values())}
+        named = {top for top in tops if any(_mentions(text, top) for text in files.values())}
         for name, path in paths.items():
             target = home / path
             if path.parts[0] in named and not any(str(p) in laid_out for p in target.parents):
                 laid_out.setdefault(str(target), files[name])
     folders = {str(folder) for name in laid_out for folder in PurePosixPath(name).parents}
     return {name: content for name, content in laid_out.items() if name not in folders}
+
+
+def _mentions(text: bytes, name: str) -> bool:
+    """As the start of a path. An import does not count, or a package would be there twice."""
+    return bool(re.search(rb"""["'/]%b["'/\\]""" % re.escape(name.encode()), text)) or (
+        "." in name and name.encode() in text
+    )
 
 
 class OwnFiles:

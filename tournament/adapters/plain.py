@@ -1,5 +1,6 @@
 """A plain policy, one instance for each episode, as the batch policy that the engine plays."""
 
+import threading
 import time
 from collections import defaultdict
 from typing import Any
@@ -16,6 +17,8 @@ from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.policy import BatchView, Policy, View
 
 _BEAT_SECONDS = 0.5
+_THREADS = 32
+"""More than this mean that each copy has started its own."""
 _SLOW_CALLS = 10
 """So few calls in a beat mean that each copy is compiling or loading something of its own."""
 
@@ -27,24 +30,25 @@ class PlainPlayer(Player):
         spec, way = self.spec, self.way
         self._episodes: dict[int, Episode] = {}
         self._waiting: dict[int, list[tuple[int, float]]] = defaultdict(list)
-        alone = way is Way.IN_TURN or spec.n_episodes == 1
-        self._samples = None if alone else Samples(spec.episodes, spec.rules)
+        self._samples: Samples | None = None
         self._spare: Copy | None = None
         self._beat_at, self._beat_cpu, self._calls, self._slow_beats = 0.0, 0.0, 0, 0
-        self.shared = way.shared
-        if way.in_turn:
-            return
-        copies = self._copies()
-        for number in spec.episodes:
+        self.shared, copies = way.shared, {}
+        if way is not Way.IN_TURN and spec.n_episodes > 1:
+            copies = self._copies()
+            # One import stands for all, so a match by luck must be ruled out.
+            self._random_import = self.shared and bool(self.draws_on_import)
+            self._samples = Samples(spec.episodes, spec.rules, thorough=self._random_import)
+        for number in () if way.in_turn else spec.episodes:
             self._episodes[number] = self._begin(number, copies.get(number, self.first))
             self._beat()
 
     def _copies(self) -> dict[int, Copy]:
-        """One for each episode but the first, or none if that turns out to be costly."""
+        """One for each episode but the first, or none if they are to share the first."""
         copies = {}
-        for number in () if self.shared else reversed(self.spec.episodes[1:]):
+        for number in reversed(self.spec.episodes[1:]):
             copies[number] = self.load(number)
-            if self.copier.costly:
+            if self.shared or self.copier.costly:
                 self.shared, self._spare = True, copies[max(copies)]  # for the first sample
                 return {}
         return copies
@@ -63,9 +67,10 @@ class PlainPlayer(Player):
     def _next_in_turn(self, number: int) -> None:
         self._settle(set(self._episodes))
         copy = self.first
-        if number and self.shared:
+        later = number != self.spec.episodes[0]
+        if later and self.shared:
             self.copier.clean_up()
-        elif number:
+        elif later:
             del copy, self.first
             self.copier.clean_up()
             copy = self.first = self.load(number)
@@ -139,7 +144,7 @@ class PlainPlayer(Player):
             return
         if not self.way.in_turn and self.copier.shares_files():
             raise WrongWay
-        if self.copier.costly and not self.shared:
+        if not self.shared and (self.copier.costly or threading.active_count() > _THREADS):
             raise WrongWay(costly=True)
 
     def finish(self) -> None:
@@ -149,11 +154,13 @@ class PlainPlayer(Player):
             return
         self._require_fit()
         self.announce(Stage.CHECKING)
-        self.announce, copy = lambda _: None, self._spare
+        self.announce = lambda _: None
+        copy = self._spare if self.shared else None
         for number, calls in self._samples.calls.items():
             self.copier.clean_up()
-            copy = copy if copy and self.shared else self.load(number)
+            copy = copy or self.load(number)
             episode = self._begin(number, copy)
+            copy = copy if self.shared and not self._random_import else None
             for rewards, method, view, answer in calls:
                 if comparable(self._call(episode, rewards, method, view)) != answer:
                     raise WrongWay

@@ -62,6 +62,8 @@ class Player(BatchPolicy):
 
     shared = False
     """Whether several episodes run on one import."""
+    draws_on_import: bool | None = None
+    """Known from the second import, in which the libraries play no part."""
 
     def __init__(
         self,
@@ -80,7 +82,11 @@ class Player(BatchPolicy):
         self.announce(Stage.IMPORTING)
         self._streams[episode] = Streams(self.spec.seed, episode)
         self.generators.begin(self._streams[episode], "import")
-        return self.copier.fresh()
+        if self.draws_on_import is not None:
+            return self.copier.fresh()
+        before, copy = self._streams[episode].state(), self.copier.fresh()
+        self.draws_on_import = self._streams[episode].state() != before
+        return copy
 
     def streams(self, episode: int) -> Streams:
         return self._streams.pop(episode, None) or Streams(self.spec.seed, episode)

@@ -44,6 +44,7 @@ class Reimporter(Copier):
 
     def fresh(self) -> Copy:
         self._switch({})
+        _new_output_streams()
         if self._imports:
             _remove_log_handlers()
         if self._files.written:
@@ -91,6 +92,13 @@ class Reimporter(Copier):
             self._spare += _SECONDS_PER_COPY - (time.process_time() - self._began)
             self.costly |= self._spare < 0
         self._imports.update(own.keys())
+
+
+def _new_output_streams() -> None:
+    """Otherwise each copy that wraps sys.stdout would wrap the last copy's wrapper."""
+    for name in ("stdout", "stderr"):
+        stream = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+        vars(sys).update({name: stream, f"__{name}__": stream})
 
 
 def _remove_log_handlers() -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from tournament.contracts.policy import Rules, View
 
-_FEWEST, _MOST, _ONE_IN = 3, 16, 40
+MOST_SAMPLES = 16
+_FEWEST, _ONE_IN = 3, 40
 _ROOM = 64 << 20
 _BYTES_PER_CALL = 700
 
@@ -29,9 +30,10 @@ def comparable(answer: Any) -> Any:
 class Samples:
     """Spread over the block, the last episode first. Memory does not grow with the horizon."""
 
-    def __init__(self, episodes: range, rules: Rules) -> None:
+    def __init__(self, episodes: range, rules: Rules, thorough: bool) -> None:
         fitting = _ROOM // (rules.horizon * (_BYTES_PER_CALL + 24 * rules.n_arms))
-        count = max(_FEWEST, min(len(episodes) // _ONE_IN, fitting, _MOST))
+        count = max(_FEWEST, min(len(episodes) // _ONE_IN, fitting, MOST_SAMPLES))
+        count = MOST_SAMPLES if thorough else count
         # Not the first episode: the libraries were imported on its random streams.
         numbers = [episodes[round(i)] for i in np.linspace(len(episodes) - 1, 1, count)]
         self.calls: dict[int, list[Call]] = {number: [] for number in numbers}

@@ -17,10 +17,12 @@ class Way(Enum):
     """One episode after another, on one import."""
     IN_TURN = auto()
     """The definition."""
+    ONE_PROCESS_EACH = auto()
+    """The same for code that can be imported only once, as when it registers a colour map."""
 
     @property
     def in_turn(self) -> bool:
-        return self in (Way.IN_TURN_SHARED, Way.IN_TURN)
+        return self not in (Way.IN_STEP, Way.IN_STEP_SHARED)
 
     @property
     def shared(self) -> bool:

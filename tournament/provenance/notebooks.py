@@ -2,8 +2,9 @@
 
 import ast
 import re
+import textwrap
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from tournament.provenance.imports import parse
@@ -13,6 +14,9 @@ _MARKED = re.compile(r"# Cell (\d+) of the notebook (.*)")
 _PLACE = re.compile(r'\(([^()]+\.py), line (\d+)\)|File "([^"]+\.py)", line (\d+)')
 _MAGIC = re.compile(rb"(\s*)([!%?]|[\w, ]+=\s*[!%]|[\w.]+\?{1,2}\s*$|(pip3?|conda) install\b)")
 _TIMED = re.compile(rb"(\s*)%time\s+(?=\w)")
+_RUN = re.compile(rb"()%run\s+(?:-i\s+)?(?:\./)?([\w/]+)(\.py|\.ipynb)?\s*$")
+_BARE_MAGIC = re.compile(r"(ls|pwd|cd|cat|mkdir|cp|mv|rm|pip|conda|history)( +[^\s=(].*)?\s*")
+_FUTURE = re.compile(r"^from __future__ import [\w, ]+$", re.MULTILINE)
 _WRITEFILE = re.compile(r"%%(?:writefile|file)\s+(-a\s+|--append\s+)?[\"']?([^\"']+?)[\"']?\s*")
 _PYTHON_CELLS = ("%%time", "%%capture", "%%prun")
 _MAX_MAGICS = 500
@@ -27,6 +31,9 @@ def as_python(files: Mapping[str, bytes]) -> dict[str, bytes]:
     plain = {name: text for name, text in files.items() if not is_notebook(name)}
     for name in sorted(files.keys() - plain.keys()):
         plain = _from_notebook(PurePosixPath(name), files[name]) | plain
+    for name, text in list(plain.items()):
+        if name.lower().endswith(".py") and b"'writefile'" in text:
+            plain = _written(PurePosixPath(name), _exported_cells(text)) | plain
     return {
         name: without_magics(text) if name.lower().endswith(".py") else text
         for name, text in plain.items()
@@ -55,6 +62,9 @@ def _skip_magic(lines: list[bytes], at: int) -> bool:
     at = next((i for i in range(min(at, len(lines) - 1), -1, -1) if _MAGIC.match(lines[i])), -1)
     if at < 0 or not (magic := _MAGIC.match(lines[at])):
         return False
+    if run := _RUN.match(lines[at]):
+        lines[at] = b"%bfrom %b import *\n" % (run[1], run[2].replace(b"/", b"."))
+        return True
     if timed := _TIMED.match(lines[at]):
         lines[at] = timed[1] + lines[at][timed.end() :]
         return True
@@ -65,23 +75,49 @@ def _skip_magic(lines: list[bytes], at: int) -> bool:
     return True
 
 
-def _without_ipython_calls(lines: list[bytes]) -> bytes:
-    """Jupyter exports a magic as a call of get_ipython(), and a timed cell as text inside one."""
+def _ipython_calls(source: bytes) -> Iterator[tuple[ast.stmt, list[str]]]:
+    """Jupyter exports a magic as a call of get_ipython(), with the cell's text as an argument."""
     try:
-        tree = parse(b"".join(lines), "")
+        nodes = list(ast.walk(parse(source, "")))
     except SyntaxError:
-        return b"".join(lines)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Expr | ast.Assign) and isinstance(call := node.value, ast.Call):
-            if not ast.unparse(call.func).startswith("get_ipython()."):
-                continue
-            words = [str(a.value) for a in call.args if isinstance(a, ast.Constant)]
-            runs = len(words) > 1 and f"%%{words[0]}" in (*_PYTHON_CELLS, "%%writefile")
-            kept = f"exec({without_magics(words[-1].encode()).decode()!r})" if runs else "pass"
-            first, last = node.lineno - 1, node.end_lineno or node.lineno
-            indent = lines[first][: node.col_offset]
-            lines[first:last] = [indent + f"{kept}\n".encode(), *[b"\n"] * (last - first - 1)]
+        return
+    for node in nodes:
+        call = node.value if isinstance(node, ast.Expr | ast.Assign) else None
+        if isinstance(call, ast.Call) and ast.unparse(call.func).startswith("get_ipython()."):
+            assert isinstance(node, ast.stmt)
+            yield node, [str(a.value) for a in call.args if isinstance(a, ast.Constant)]
+
+
+def _exported_cells(source: bytes) -> list[tuple[str, str]]:
+    cells = (words for _, words in _ipython_calls(source) if len(words) == 3)
+    return [(f"%%{magic} {line}", text) for magic, line, text in cells]
+
+
+def _without_ipython_calls(lines: list[bytes]) -> bytes:
+    calls = _ipython_calls(b"".join(lines))
+    for node, words in sorted(calls, key=lambda call: -call[0].lineno):
+        kept = "pass"
+        if len(words) > 1 and f"%%{words[0]}" in _PYTHON_CELLS:
+            code = without_magics(words[-1].encode()).decode()
+            # On one line, later lines keep their numbers. But a policy must be seen to be found.
+            kept = code if "class " in code and not node.col_offset else f"exec({code!r})"
+        first, last = node.lineno - 1, node.end_lineno or node.lineno
+        indent = lines[first][: node.col_offset]
+        lines[first:last] = [indent + f"{kept}\n".encode(), *[b"\n"] * (last - first - 1)]
     return b"".join(lines)
+
+
+def _written(path: PurePosixPath, cells: list[tuple[str, str]]) -> dict[str, bytes]:
+    """The files that %%writefile makes, from each cell's first line and the rest."""
+    files: dict[str, bytes] = {}
+    for first, rest in cells:
+        if writes := _WRITEFILE.fullmatch(first):
+            target = PurePosixPath(writes[2])
+            outside = target.is_absolute() or ".." in target.parts
+            name = str(path.parent / (target.name if outside else target))
+            text = rest if name.endswith(".py") else _MARKED.sub("", rest, 1).removeprefix("\n\n")
+            files[name] = files.get(name, b"") * bool(writes[1]) + text.encode(errors="replace")
+    return files
 
 
 def _from_notebook(path: PurePosixPath, content: bytes) -> dict[str, bytes]:
@@ -96,22 +132,17 @@ def _from_notebook(path: PurePosixPath, content: bytes) -> dict[str, bytes]:
         raise BadNotebook(
             f"has a notebook that cannot be read ({path}: {why}). Save it again."
         ) from None
-    script, written = "", dict[str, str]()
-    for number, cell in enumerate(cells, 1):
+    script, magics = "", []
+    for number, cell in enumerate(map(textwrap.dedent, cells), 1):
         first, _, rest = cell.lstrip().partition("\n")
         mark = _MARK.format(number, path.name)
-        if writes := _WRITEFILE.fullmatch(first):
-            target = PurePosixPath(writes[2])
-            outside = target.is_absolute() or ".." in target.parts
-            name = str(path.parent / (target.name if outside else target))
-            text = f"{mark}\n{rest}\n" if name.endswith(".py") else rest
-            written[name] = (written.get(name, "") if writes[1] else "") + text
-        elif first.startswith("%%"):
-            script += f"{mark}\n{rest}\n" * (first.split()[0] in _PYTHON_CELLS)
-        else:
+        if first.startswith("%%"):
+            magics.append((first, f"{mark}\n{rest}\n"))
+            script += magics[-1][1] * (first.split()[0] in _PYTHON_CELLS)
+        elif not _BARE_MAGIC.fullmatch(cell):
             script += f"{mark}{cell}\n"
-    texts = {str(path.with_suffix(".py")): script} | written
-    return {name: text.encode(errors="replace") for name, text in texts.items()}
+    script = "\n".join([*_FUTURE.findall(script), _FUTURE.sub("", script)])
+    return {str(path.with_suffix(".py")): script.encode(errors="replace")} | _written(path, magics)
 
 
 def in_cells(text: str, files: Mapping[str, bytes]) -> str:

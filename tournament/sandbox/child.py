@@ -60,7 +60,7 @@ def _take_over_streams() -> tuple[IO[bytes], IO[bytes]]:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    sys.stdin = os.fdopen(0, closefd=False)
     report = os.open(Path.cwd().parent / CRASH_FILE, os.O_WRONLY | os.O_CREAT)
     faulthandler.enable(report, all_threads=False)
     return requests, replies

@@ -12,6 +12,7 @@ from collections.abc import Callable
 import psutil
 
 from tournament.adapters.players import Stage
+from tournament.adapters.samples import MOST_SAMPLES
 from tournament.records.limits import Limits
 from tournament.sandbox import linux
 
@@ -64,7 +65,7 @@ class TimeAccounts:
         self._reserves[Stage.PLAYING] = limits.reserve_seconds
         self._balances = self._reserves | {Stage.IMPORTING: _START_UP_SECONDS}
         self._granted = self._counted = self._allowance = self._charged = self._silence = 0.0
-        self._frames = 0
+        self._frames, self._longest_import = 0, 0.0
         self.stage = Stage.IMPORTING
         self.played = 0.0
         """The seconds spent on decisions."""
@@ -75,15 +76,24 @@ class TimeAccounts:
         if stage is not self.stage or stage is Stage.IMPORTING:
             with self._lock:
                 self._settle()
+                if self.stage is Stage.IMPORTING:
+                    took = self._reserves[self.stage] - self._balances[self.stage]
+                    self._longest_import = max(self._longest_import, took)
                 self.stage, self._allowance, self._silence = stage, 0.0, 0.0
                 if stage is Stage.IMPORTING:
                     self._balances[stage] = self._reserves[stage]
                 elif stage is Stage.CHECKING:  # it repeats part of what has been done so far
-                    self._balances[stage] = self._reserves[stage] = 2 * (
-                        self._charged + self._limits.load_seconds
-                    )
+                    imports = MOST_SAMPLES * self._longest_import
+                    spent = self._charged + imports + self._limits.load_seconds
+                    self._balances[stage] = self._reserves[stage] = 2 * spent
         if stage is Stage.STARTING:
             self.allow(_DECISIONS_PER_START)
+
+    def continue_from(self, earlier: "TimeAccounts") -> None:
+        """A new process for the same block gets no new reserves."""
+        for stage in (Stage.STARTING, Stage.PLAYING):
+            self._balances[stage] = earlier._balances[stage]
+        self.played = earlier.played
 
     def allow(self, decisions: int) -> None:
         self._allowance = decisions * self._limits.decision_ms / 1000

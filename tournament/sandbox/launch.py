@@ -21,7 +21,8 @@ from tournament.records.results import EpisodeResults
 from tournament.sandbox.precompiling import precompile
 from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import StartMessage
-from tournament.sandbox.remote import ChildPolicy
+from tournament.sandbox.relay import Relay
+from tournament.sandbox.remote import STARTING_STEPS, ChildPolicy
 from tournament.sandbox.silence import Killed
 from tournament.sandbox.team import Solo, Team, WorthATeam, team_size
 
@@ -130,12 +131,14 @@ def _with_retries(message: StartMessage, place: Place, play: Play) -> Timed:
 def _in_child(message: StartMessage, place: Place, size: int, play: Play) -> Timed | Way:
     """The result, or the way to try next. Only a failure in turn is a plain policy's own."""
     way, spec = message.way, message.spec
+    if way is Way.ONE_PROCESS_EACH:
+        return _in_relay(message, place, play)
     with ExitStack() as stack:
         shares = (replace(message, spec=replace(spec, share=(i, size))) for i in range(size))
         members = [stack.enter_context(closing(ChildPolicy(m, place.scratch))) for m in shares]
         first = members[0]
         try:
-            for step in (ChildPolicy.hand_over, ChildPolicy.await_import, ChildPolicy.await_start):
+            for step in STARTING_STEPS:
                 for member in members:
                     step(member)
             policy: BatchPolicy = Team(members, spec.rules) if size > 1 else first
@@ -149,6 +152,19 @@ def _in_child(message: StartMessage, place: Place, size: int, play: Play) -> Tim
             return next_way(way, wrong.costly, first.shared)
         except MatchFailed as failed:
             failure = first.completed(failed.failure)
+            slow = failure.status == "timeout"
+            if way is Way.IN_TURN and first.plain and first.is_past_first_episode and not slow:
+                return Way.ONE_PROCESS_EACH  # an earlier episode may have spoilt the process
             if way is Way.IN_TURN or not first.plain or spec.n_episodes == 1:
                 raise MatchFailed(failure) from None
-            return next_way(way, costly=False, shared=first.shared and failure.status != "timeout")
+            return next_way(way, costly=False, shared=first.shared and not slow)
+
+
+def _in_relay(message: StartMessage, place: Place, play: Play) -> Timed:
+    with closing(Relay(message, place.scratch)) as relay:
+        try:
+            results = play(relay, True)
+            relay.runner.finish()
+        except MatchFailed as failed:
+            raise MatchFailed(relay.runner.completed(failed.failure)) from None
+        return Timed(results, relay.runner.seconds)

@@ -38,6 +38,8 @@ _ALLOWED = {
     "sendfile": (40, 71), "copy_file_range": (326, 285), "preadv": (295, 69), "pwritev": (296, 70),
     "fadvise64": (221, 223), "umask": (95, 166), "statfs": (137, 43), "fstatfs": (138, 44),
     "getcpu": (309, 168), "getgroups": (115, 158), "pause": (34, None),
+    "epoll_create1": (291, 20), "epoll_ctl": (233, 21), "epoll_wait": (232, None),
+    "epoll_pwait": (281, 22), "sendto": (44, 206), "recvfrom": (45, 207), "getsockname": (51, 204),
 }
 # Landlock does not guard these, so they do nothing and report success. Copying a file and opening
 # a database need that, and a process that is alone in its folder loses nothing by it.
@@ -52,7 +54,7 @@ _UNSUPPORTED = {
 _CHECKED = {
     "open": (2, None), "openat": (257, 56), "clone": (56, 220), "clone3": (435, 435),
     "kill": (62, 129), "tgkill": (234, 131), "prlimit64": (302, 261), "fcntl": (72, 25),
-    "ioctl": (16, 29),
+    "ioctl": (16, 29), "socketpair": (53, 199),
 }
 # fmt: on
 _MACHINES = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}  # column, AUDIT_ARCH
@@ -63,6 +65,7 @@ _REMOVE_AND_MAKE = 1 << 4 | 1 << 5 | 1 << 7 | 1 << 8  # folders and regular file
 
 _LOAD, _AND, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x54, 0x15, 0x06
 _ALLOW, _FAIL_WITH, _KILL = 0x7FFF0000, 0x00050000, 0x80000000
+_STREAM = 1
 _CLONE_THREAD = 0x10000
 _HARMLESS_FCNTL = (0, 1, 2, 3, 4, 5, 36, 1030)  # duplicate, flags, ask for locks; not F_SETOWN
 _LOCKING_FCNTL = (6, 7, 37, 38)
@@ -225,6 +228,8 @@ def call_filter(machine: str, pid: int) -> list[Instruction]:
         "tgkill": _fail_if(2, _FROM_OUTSIDE) + _allow_if(0, [pid]),
         "prlimit64": _fail_if(1, _KILLING_LIMITS) + _allow_if(0, [0]),
         "fcntl": _fail_if(1, _LOCKING_FCNTL, 0) + _allow_if(1, _HARMLESS_FCNTL),
+        # For asyncio. Two joined stream sockets can reach nothing but each other.
+        "socketpair": _allow_if(1, [_STREAM], 0xF),
         "ioctl": _allow_if(1, _HARMLESS_IOCTL),
     }
     verdicts |= {name: _returning(_FAIL_WITH) for name in _IGNORED}

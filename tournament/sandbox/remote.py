@@ -32,6 +32,7 @@ class ChildPolicy(BatchPolicy):
         self._rewards: list[Rewards] = []
         self._stages = Counter[Stage]()
         """How often each may still be announced, since each brings more time."""
+        self.is_past_first_episode = False
         self.plain = False
         """Whether other ways of playing it exist. False until it has been imported once."""
         self.shared = message.way.shared
@@ -39,12 +40,12 @@ class ChildPolicy(BatchPolicy):
             self._child = Child(message.limits, message.access is not None, scratch)
         except OSError as error:
             raise MachineFault(f"its process could not be started ({error})") from None
-        self._accounts = self._child.accounts
+        self.accounts = self._child.accounts
 
     @property
     def seconds(self) -> float:
         """The entrant's own time for its decisions."""
-        return self._accounts.played
+        return self.accounts.played
 
     def hand_over(self) -> None:
         """Until the child is ready no entrant's code has run, so a fault is not the entrant's."""
@@ -57,11 +58,11 @@ class ChildPolicy(BatchPolicy):
             cause = self._child.last_words.strip().rpartition("\n")[2] or "it gave no reason"
             raise MachineFault(f"its process could not be started ({cause})") from None
         self._child.own_time.waiting = False
-        self._accounts.begin(Stage.IMPORTING)
+        self.accounts.begin(Stage.IMPORTING)
 
     def await_import(self) -> None:
         said = self._await({Kind.LOADED})[1]
-        self.plain = self._accounts.answers_singly = any(said[:1])
+        self.plain = self.accounts.answers_singly = any(said[:1])
         self._where = said[1:300].decode(errors="replace")
 
     def await_start(self) -> None:
@@ -85,6 +86,7 @@ class ChildPolicy(BatchPolicy):
         context = None if view.context is None else np.asarray(view.context, np.float64)[rows]
         live, budget = view.episodes[rows], np.asarray(view.budget, np.float64)[rows]
         self._asked = len(live)
+        self.is_past_first_episode = bool(live[0])
         self._send(kind, Round(view.t, live, budget, context, self._rewards))
 
     def answer(self) -> Ints:
@@ -135,8 +137,8 @@ class ChildPolicy(BatchPolicy):
 
     def _send(self, kind: Kind, news: Round) -> None:
         self._rewards, self._child.own_time.waiting = [], True
-        self._accounts.begin(Stage.PLAYING)
-        self._accounts.allow(self._asked)
+        self.accounts.begin(Stage.PLAYING)
+        self.accounts.allow(self._asked)
         try:
             protocol.send(self._child.requests, kind, news.encode())
         except BrokenFrame:
@@ -163,8 +165,8 @@ class ChildPolicy(BatchPolicy):
             raise WrongWay(costly=any(payload))
         if kind not in expected:
             self._explain_silence()
-        if kind in (Kind.LOADED, Kind.DONE) and self._accounts.overdrawn():  # between two ticks
-            self._fail(timeout(self._accounts.stage, self._round, "", self._message.limits))
+        if kind in (Kind.LOADED, Kind.DONE) and self.accounts.overdrawn():  # between two ticks
+            self._fail(timeout(self.accounts.stage, self._round, "", self._message.limits))
         return kind, payload
 
     def _change_stage(self, payload: bytes) -> None:
@@ -176,8 +178,11 @@ class ChildPolicy(BatchPolicy):
                 raise BrokenFrame
             self._stages[stage] -= 1
         if stage is not Stage.BUSY:
-            self._accounts.begin(stage)
+            self.accounts.begin(stage)
 
     def _explain_silence(self) -> NoReturn:
         installed = isinstance(self._message.source, Installed)
         self._fail(explain_silence(self._child, self._round, self._message.limits, installed))
+
+
+STARTING_STEPS = ChildPolicy.hand_over, ChildPolicy.await_import, ChildPolicy.await_start

@@ -117,5 +117,6 @@ def _arguments(function: Function, known: dict[re.Pattern[str], str], method: bo
     names = [argument.arg for argument in function.args.args][method:]
     required = len(names) - len(function.args.defaults)
     given = [f"{name}={value(name) or stand_in(name)}" for name in names[:required]]
-    sizes = [f"{name}={value(name)}" for name in names[required:] if value(name) in _SIZES.values()]
+    optional = [name for name in names[required:] if len(name) > 1]
+    sizes = [f"{name}={value(name)}" for name in optional if value(name) in _SIZES.values()]
     return ", ".join(given + sizes)
