@@ -254,8 +254,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: list[str], most: int = 1000, last: str = "and") -> str:
-    """'a, b and c', or 'a, b and 7 more'."""
-    shown = names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1} more"]
+    """'a, b and c' or, of more than `most` names, the first few: 'a, b and 7 more'."""
+    shown = names if len(names) <= most else [*names[: most // 2], f"{len(names) - most // 2} more"]
     return f" {last} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 

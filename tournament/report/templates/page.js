@@ -76,7 +76,7 @@ function showTable(board, params, chosen) {
     : Boolean(a.absence) - Boolean(b.absence) || sort.direction * (a.keys[sort.column] - b.keys[sort.column]));
   const rows = board.rows.filter((row) => plain(row.name).includes(query)).sort(order).map((row) =>
     element("tr", { class: `${row.status} ${chosen.includes(row.name) ? "chosen" : ""}` },
-      ...row.cells.map((text, i) => (i === NAME ? nameCell(row, chosen) : cell("", i === SCORE ? scoreOf(row) : text)))));
+      ...row.cells.map((text, i) => (i === NAME ? nameCell(row, chosen) : cell(row.absence && "why", i === SCORE ? scoreOf(row) : text)))));
   const nobody = element("tr", {}, element("td", { class: "words", colspan: 99 }, "No entrant has that name."));
   byId("board").tHead.replaceChildren(element("tr", {}, ...board.headings.map((heading, i) => headingCell(heading, i, sort))));
   byId("board").tBodies[0].replaceChildren(...(rows.length ? rows : [nobody]));
