@@ -158,6 +158,7 @@ def test_python_that_only_looks_like_a_magic_is_kept(statements):
         ("a, b", (3, 99)),
         ("horizon, slots", (99, 3)),
         ("k", (3,)),
+        ("k, *rest", (3, (99,))),
         ("n_machines, n", (3, 99)),
         ("n, k", (3, 99)),
         ("num_arms, T=2.0", (3, 2.0)),

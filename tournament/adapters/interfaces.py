@@ -33,7 +33,7 @@ def binder(
     kinds = {p.kind for p in parameters}
     if not named and inspect.Parameter.VAR_KEYWORD in kinds:  # as the course itself calls it
         return lambda *values: function(**dict(zip(usual, values, strict=True)))
-    if not named and kinds:
+    if len(named) < 2 and inspect.Parameter.VAR_POSITIONAL in kinds:
         return function
     required = [p.name for p in named if p.default is p.empty][:2]
     optional = [p for p in named if p.default is not p.empty]
