@@ -100,9 +100,12 @@ def _play_matches(
 
 
 def publish(
-    settings: Settings, results: Results, more: Callable[[Results], dict[str, bytes]] | None = None
+    settings: Settings,
+    results: Results,
+    more: Callable[[Results], dict[str, bytes]] | None = None,
+    links: dict[str, str] | None = None,
 ) -> None:
-    """Write the leaderboards, and any `more` files, to `settings.out`."""
+    """Write the leaderboards to `settings.out`, with any `more` files and `links` to them."""
     if settings.out is None:
         return
     with Store(settings.store) as store:
@@ -111,7 +114,7 @@ def publish(
         if settings.pseudonyms:
             finished = publication.with_pseudonyms(finished, store.secret)
             boards = all_boards(finished)
-        files = publication.leaderboard_files(finished, boards, settings.out)
+        files = publication.leaderboard_files(finished, boards, settings.out, links or {})
         files |= more(shown) if more else {}
         with store.locked():
             folder.replace_contents(settings.out, files)

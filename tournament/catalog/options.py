@@ -73,7 +73,7 @@ class Options:
     pseudonyms: Annotated[
         bool, Flag(None, "For submissions, in --out.", "--pseudonyms/--real-names")
     ] = False
-    reveal: Annotated[bool, Flag(None, "Publish the private scenarios' boards too.")] = False
+    reveal: Annotated[bool, Flag(None, "Publish the private scenarios too.")] = False
     trust: Annotated[
         bool, Flag(None, "Run submitted files unconfined, with access to all your files.")
     ] = False

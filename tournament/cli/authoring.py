@@ -10,13 +10,15 @@ from tournament.contracts.errors import InputError
 from tournament.report import wording
 from tournament.submissions.hand_ins import HandIn
 from tournament.workflows.check import trials
-from tournament.workflows.new import new_course, new_package, new_policy
+from tournament.workflows.new import new_competition, new_course, new_package, new_policy
 
 
-def new(name: Path, package: bool, course: bool) -> None:
-    if package and course:
-        raise InputError("choose either --package or --course.")
-    if course:
+def new(name: Path, package: bool, course: bool, competition: bool) -> None:
+    if package + course + competition > 1:
+        raise InputError("choose either --package, --course or --competition.")
+    if competition:
+        say(f"Wrote the competition {new_competition(name)}. Start with {name / 'HOSTING.md'}")
+    elif course:
         say(f"Wrote the course {new_course(name)}. Start with {name / 'README.md'}")
     elif package:
         say(f"Wrote the plugin {new_package(name)}. Next:")

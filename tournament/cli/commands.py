@@ -80,11 +80,14 @@ def new(
         bool, Option("--package", help="An installable plugin with a test.")
     ] = False,
     course: Annotated[bool, Option("--course", help="A course, with an autograder.")] = False,
+    competition: Annotated[
+        bool, Option("--competition", help="A repository that takes entries for weeks.")
+    ] = False,
 ) -> None:
-    """Write a one-file policy, a plugin or a course to start from."""
+    """Write a policy, a plugin, a course or a competition to start from."""
     from tournament.cli import authoring
 
-    authoring.new(name, package, course)
+    authoring.new(name, package, course, competition)
 
 
 @app.command()
@@ -200,3 +203,44 @@ def reproduce(
     from tournament.cli import running
 
     running.reproduce(paper, show, episodes=episodes, seed=seed, jobs=jobs, out=out, store=store)
+
+
+competition = typer.Typer(help="Host a competition that runs for weeks.", no_args_is_help=True)
+app.add_typer(competition, name="competition")
+
+
+@competition.command()
+@with_settings()
+def seal(settings: "Settings") -> None:
+    """Fix the seed and the scenarios, and write the commitment to them."""
+    from tournament.cli import hosting
+
+    hosting.seal(settings)
+
+
+@competition.command("check")
+@with_settings("trust")
+def check_pull_request(
+    settings: "Settings",
+    commit: Annotated[str, Argument(metavar="COMMIT")],
+    author: Annotated[str, Option(metavar="LOGIN", help="Whose folder it may change.")],
+) -> None:
+    """Try the entry in a pull request, by the rules of the checked-out commit."""
+    from tournament.cli import hosting
+
+    raise typer.Exit(hosting.check(settings, commit, author))
+
+
+@competition.command()
+@with_settings("reveal", "submissions", "out", "store", "jobs", "trust")
+def publish(
+    settings: "Settings",
+    cache: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="An encrypted copy of the store, read and written."),
+    ] = None,
+) -> None:
+    """Play what is new, and write the board and its history."""
+    from tournament.cli import hosting
+
+    hosting.publish(settings, cache)

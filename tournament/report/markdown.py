@@ -24,6 +24,11 @@ def paragraph(text: str) -> str:
     return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", escape(text))
 
 
+def verbatim(text: str) -> str:
+    """An indented block, which nothing in the text can end."""
+    return "\n".join(f"    {line}" for line in text.splitlines())
+
+
 def pipe_table(headings: Sequence[str], cells: Sequence[Sequence[str]], left: Sequence[int]) -> str:
     """`left` numbers the columns that hold words; the others are aligned right."""
     return tabulate(
@@ -43,7 +48,7 @@ def document(*blocks: str) -> bytes:
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()
 
 
-def _standings(boards: Boards, board: Board) -> list[str]:
+def standings(boards: Boards, board: Board) -> list[str]:
     headings, cells = wording.table(board)
     if not any(row[-1] for row in cells):
         headings, cells = headings[:-1], [row[:-1] for row in cells]
@@ -58,7 +63,7 @@ def _standings(boards: Boards, board: Board) -> list[str]:
 def board_page(boards: Boards, board: Board) -> bytes:
     name = quote(board.name, safe="")
     links = f"[Curves and head to head](index.html#{name}) · [CSV]({name}.csv)"
-    return document(f"# {escape(board.name)}", *_standings(boards, board), links)
+    return document(f"# {escape(board.name)}", *standings(boards, board), links)
 
 
 def front_page(boards: Boards, plots: list[Plot]) -> bytes:
@@ -73,6 +78,6 @@ def front_page(boards: Boards, plots: list[Plot]) -> bytes:
         "entrants.",
         "\n".join(lines),
         "## Overall",
-        *_standings(boards, boards.overall),
+        *standings(boards, boards.overall),
         *map(image, plots),
     )

@@ -22,8 +22,8 @@ MAX_PAIRS = 250_000
 _OVERVIEW_CHARTS = 12
 
 
-def page(data: dict[str, Any], sweeps: list[Plot]) -> bytes:
-    return render("index.html", data=data, sweeps=sweeps)
+def page(data: dict[str, Any], sweeps: list[Plot], links: dict[str, str]) -> bytes:
+    return render("index.html", data=data, sweeps=sweeps, links=links)
 
 
 def page_data(run: RunData, boards: Boards) -> dict[str, Any]:

@@ -28,7 +28,9 @@ def table_names(scenarios: Iterable[str]) -> list[str]:
     return ["README.md", "index.html", *boards]
 
 
-def leaderboard_files(run: RunData, boards: Boards, out: Path) -> dict[str, bytes]:
+def leaderboard_files(
+    run: RunData, boards: Boards, out: Path, links: dict[str, str]
+) -> dict[str, bytes]:
     """Plots that are in `out` already are not drawn again."""
     if not run.scenarios:
         return {
@@ -48,7 +50,10 @@ def leaderboard_files(run: RunData, boards: Boards, out: Path) -> dict[str, byte
     files[_PLOT_LIST] = json.dumps({"key": key, "titles": titles}).encode()
     overall = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.")]
     sweeps = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.sweep-")]
-    files |= {"README.md": markdown.front_page(boards, overall), "index.html": page(data, sweeps)}
+    files |= {
+        "README.md": markdown.front_page(boards, overall),
+        "index.html": page(data, sweeps, links),
+    }
     return files | {plot.path: plot.svg for plot in plots}
 
 

@@ -1,12 +1,14 @@
-"""Starting points: a one-file policy, an installable plugin, or a course."""
+"""Starting points: a one-file policy, an installable plugin, a course or a competition."""
 
 import keyword
+import platform
+import random
 import re
 from pathlib import Path
 from string import Template
 
 from tournament.contracts.errors import InputError
-from tournament.workflows.new.wheel import own_wheel
+from tournament.workflows.new.wheel import installation, own_wheel
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -19,6 +21,12 @@ class _Template(Template):
 def _filled(template: str, **values: str) -> bytes:
     text = (_TEMPLATES / f"{template}.in").read_text(encoding="utf-8")
     return _Template(text).substitute(values).encode()
+
+
+def _all_filled(kind: str, **values: str) -> dict[str, bytes]:
+    root = _TEMPLATES / kind
+    names = [path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.in")]
+    return {name: _filled(f"{kind}/{name}", **values) for name in names}
 
 
 def _policy(name: str, usage: str) -> tuple[str, bytes]:
@@ -52,9 +60,7 @@ def new_package(folder: Path) -> Path:
 
 
 def new_course(folder: Path) -> Path:
-    root = _TEMPLATES / "course"
-    names = [path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.in")]
-    files = {name: _filled(f"course/{name}") for name in names}
+    files = _all_filled("course")
     wheel_name, wheel = own_wheel()
     files[f"vendor/{wheel_name}"] = wheel
     files["handout/practice.toml"] = files["scenarios/practice.toml"]
@@ -62,6 +68,29 @@ def new_course(folder: Path) -> Path:
     _write(folder, files)
     for script in _SCRIPTS:
         (folder / script).chmod(0o755)
+    return folder
+
+
+def new_competition(folder: Path) -> Path:
+    installed, draw = installation(), random.SystemRandom()
+    filled = _all_filled(
+        "competition",
+        wheel=next(name for name in installed if name.endswith(".whl")),
+        python=".".join(platform.python_version_tuple()[:2]),
+        count=str(draw.randint(6, 16)),  # numbers that stood in the template would be no secret
+        low=f"{draw.uniform(0.05, 0.4):.2f}",
+        high=f"{draw.uniform(0.6, 0.95):.2f}",
+        horizon=str(draw.randrange(600, 1501, 50)),
+    )
+    files = {re.sub("^github/", ".github/", name): content for name, content in filled.items()}
+    ignored = ("/private/", "/history/", "/leaderboards/", "/store.encrypted", "__pycache__/")
+    files |= {
+        "starter/policy.py": _policy("my-policy", "its folder")[1],
+        "entries/.gitkeep": b"",
+        ".gitignore": "".join(f"{line}\n" for line in ignored).encode(),
+    }
+    _write(folder, files | installed)
+    (folder / "private").chmod(0o700)
     return folder
 
 

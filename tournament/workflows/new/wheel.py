@@ -12,6 +12,14 @@ from tournament.provenance.digests import package_files
 _WHEEL = "Wheel-Version: 1.0\nGenerator: tournament\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
+def installation() -> dict[str, bytes]:
+    """The wheel, and a requirements.txt that also fixes the libraries that decide a result."""
+    name, wheel = own_wheel()
+    pins = [f"{each}=={metadata.version(each)}" for each in ("numba", "numpy", "scipy")]
+    lines = "".join(f"{line}\n" for line in (f"./vendor/{name}", *pins))
+    return {f"vendor/{name}": wheel, "requirements.txt": lines.encode()}
+
+
 def own_wheel() -> tuple[str, bytes]:
     distribution = metadata.distribution(DISTRIBUTION)
     stem = f"{DISTRIBUTION.replace('-', '_')}-{distribution.version}"

@@ -1,0 +1,351 @@
+"""Competitions, played with the commands that their workflows and their cron line hold."""
+
+import base64
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from support import GREEDY, TINY_TOML, UNCONFINED, cli, contents, policy_file, posix_only, write
+from tournament.report import markdown
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+SETTINGS = f"""
+reveal = false
+scenarios = ["scenarios/tiny.toml"]
+policies = ["random"]
+jobs = 1
+trust = {str(bool(UNCONFINED)).lower()}
+"""
+PRIVATE = 'game = "classic"\narms = [0.123, 0.456, 0.789, 0.9]\nhorizon = 60\nepisodes = 30\n'
+ROUND_ROBIN = GREEDY.replace("view.means.argmax()", "view.t % self.rules.n_arms")
+WORST = GREEDY.replace("argmax", "argmin")
+BROKEN = GREEDY.replace("view.means.argmax()", "{}['<b>SAID' + '</b>\\n```\\n::error::x']")
+
+
+def git(*words, day=1):
+    who = {
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in {
+            "NAME": "organiser",
+            "EMAIL": "organiser@example.org",
+            "DATE": f"2030-01-{day:02}T12:00:00Z",
+        }.items()
+    }
+    environment = os.environ | who | {"GIT_CONFIG_GLOBAL": os.devnull}
+    done = subprocess.run(["git", *map(str, words)], env=environment, capture_output=True)
+    assert not done.returncode, done.stderr
+    return done.stdout.decode().strip()
+
+
+def workflow(name):
+    return yaml.safe_load(Path(".github/workflows", name).read_text())
+
+
+@pytest.fixture
+def folder(monkeypatch):
+    cli("new", "cup", "--competition")
+    monkeypatch.chdir("cup")
+    write("tournament.toml", SETTINGS)
+    write("scenarios/tiny.toml", TINY_TOML)
+    write("private/final.toml", PRIVATE)
+    cli("competition", "seal")
+
+
+class GitHub:
+    """Runs each job's `run` steps in a new clone, with only what the job names."""
+
+    def __init__(self, runner):
+        self.origin, self.runner, self.cache = Path.cwd(), runner, None
+        self.secrets = dict(
+            x.split("=", 1) for x in Path("private/secrets.env").read_text().split()
+        )
+        self.logs = []
+        git("init", "-b", "main")
+        self.commit()
+
+    def commit(self, day=1):
+        git("add", "--all")
+        git("commit", "-m", "A change", day=day)
+
+    def propose(self, author, files, day=1, status=0):
+        """Leaves the merge commit on the branch `merged`. Returns the job's summary."""
+        git("checkout", "-B", "proposed", "main")
+        for path, text in files.items():
+            Path(path).unlink() if text is None else write(path, text)
+        self.commit()
+        git("checkout", "-B", "merged", "main")
+        git("merge", "--no-ff", "proposed", "-m", "Merge", day=day)
+        git("checkout", "main")
+        return self.job(
+            "check.yml", "merged", {"github.event.pull_request.user.login": author}, status
+        )
+
+    def merge(self):
+        git("merge", "--ff-only", "merged")
+        return self.publish()
+
+    def publish(self):
+        secrets = {f"secrets.{name}": value for name, value in self.secrets.items()}
+        summary = self.job("publish.yml", "main", secrets, 0)
+        self.site = self.runner / "leaderboards"
+        self.history = pd.read_csv(self.site / "history.csv")
+        return summary
+
+    def job(self, name, branch, context, status):
+        checkout, *steps = next(iter(workflow(name)["jobs"].values()))["steps"]
+        depth = checkout["with"]["fetch-depth"]
+        if self.runner.exists():
+            self.runner.rename(self.runner.with_name(f"runner-{len(self.logs)}"))
+        git(
+            "clone",
+            *[f"--depth={depth}"] * bool(depth),
+            "-b",
+            branch,
+            self.origin.as_uri(),
+            self.runner,
+        )
+        cached = [Path(s["with"]["path"]) for s in steps if "actions/cache" in s.get("uses", "")]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.chdir(self.runner)
+            patch.setenv("GITHUB_SHA", git("rev-parse", "HEAD"))
+            if cached and self.cache:
+                cached[0].write_bytes(self.cache)
+            for step in (step for step in steps if "run" in step):
+                for key, value in step.get("env", {}).items():
+                    patch.setenv(key, context[value.strip("${} ")])
+                line = step["run"].removesuffix(' >> "$GITHUB_STEP_SUMMARY"')
+                program, *words = map(os.path.expandvars, shlex.split(line))
+                if program == "git":
+                    git(*words)
+                elif program != "pip":
+                    assert program == "tournament"
+                    done = cli(*words, status=status)
+            self.cache = cached[0].read_bytes() if cached else self.cache
+        self.logs.append(done.stdout + done.stderr)
+        return done.stdout
+
+    def lines(self, *columns):
+        return self.history[list(columns)].fillna(0).to_numpy().tolist()
+
+
+@pytest.fixture
+def github(folder, tmp_path):
+    return GitHub(tmp_path / "runner")
+
+
+def board(site, name="overall"):
+    return pd.read_csv(Path(site, f"{name}.csv")).set_index("policy")
+
+
+def test_a_competition_from_the_first_entry_to_the_reveal(github, tmp_path, monkeypatch):
+    assert "no entries yet" in github.publish()
+    commitment = (github.site / "commitment.txt").read_text()
+    one, two, three = (f"entries/student-0{n}/policy.py" for n in (1, 2, 3))
+
+    assert "## Passed" in github.propose("student-01", {one: WORST}, day=2)
+    assert "Blocks played: 1." in github.merge()
+    assert list(board(github.site).index) == ["random", "student-01"]
+
+    github.propose("Student-02", {two: GREEDY}, day=3)
+    assert re.search(r"3 \| down 1 +\| student-01", github.merge())
+    assert github.lines("policy", "rank", "previous_rank") == [
+        ["student-01", 3, 2],
+        ["student-02", 1, 0],
+    ]
+
+    refused = github.propose("student-01", {one: GREEDY, two: WORST}, status=1)
+    assert "may change only entries/student-01/, but this one changes:\n\n    " + two in refused
+    broken = github.propose("student-03", {three: BROKEN}, day=4, status=1)
+    assert "raised KeyError" in broken
+    assert "<b>" not in MarkdownIt().render(broken)
+    merged = github.merge()  # all the same
+    assert "student-03 raised KeyError during play (policy.py, line 6)" in merged
+    assert "SAID" not in merged
+
+    github.propose("student-01", {one: GREEDY + "# at last\n"}, day=5)
+    assert "Blocks played: 1." in github.merge()
+    assert github.lines("policy", "version", "date", "status", "rank", "previous_rank") == [
+        ["student-01", 1, "2030-01-02T12:00:00+00:00", "ok", 0, 0],
+        ["student-02", 1, "2030-01-03T12:00:00+00:00", "ok", 1, 1],
+        ["student-03", 1, "2030-01-04T12:00:00+00:00", "error", 0, 0],
+        ["student-01", 2, "2030-01-05T12:00:00+00:00", "ok", 1, 3],
+    ]
+    scores, public = github.history.score, board(github.site, "tiny")
+    assert scores[0] < 0 < scores[1] == scores[3] == board(github.site).score["student-01"]
+    assert github.history.best_so_far.tolist() == [scores[0], *[scores[1]] * 3]
+
+    site, cache, github.cache = contents(github.site), github.cache, None  # the store is lost
+    assert "Blocks played: 6." in github.publish()
+    assert contents(github.site) == site
+    assert not site.keys() & {"final.csv", "reveal.zip"}
+    assert b"SQLite" not in base64.urlsafe_b64decode(cache)
+    in_sight = b"".join([*site.values(), cache, *map(str.encode, github.logs)])
+    in_sight += git("log", "--all", "--patch").encode()
+    assert b"0.123, 0.456" not in in_sight
+
+    write("tournament.toml", SETTINGS.replace("reveal = false", "reveal = true"))
+    github.commit(day=6)
+    assert "## The final ranking" in github.publish()
+    final, revealed = board(github.site), contents(github.site)
+    assert list(final.index) == ["student-01", "student-02", "random", "student-03"]
+    assert "scaled_final" in final
+    assert board(github.site, "tiny").score["student-01"] != public.score["student-01"]
+    assert revealed["history.csv"] == site["history.csv"]
+
+    assert "is over" in github.propose("student-03", {three: GREEDY}, day=7, status=1)
+    github.merge()  # which comes too late to count
+    assert (github.site / "overall.csv").read_bytes() == revealed["overall.csv"]
+
+    shutil.unpack_archive(github.site / "reveal.zip", tmp_path / "anywhere")
+    monkeypatch.chdir(tmp_path / "anywhere/reveal")
+    sealed, config = Path("sealed.json").read_bytes(), Path("tournament.toml").read_text()
+    assert commitment == f"{hashlib.sha256(sealed).hexdigest()}  sealed.json\n"
+    sealed, config = json.loads(sealed), tomllib.loads(config)
+    assert (int(sealed["seed"]), sealed["scenarios"]) == (config["seed"], config["scenarios"])
+    for secret in (*github.secrets.values(), sealed["seed"], sealed["public_seed"]):
+        assert secret.encode() not in in_sight
+    assert zipfile.is_zipfile(Path("requirements.txt").read_text().split()[0])
+    cli("run")
+    repeated = contents("leaderboards", "*.csv")
+    assert len(repeated) == 3
+    assert repeated == {name: revealed[name] for name in repeated}
+
+
+def test_a_pull_request_cannot_reach_beyond_its_folder(github):
+    github.propose("student-01", {"entries/student-01/policy.py": GREEDY})
+    git("merge", "--ff-only", "merged")
+    moved = {"entries/student-01/policy.py": None, "entries/student-02/policy.py": GREEDY}
+    assert "entries/student-01/policy.py" in github.propose("student-02", moved, status=1)
+    for path in ("tournament.toml", "entries/student-011/policy.py", "entries/student-01.py"):
+        assert f"    {path}" in github.propose("student-01", {path: "[not valid"}, status=1)
+    assert "withdraws" in github.propose("student-01", {"entries/student-01/policy.py": None})
+    github.merge()
+    assert list(board(github.site).index) == ["random"]
+    assert "withdrawn" in (github.site / "history.html").read_text(encoding="utf-8")
+
+
+@posix_only
+def test_a_link_in_an_entry_is_not_followed(github):
+    write("entries/student-01/policy.py", GREEDY)
+    Path("entries/student-01/seed.txt").symlink_to("../../private/seed")
+    assert "which is a link" in github.propose("student-01", {}, status=1)
+
+
+@posix_only
+def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
+    (line,) = re.findall("tournament (competition publish .*)", Path("HOSTING.md").read_text())
+    odd = "=<img src=x> | $(id) [a](b)"
+    write(f"HAND-INS/{odd}.py", WORST)
+    write("HAND-INS/random/policy.py", ROUND_ROBIN)
+    shown = MarkdownIt().enable("table").render(cli(*line.split()).stdout)
+    assert ">=&lt;img src=x&gt; | $(id) [a](b)</td>" in shown
+    write(f"HAND-INS/{odd}.py", GREEDY)
+    assert "Blocks played: 1." in cli(*line.split()).stdout
+    site = contents("leaderboards")
+    assert b"<img src=x" not in site["history.html"]
+    history = pd.read_csv("leaderboards/history.csv")
+    assert history.policy.tolist() == [f"'{odd}", "random (entered)", f"'{odd}"]
+    assert history.iloc[2][["version", "rank", "previous_rank"]].tolist() == [2, 1, 3]
+
+    shutil.rmtree(".tournament")
+    write("private/final.toml", PRIVATE.replace("0.123", "0.2").replace("60", "70"))
+    assert "are not those that commitment.txt" in cli(*line.split(), status=2).stderr
+    assert "are not those" in cli("competition", "seal", status=2).stderr
+    Path("commitment.txt").unlink()
+    cli("competition", "seal")
+    cli(*line.split())
+    now = contents("leaderboards")
+    assert {name for name in site | now if site[name] != now[name]} == {"commitment.txt"}
+
+    cli(*line.split(), "--reveal")
+    final = contents("leaderboards", "*.csv")
+    write("HAND-INS/late.py", GREEDY)
+    assert "has been revealed" in cli(*line.split(), status=2).stderr
+    cli(*line.split(), "--reveal")
+    assert contents("leaderboards", "*.csv") == final
+
+
+def test_a_superseded_timeout_is_not_played_again(folder):
+    write("tournament.toml", SETTINGS + "[limits]\ndecision_ms = 0.1\nreserve_seconds = 0.2")
+    policy_file("entries/student-01/policy.py", "while True: pass")
+    assert "ran out of time during play" in cli("competition", "publish").stdout
+    write("entries/student-01/policy.py", "nothing")
+    assert "Blocks played: 0." in cli("competition", "publish").stdout
+    assert pd.read_csv("leaderboards/history.csv").status.tolist() == ["timeout", "error"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "message"),
+    [
+        ("TOURNAMENT_SEED", "", "TOURNAMENT_SEED is empty"),
+        ("TOURNAMENT_SEED", "424242", "could be guessed"),
+        ("TOURNAMENT_SEED", "7" * 40, "are not those"),
+        ("TOURNAMENT_PRIVATE", "", "TOURNAMENT_PRIVATE is empty or damaged"),
+        ("TOURNAMENT_PRIVATE", "W10=", "are not those"),
+    ],
+)
+def test_a_missing_or_wrong_secret_publishes_nothing(folder, monkeypatch, variable, value, message):
+    monkeypatch.setenv(variable, value)
+    said = cli("competition", "publish", status=2).stderr
+    assert message in said
+    assert not value or value not in said
+    assert not Path("leaderboards").exists()
+
+
+def test_the_commitment_ignores_how_a_file_is_saved_but_not_a_public_scenario(folder):
+    write("private/final.toml", b"\xef\xbb\xbf# mine\r\n" + PRIVATE.replace("\n", "\r\n").encode())
+    cli("competition", "seal")
+    write("scenarios/tiny.toml", TINY_TOML.replace("120", "121"))
+    cli("competition", "seal", status=2)
+
+
+def test_private_files_in_git_are_refused(github):
+    assert not git("ls-files", "private")
+    git("add", "--force", "private/final.toml")
+    assert "no longer secret" in cli("competition", "seal", status=2).stderr
+
+
+def test_the_template_seals_and_its_starter_passes(monkeypatch):
+    cli("new", "cup", "--competition")
+    monkeypatch.chdir("cup")
+    cli("competition", "seal")
+    cli("check", "starter")
+
+
+def test_a_pull_request_has_no_secret_no_cache_and_no_right_to_write(folder):
+    check, publish = workflow("check.yml"), workflow("publish.yml")
+    assert list(check[True]) == ["pull_request"]  # YAML reads `on` as true
+    assert not re.search("secrets|environment|cache|write", json.dumps(check))
+    assert (check["permissions"], publish["permissions"]) == ({"contents": "read"}, {})
+    assert publish["jobs"]["play"]["permissions"] == {"contents": "read"}
+    steps = [s for w in (check, publish) for job in w["jobs"].values() for s in job["steps"]]
+    assert not [step for step in steps if "${{" in step.get("run", "")]
+    assert [s["run"].split()[0] for s in steps if "secrets." in json.dumps(s)] == ["tournament"]
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_actionlint_passes(folder):
+    files = list(Path(".github/workflows").iterdir())
+    assert len(files) == 2
+    subprocess.run(["actionlint", *files], check=True)
+
+
+@given(st.text("ab`~<>#\n\r \x0c\u2028|:-"))
+def test_no_message_can_leave_its_block(text):
+    tokens = MarkdownIt().parse(f"Before\n\n{markdown.verbatim(f'It {text}')}\n")
+    assert [token.type for token in tokens[3:]] == ["code_block"]

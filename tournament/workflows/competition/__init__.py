@@ -1,0 +1,1 @@
+"""A competition that runs for weeks: sealing it, checking entries, and publishing boards."""

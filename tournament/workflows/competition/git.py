@@ -1,0 +1,56 @@
+"""Read a repository's commits. Nothing of an entry is ever checked out."""
+
+import subprocess
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tournament.contracts.errors import InputError
+from tournament.report.folder import file_name
+
+
+@dataclass(frozen=True)
+class Repository:
+    root: Path
+
+    def ask(self, *words: str) -> str:
+        try:
+            done = subprocess.run(["git", *words], cwd=self.root, capture_output=True)
+        except FileNotFoundError:
+            raise InputError("this competition is in git, which is not installed.") from None
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise InputError(f"`git {words[0]}` failed in {self.root.resolve()}: {cause}")
+        return done.stdout.decode(errors="replace")
+
+    def commit(self, name: str) -> str:
+        try:
+            return self.ask(
+                "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}"
+            ).strip()
+        except InputError as error:
+            raise InputError(f"the commit {name} cannot be found. {error}") from None
+
+    def paths(self, command: str, *words: str) -> list[str]:
+        return self.ask(command, "-z", *words).split("\0")[:-1]
+
+    def commits(self, last: str, path: str, *only: str) -> list[tuple[str, datetime]]:
+        """Those of the main line that changed a path, oldest first, with their dates."""
+        words = "--first-parent", "--reverse", "--no-patch", "--format=%H %ct", *only
+        pairs = map(str.split, self.ask("log", *words, last, "--", path).splitlines())
+        return [(commit, datetime.fromtimestamp(int(time), UTC)) for commit, time in pairs]
+
+    def folders(self, commit: str, parent: str) -> dict[str, str]:
+        """By name, the ids of the folders in a folder."""
+        lines = (line.split("\t", 1) for line in self.paths("ls-tree", "-d", commit, f"{parent}/"))
+        found = ((path.partition("/")[2], *about.split()) for about, path in lines)
+        return {name: tree for name, _, kind, tree in found if kind == "tree"}
+
+    def pack(self, tree: str, name: str, into: Path) -> Path:
+        """A folder as an archive, which is then read as warily as any hand-in."""
+        name = file_name(name)
+        path = into.resolve() / tree / f"{name}.zip"
+        path.parent.mkdir(exist_ok=True)
+        words = "--format=zip", f"--prefix={name}/", f"--output={path}"
+        self.ask("-c", "core.autocrlf=false", "archive", *words, tree)
+        return path
