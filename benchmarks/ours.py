@@ -1,19 +1,17 @@
-"""Time one `tournament.run()` on a fresh store. Takes its settings as JSON, and prints JSON."""
+"""Time `tournament.run()` on a fresh store, for each line of JSON that comes in.
+
+It runs under today's version and under the release, so it uses only what both offer.
+"""
 
 import json
-import os
 import runpy
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 from task import HORIZON, MEANS, peak_megabytes
 from tournament import Scenario, run
-
-
-def cpu_seconds() -> float:
-    """This process's, and those of the entrants' processes that have ended."""
-    return sum(os.times()[:4])
 
 
 def measure(
@@ -21,15 +19,16 @@ def measure(
 ) -> dict[str, float]:
     keys = {"game": "classic", "arms": MEANS, "horizon": HORIZON, "episodes": 5000} | keys
     paths = [file] if file and not in_process else []
-    policies = [runpy.run_path(file)["Cautious"]] if in_process else policies
+    policies = [runpy.run_path(file)[Path(file).stem.title()]] if in_process else policies
     with tempfile.TemporaryDirectory() as store:
         options = {"store": store, "out": False, "config": False, "seed": 0, "jobs": 1}
-        # Imports are not timed for the peers either.
-        warm = Scenario("warm-up", **keys | {"horizon": 1, "episodes": 1})
-        run(policies=["random"], scenarios=[warm], **options)
-        cpu, clock = cpu_seconds(), time.perf_counter()
+        # Imports and compilation are not timed for the peers either.
+        arms = keys["arms"] if "count" not in keys["arms"] else keys["arms"] | {"count": 5}
+        warm = Scenario("warm-up", **keys | {"arms": arms, "horizon": 30, "episodes": 20})
+        run(*paths, policies=policies, scenarios=[warm], **options)
+        cpu, clock = time.process_time(), time.perf_counter()
         results = run(*paths, policies=policies, scenarios=[Scenario("task", **keys)], **options)
-        cpu, clock = cpu_seconds() - cpu, time.perf_counter() - clock
+        cpu, clock = time.process_time() - cpu, time.perf_counter() - clock
     board = results["task"]
     assert not results.failures, results.failures
     rounds = board["lifetime"] if "lifetime" in board else keys["horizon"]
@@ -44,4 +43,5 @@ def measure(
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(**json.loads(sys.argv[1]))))
+    for line in sys.stdin:
+        print(json.dumps(measure(**json.loads(line))), flush=True)

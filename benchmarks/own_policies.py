@@ -1,12 +1,13 @@
-"""Measure `surplus` and `scout` on the papers' scenarios and on random ones. Prints Markdown.
+"""Measure the built-in policies against each other, and print Markdown.
 
-    python benchmarks/own_policies.py [surplus] [scout]
+    python benchmarks/own_policies.py [baselines] [papers] [scout] [surplus]
 
-No constant was chosen on the instances here: seed 5 for survival, and seed 3 for betting.
+No constant was chosen on the random scenarios that are played here.
 """
 
 import sys
 import tempfile
+from collections.abc import Callable, Iterator
 
 import pandas as pd
 
@@ -14,30 +15,55 @@ import tournament
 from instances import betting_instances, survival_instances
 from task import MEANS
 from tournament import Results, Scenario
+from tournament_policies import tournament_policies
 
-PAPER = ["empirical-means", "epsilon-greedy", "bayes-ucb", "thompson", "gambler-bayes-ucb"]
-PAPER += [f"{name}:alpha={a}" for name in ("ucb1", "gambler-ucb") for a in (0.1, 0.5, 2)]
+FRESH_SEED = 7
 MAGB = {"game": "survival", "arms": [0.45] * 8 + [0.525, 0.55], "budget": 10}
-PAIR = ["surplus", "empirical-means"]
+MADE_FOR = {
+    "gaussian-thompson": ["testbed", "counts"],
+    "sliding-window-ucb": ["switching", "testbed-drifting"],
+    "coin-thompson": ["betting-10", "multi-play"],
+    "sequential-halving": ["best-arm"],
+    "linucb": ["contextual"],
+    "linear-thompson": ["contextual"],
+}
+GENERAL = [name for name in tournament_policies() if name not in {*MADE_FOR, "scout", "surplus"}]
 
 
-def play(policies: list[str] | None, scenarios: list[Scenario], seed: int = 0) -> Results:
+def play(policies: list[str], scenarios: list, seed: int = 0, **options: object) -> Results:
     with tempfile.TemporaryDirectory() as store:
-        return tournament.run(
-            policies=policies, scenarios=scenarios, seed=seed, store=store, out=False, config=False
-        )
+        options |= {"store": store, "out": False, "config": False}
+        return tournament.run(policies=policies, scenarios=scenarios, seed=seed, **options)
 
 
-def scores(results: Results) -> pd.DataFrame:
-    """One row per scenario, and one column per entrant."""
-    return pd.DataFrame({s: results[s].set_index("policy").score for s in list(results)[1:]}).T
+def scores(
+    policies: list[str], scenario: Scenario | str, seed: int = 0, **options: object
+) -> pd.Series:
+    """Best first."""
+    results = play(list(dict.fromkeys(policies)), [scenario], seed, jobs=1, **options)
+    assert not results.failures, results.failures
+    return results[getattr(scenario, "name", scenario)].set_index("policy").score.dropna()
 
 
-def surplus() -> None:
-    sizes = {1500: 200_000, 50_000: 20_000}
-    results = play(
-        PAIR, [Scenario(str(h), horizon=h, episodes=n, **MAGB) for h, n in sizes.items()]
-    )
+def baselines() -> None:
+    rows = []
+    for name, scenarios in MADE_FOR.items():
+        for scenario in scenarios:
+            found = scores([name, *GENERAL], scenario)
+            others = found.drop([name, "betting-ucb"], errors="ignore")  # it knows about coins
+            rows.append(
+                [name, scenario, found[name], found.random, others.iloc[0], others.index[0]]
+            )
+    columns = ["baseline", "scenario", "its regret", "random", "best general", "which"]
+    print(pd.DataFrame(rows, columns=columns).to_markdown(index=False, floatfmt=".4g"), end="\n\n")
+
+
+def papers() -> None:
+    sizes = {1500: 100_000, 50_000: 5000}
+    long = [
+        Scenario(str(horizon), horizon=horizon, episodes=n, **MAGB) for horizon, n in sizes.items()
+    ]
+    results = play(["surplus", "empirical-means"], long, jobs=1)
     for board in results.boards.scenarios:
         table = results[board.name].set_index("policy")
         table["of the ceiling"] = table.score / board.ceiling
@@ -45,42 +71,59 @@ def surplus() -> None:
         table["survivors on the best arm"] = table.survived_on_best / table.score
         print(f"horizon {board.name}, {table.episodes.iloc[0]:,} episodes\n")
         print(table[["score", "final_budget", *table.columns[-3:]]].to_markdown(), end="\n\n")
-    # The best rival is picked on one seed and measured on another, so that luck does not pick it.
-    rivals = scores(play(PAPER, survival_instances(5, 200, 1000), seed=1)).idxmax(axis=1)
-    gaps = {}
-    for scenario in survival_instances(5, 200, 5000):
-        row = scores(play(["surplus", rivals[scenario.name]], [scenario])).iloc[0]
-        gaps[repr(scenario)] = 100 * (row["surplus"] - row[rivals[scenario.name]])
-    lead = pd.Series(gaps).sort_values()
-    print(f"Lead over the paper's best, in points: mean {lead.mean():.2f}, worst {lead.min():.2f}")
-    print(f"Within 3 points on {(lead >= -3).sum()} of {len(lead)}")
-    print(*(f"{gap:.2f} {name}" for name, gap in lead[lead < -3].items()), sep="\n", end="\n\n")
+    keys = {"game": "betting", "arms": MEANS, "horizon": 5000, "episodes": 500}
+    field = ["scout", "coin-thompson", "betting-ucb", "gittins"]
+    table = {c: scores(field, Scenario("ladder", coins=c, **keys)) for c in (1, 3, 10, 100)}
+    print(pd.DataFrame(table).T[field].to_markdown(floatfmt=",.0f"), end="\n\n")
+
+
+def duels(
+    ours: str, twin: str, scenarios: list[Scenario], episodes: tuple[int, int, int]
+) -> Iterator[dict[str, object]]:
+    """Our score beside the best other built-in's, with and without our other policy among those.
+
+    A heat and a final pick the rival. The duel has draws of its own, so that luck does not.
+    """
+    field = [name for name in tournament_policies() if name not in (ours, twin)]
+    for scenario in scenarios:
+        finalists = scores(field, scenario, seed=1, episodes=episodes[0]).index[:3]
+        final = scores([*finalists, twin], scenario, seed=2, episodes=episodes[1])
+        best, outsider = final.index[0], final.drop(twin).index[0]
+        duel = scores([ours, best, outsider], scenario, seed=3, episodes=episodes[2])
+        row = {"ours": duel[ours], "best": duel[best], "outsider": duel[outsider], "who": outsider}
+        print(row, scenario, file=sys.stderr, flush=True)
+        yield row | {"scenario": scenario}
 
 
 def scout() -> None:
-    keys = {"game": "betting", "arms": MEANS, "horizon": 5000, "episodes": 1000}
-    table = scores(play(None, [Scenario("ladder", coins=[1, 3, 10, 100, 1000], **keys)]))
-    others = table.drop(columns="scout")
-    shown = table[["scout", "betting-ucb", "thompson"]].assign(
-        best_other=others.min(axis=1), which=others.idxmin(axis=1)
-    )
-    print(shown.to_markdown(floatfmt=",.0f"), end="\n\n")
-    instances = betting_instances(3, 60, 400)
-    table = scores(play(None, instances))
-    coins = pd.Series({scenario.name: scenario.keys["coins"] for scenario in instances})
-    to_best = (table.scout / table.drop(columns="scout").min(axis=1))[coins > 1].dropna()
-    to_thompson = (table.scout / table.thompson)[coins == 1].dropna()
-    for what, ratios in (
-        ("the best other, several coins", to_best),
-        ("thompson, one coin", to_thompson),
-    ):
-        print(
-            f"Regret over that of {what}: median {ratios.median():.2f}, worst {ratios.max():.2f}, "
-            f"below 1 on {(ratios < 1).sum()} of {len(ratios)}"
-        )
-        print(*(scenario for scenario in instances if ratios.get(scenario.name, 0) > 1), sep="\n")
+    scenarios = betting_instances(FRESH_SEED, 120, 1)
+    table = pd.DataFrame(duels("scout", "surplus", scenarios, (60, 200, 400)))
+    several = pd.Series([scenario.keys["coins"] > 1 for scenario in scenarios])
+    ratios = (table.ours / table.best).groupby(several.map({False: "one", True: "several"}))
+    print("scout's regret over the best other built-in's, by the number of coins\n")
+    print(ratios.describe(percentiles=[0.1, 0.5, 0.9]).to_markdown(floatfmt=".3f"), end="\n\n")
 
+
+def surplus() -> None:
+    scenarios = survival_instances(FRESH_SEED, 200, 1)
+    table = pd.DataFrame(duels("surplus", "scout", scenarios, (300, 2000, 4000)))
+    for rival, words in {"best": "any other built-in", "outsider": "any but scout"}.items():
+        lead = 100 * (table.ours - table[rival])
+        print(
+            f"Lead in points over the best of {words}: mean {lead.mean():.2f}, within 3 on "
+            f"{(lead >= -3).sum()} of {len(lead)}, and within 10 on {(lead >= -10).sum()}"
+        )
+    for row in lead[lead < -3].sort_values().index:
+        print(f"{lead[row]:.1f} against {table.who[row]} on {table.scenario[row]!r}")
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "baselines": baselines,
+    "papers": papers,
+    "scout": scout,
+    "surplus": surplus,
+}
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["surplus", "scout"]:
-        {"surplus": surplus, "scout": scout}[part]()
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

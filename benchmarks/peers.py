@@ -1,6 +1,7 @@
 """Time one peer on the benchmark's task. Runs in the peers' own environment, and prints JSON."""
 
 import json
+import os
 import sys
 import time
 
@@ -52,6 +53,37 @@ def pymab(policy: str) -> dict[str, float]:
     return {"speed": decisions / seconds, "inner": decisions / sum(inner_seconds), "regret": regret}
 
 
+def jax_loop() -> dict[str, float]:
+    """What a researcher in a hurry would write: float32, and the first arm on a tie."""
+    import jax
+    import jax.numpy as jnp
+
+    episodes, means = 2000, jnp.array(MEANS)
+
+    def one_round(state, inputs):
+        (pulls, totals), (t, key) = state, inputs
+        index = jnp.where(pulls > 0, totals / pulls + jnp.sqrt(2 * jnp.log(t) / pulls), jnp.inf)
+        arm = jnp.argmax(index)
+        reward = jax.random.bernoulli(key, means[arm])
+        return (pulls.at[arm].add(1), totals.at[arm].add(reward)), None
+
+    def episode(key):
+        nothing, rounds = (
+            jnp.zeros(len(MEANS)),
+            (jnp.arange(HORIZON), jax.random.split(key, HORIZON)),
+        )
+        (pulls, _), _ = jax.lax.scan(one_round, (nothing, nothing), rounds)
+        return pulls @ (means.max() - means)
+
+    keys = jax.random.split(jax.random.key(0), episodes)
+    play = jax.jit(jax.vmap(episode)).lower(keys).compile()
+    began = time.process_time()
+    regret = float(np.mean(np.asarray(play(keys))))
+    return {"speed": episodes * HORIZON / (time.process_time() - began), "regret": regret}
+
+
 if __name__ == "__main__":
-    result = xbandits() if sys.argv[1] == "xbandits" else pymab(sys.argv[2])
+    if hasattr(os, "sched_setaffinity"):  # or JAX would spend CPU time on waking threads
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    result = {"xbandits": xbandits, "jax": jax_loop, "pymab": pymab}[sys.argv[1]](*sys.argv[2:])
     print(json.dumps(result | {"megabytes": peak_megabytes()}))

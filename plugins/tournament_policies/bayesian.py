@@ -70,7 +70,7 @@ class CoinThompson(BatchPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules) and rules.coins > 1
+        return unit_rewards(rules) and 1 < rules.coins <= 1000  # its time grows with the coins
 
     def start(self) -> None:
         self.successes = Tally(self.n_episodes, self.rules.n_arms)

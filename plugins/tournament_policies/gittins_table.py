@@ -20,17 +20,11 @@ _STALE = 0.9  # an index is kept until the rounds left have fallen to this share
 
 
 class GittinsIndexes:
-    """The indexes of a block's arms, each kept until its arm is played or it has grown stale."""
+    """The indexes of a block's arms under a uniform prior, each kept until it is out of date."""
 
     def __init__(self, n_episodes: int, n_arms: int, horizon: float) -> None:
         self._table = gittins_table(horizon)
-        self.priors = np.ones((2, n_episodes))
-        """The a and b of the Beta prior that all arms of an episode share."""
         self._kept, self._kept_at = np.empty((2, n_arms, n_episodes))
-        self._left = math.inf
-
-    def forget(self) -> None:
-        """Call this after changing `priors`."""
         self._left = math.inf
 
     def of(self, view: BatchView, left: float) -> Floats:
@@ -38,7 +32,7 @@ class GittinsIndexes:
             self._left = float(left)
             self._kept_at.fill(-1)
         indexes = np.empty(view.pulls.T.shape)
-        memory = self.priors, self._kept, self._kept_at
+        memory = self._kept, self._kept_at
         seen = view.episodes, view.totals.T, view.pulls.T
         _look_up(*seen, *memory, self._left, self._table, indexes)
         return indexes.T
@@ -49,7 +43,6 @@ def _look_up(
     episodes: Ints,
     totals: Floats,
     pulls: Ints,
-    priors: Floats,
     kept: Floats,
     kept_at: Floats,
     left: float,
@@ -60,15 +53,14 @@ def _look_up(
         for row in range(len(episodes)):
             episode, n = np.uint64(episodes[row]), pulls[arm, row]
             if kept_at[arm, episode] != n:
-                a = priors[0, episode] + totals[arm, row]
-                b = priors[1, episode] + n - totals[arm, row]
+                a, b = totals[arm, row] + 1, n - totals[arm, row] + 1
                 kept[arm, episode], kept_at[arm, episode] = gittins_index(a, b, left, table), n
             indexes[arm, row] = kept[arm, episode]
 
 
 @compiled
 def gittins_index(a: float, b: float, left: float, table: Floats) -> float:
-    """Of Beta(a, b), for a + b >= 2, with `left` rounds to go, this one included.
+    """Of Beta(a, b), for a whole number a + b, with `left` rounds to go, this one included.
 
     A posterior that is too heavy for the table is looked up as a lighter one with the same skew
     and as many rounds left per pull, since little else decides the distance.

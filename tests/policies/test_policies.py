@@ -330,27 +330,24 @@ def test_ruin_in_the_last_round_is_not_survival():
 
 
 @pytest.mark.parametrize("name", ["surplus", "scout"])
-def test_a_larger_starting_budget_buys_a_second_look(name):
-    # The crowd is -0.068. From 1 coin the optimism is -0.04, and 0.149 beats -0.018.
-    assert shares(name, [40, 1], [23, 0], survival(2, 100, 1), budget=6).tolist() == [1, 0]
-    # From 10 coins it is 1.58, and 0.536 beats 0.376.
-    assert shares(name, [40, 1], [23, 0], SURVIVAL, budget=15).tolist() == [0, 1]
+def test_a_slow_loser_is_sat_out_only_when_the_budget_may_outlast_the_horizon(name):
+    # The first arm loses 0.04 a round. The second has lost its first three pulls.
+    pulls, totals = [1000, 3], [480, 0]
+    assert shares(name, pulls, totals, survival(2, 10**5, 50), budget=7).tolist() == [0, 1]
+    assert shares(name, pulls, totals, survival(2, 1050, 50), budget=7).tolist() == [1, 0]
 
 
-@pytest.mark.parametrize("name", ["surplus", "scout"])
-def test_a_bad_run_is_sat_out_only_among_hopeless_arms(name):
-    rules = survival(10, 1000, 40)
-    # The crowd is -0.69 and the optimism -0.77: -0.12 beats -0.51.
-    assert shares(name, [100] + [3] * 9, [47] + [0] * 9, rules, budget=7)[0] == 1
-    # The crowd is -0.24 and the optimism 0.79: 0.22 beats 0.03.
-    assert shares(name, [100] + [3] * 9, [47] + [1] * 9, rules, budget=25)[0] == 0
+def test_surplus_tests_a_rival_only_with_money_and_time_to_profit():
+    long, short = survival(2, 10_000, 1), survival(2, 510, 1)
+    assert shares("surplus", [400, 3], [260, 0], long, budget=100).tolist() == [0, 1]
+    assert shares("surplus", [400, 3], [260, 0], long, budget=30).tolist() == [1, 0]
+    assert shares("surplus", [400, 3], [260, 0], short, budget=100).tolist() == [1, 0]
 
 
-def test_surplus_tests_a_rival_only_with_an_income_and_time_to_profit():
-    long, short = survival(2, 10_000, 1), survival(2, 410, 1)
-    assert shares("surplus", [400, 1], [250, 0], long, budget=100).tolist() == [0, 1]
-    assert shares("surplus", [400, 1], [250, 0], short, budget=100).tolist() == [1, 0]
-    assert shares("surplus", [2000, 1], [1005, 0], long, budget=10).tolist() == [1, 0]
+def test_scout_with_one_coin_is_gittins():
+    scenario = make_scenario("classic", LADDER, 200, 50)
+    ours, theirs = (play(POLICIES[name], scenario)["regret"] for name in ("scout", "gittins"))
+    assert (ours == theirs).all()
 
 
 def test_surplus_keeps_up_with_greedy_among_many_hopeless_arms():
@@ -360,7 +357,6 @@ def test_surplus_keeps_up_with_greedy_among_many_hopeless_arms():
 
 
 def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():
-    # The limit is ln(10 x 51) = 6.2. The evidence is 2.1 against arm 1, and 70 against arm 2.
     view = view_of([50, 5, 40], [45, 4, 4])
     policy = started(POLICIES["scout"](), Rules("betting", 3, 5000, coins=10))
     assert policy.choose(view).tolist() == [[9, 1, 0]]
