@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from tournament import BatchPolicy, BatchView, Ints, Rules, best_arms
+from tournament import BatchPolicy, BatchView, Bools, Ints, Rules, best_arms
 from tournament_policies.escape import SafestArms
 from tournament_policies.gittins_table import GittinsIndexes
 from tournament_policies.parameters import require
@@ -17,12 +17,9 @@ _SECURE = 2  # budget * payoff per pull at which the chance of ruin is about exp
 class Surplus(BatchPolicy):
     """Back the safest arm while ruin is a danger, and look for the best one out of a surplus.
 
-    There is a surplus once the budget would outlast the rounds left, or all of these hold:
-
-        budget / arms >= reserve * ln(rounds left)            money to test every arm
-        (budget / arms) * (rounds left / arms) >= threshold   time to profit from it
-        some arm earns enough to make ruin unlikely
-
+    There is a surplus once (budget / arms) * (rounds left / arms) >= threshold, so that tests can
+    pay for themselves, and ruin is out of sight: either the budget outlasts the rounds left, or it
+    is at least reserve * arms * ln(rounds left) and some arm earns enough to make ruin unlikely.
     It then plays the highest Gittins index for a horizon of curiosity * rounds left.
     """
 
@@ -46,31 +43,34 @@ class Surplus(BatchPolicy):
 
     def choose(self, view: BatchView) -> Ints:
         left = self.rules.horizon - view.t
-        if view.budget.min() > left:
+        n_arms = self.rules.n_arms
+        needed = max(
+            self.threshold * n_arms**2 / left, min(self.reserve * n_arms * math.log(left), left + 1)
+        )
+        (rich,) = (view.budget >= needed).nonzero()
+        if len(rich) and view.budget.min() <= left:
+            rich = rich[_is_secure(_only(rich, view), left)]
+        if len(rich) == len(view.episodes):
             return self._best(view, left)
-        arms, rich = self.safest.of(view, self.rng), self._with_surplus(view, left)
+        arms = self.safest.of(view, self.rng)
         if len(rich):
             arms[rich] = self._best(_only(rich, view), left)
         return arms
-
-    def _with_surplus(self, view: BatchView, left: int) -> Ints:
-        n_arms = self.rules.n_arms
-        needed = n_arms * max(self.reserve * math.log(left), self.threshold * n_arms / left)
-        (rows,) = (view.budget >= min(needed, left + 1)).nonzero()
-        if len(rows) and needed <= left:
-            budget, pulls, totals = view.budget[rows], view.pulls[rows], view.totals[rows]
-            income = ((2 * totals - pulls) / (pulls + _DOUBT)).max(axis=1)
-            rows = rows[(budget * income >= _SECURE) | (budget > left)]
-        return rows
 
     def _best(self, view: BatchView, left: int) -> Ints:
         return best_arms(self.indexes.of(view, 1 + self.curiosity * (left - 1)), self.rng)
 
 
+def _is_secure(view: BatchView, left: int) -> Bools:
+    income = ((2 * view.totals - view.pulls) / (view.pulls + _DOUBT)).max(axis=1)
+    secure: Bools = (view.budget > left) | (view.budget * income >= _SECURE)
+    return secure
+
+
 def _only(rows: Ints, view: BatchView) -> BatchView:
-    """With the arrays that the indexes need, read-only and laid out as in the view."""
+    """With the arrays that are needed here, read-only and laid out as in the view."""
     episodes = view.episodes[rows]
     pulls, totals = view.pulls.T.take(rows, axis=1).T, view.totals.T.take(rows, axis=1).T
     for array in (episodes, pulls, totals):
         array.setflags(write=False)
-    return view._replace(episodes=episodes, pulls=pulls, totals=totals)
+    return view._replace(episodes=episodes, budget=view.budget[rows], pulls=pulls, totals=totals)
