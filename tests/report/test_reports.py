@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support import GREEDY, TINY_TOML, cli, contents, policy_file, run, tiny, write
-from tournament import InputError
-from tournament.report import markdown, plots
+from tournament import InputError, Metric
+from tournament.report import markdown, plots, wording
 
 NAMES = ["<script>", "=1+1", "a|b", "[red]", "$x$", "_Ж*漢字*", "![a](b)", "&amp;"]
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -233,3 +233,11 @@ def test_a_study_is_an_ordinary_tournament_file():
     assert "gambler-ucb:alpha=0.5" in set(
         run(policies=None, scenarios=None, episodes=2)["magb"].policy
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "shown"),
+    [(0.0004321, "", "0.000432"), (0.01234, "", "0.0123"), (0.01234, "scaled", "0.012")],
+)
+def test_a_small_metric_keeps_three_digits(value, unit, shown):
+    assert wording.number(value, Metric("m", "lower", unit)) == shown

@@ -37,6 +37,8 @@ def number(value: float, metric: Metric, signed: bool = False) -> str:
     if metric.unit in PERCENT_UNITS:
         return f"{100 * value:{sign}z.2f}" + (" pt" if signed else "%")
     decimals = 0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 2 if abs(value) >= 2 else 3
+    if metric.unit != "scaled" and 1e-9 < abs(value) < 0.1:  # such as a simple regret
+        decimals = min(2 - math.floor(math.log10(abs(value))), 6)
     return f"{value:{sign}z,.{decimals}f}"
 
 

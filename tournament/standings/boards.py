@@ -16,7 +16,7 @@ from tournament.standings.scaling import counts, overall_scores
 from tournament.standings.scores import Scores
 
 OVERALL = "overall"
-OVERALL_METRIC = Metric("overall", "higher")
+OVERALL_METRIC = Metric("overall", "higher", "scaled")
 _QUANTILES = {"median": 0.5, "p99": 0.99}
 _IMPOSSIBLE_Z = 4.0  # an accusation, so an honest entrant at the ceiling meets it once in 30,000
 
@@ -206,7 +206,7 @@ def _overall_board(run: RunData, flagged: set[str]) -> Board:
     scores, scaled = (
         overall_scores(values) if values else (Scores.of(np.zeros((len(finishers), 2))), {})
     )
-    others = {Metric(s.name, "higher"): np.array(scaled[s.name]) for s in counted}
+    others = {Metric(s.name, "higher", "scaled"): np.array(scaled[s.name]) for s in counted}
     impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
     episodes = sum(summary.episodes for summary in counted)
     plans = filter(None, (summary.settling for summary in run.scenarios))
