@@ -57,7 +57,7 @@ def betting_instances(seed: int, count: int, episodes: int) -> list[Scenario]:
                 f"betting-{number}",
                 game="betting",
                 arms=random_arms(rng, low, best),
-                coins=int(rng.choice([2, 3, 5, 10, 100])) if number % 2 else 1,
+                coins=int(rng.choice([2, 3, 5, 10, 30])) if number % 2 else 1,
                 horizon=int(rng.choice([100, 500, 2000, 5000])),
                 episodes=episodes,
                 **beta,

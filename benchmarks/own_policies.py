@@ -17,7 +17,7 @@ from task import MEANS
 from tournament import Results, Scenario
 from tournament_policies import tournament_policies
 
-FRESH_SEED = 7
+FRESH_SEED = 8
 MAGB = {"game": "survival", "arms": [0.45] * 8 + [0.525, 0.55], "budget": 10}
 MADE_FOR = {
     "gaussian-thompson": ["testbed", "counts"],
@@ -91,13 +91,13 @@ def duels(
         best, outsider = final.index[0], final.drop(twin).index[0]
         duel = scores([ours, best, outsider], scenario, seed=3, episodes=episodes[2])
         row = {"ours": duel[ours], "best": duel[best], "outsider": duel[outsider], "who": outsider}
-        print(row, scenario, file=sys.stderr, flush=True)
+        print(*row.values(), scenario, file=sys.stderr, flush=True)
         yield row | {"scenario": scenario}
 
 
 def scout() -> None:
-    scenarios = betting_instances(FRESH_SEED, 120, 1)
-    table = pd.DataFrame(duels("scout", "surplus", scenarios, (60, 200, 400)))
+    scenarios = betting_instances(FRESH_SEED, 100, 1)
+    table = pd.DataFrame(duels("scout", "surplus", scenarios, (50, 200, 400)))
     several = pd.Series([scenario.keys["coins"] > 1 for scenario in scenarios])
     ratios = (table.ours / table.best).groupby(several.map({False: "one", True: "several"}))
     print("scout's regret over the best other built-in's, by the number of coins\n")
@@ -106,7 +106,7 @@ def scout() -> None:
 
 def surplus() -> None:
     scenarios = survival_instances(FRESH_SEED, 200, 1)
-    table = pd.DataFrame(duels("surplus", "scout", scenarios, (300, 2000, 4000)))
+    table = pd.DataFrame(duels("surplus", "scout", scenarios, (150, 1000, 3000)))
     for rival, words in {"best": "any other built-in", "outsider": "any but scout"}.items():
         lead = 100 * (table.ours - table[rival])
         print(

@@ -3,10 +3,11 @@
 Ruin comes when the budget has been lost on the arms, coin by coin. A coin that is staked on an arm
 with mean payoff m, and played until it is lost, multiplies the chance of ruin by about
 
-    exp(-escape),   escape = m + sqrt(m^2 + 1 / rounds left + (budget / rounds left)^2)
+    exp(-escape),   escape = m + sqrt(m^2 + 2 / rounds left + (budget / rounds left)^2)
 
 A winning arm may never lose the coin, which gives 2m. A losing arm only uses up time, which counts
-for more as the horizon nears. An arm's index is its posterior mean of escape, with some optimism.
+for more as the horizon nears. An arm's index is its posterior mean of escape, plus a fraction of
+its standard deviation that grows with the rounds left per pull so far, as in a Gittins index.
 
 The prior is learnt from the arms themselves. It is the average of their posteriors and of a few
 imagined arms, most of which lose slowly, while the rest could be anything.
@@ -20,9 +21,8 @@ from tournament import BatchView, Floats, Ints, compiled
 from tournament_policies.elementary import exp
 
 _IMAGINED_ARMS = 3
-_USUAL_PAYOFF, _USUAL_SPREAD = -0.14, 0.15
-_UNUSUAL_SHARE, _UNUSUAL_SPREAD = 0.3, 0.5
-_OPTIMISM = 0.35  # in posterior standard deviations
+_USUAL_PAYOFF, _USUAL_SPREAD = -0.125, 0.125
+_UNUSUAL_SHARE, _UNUSUAL_SPREAD = 0.25, 0.5
 _SATURATION = 2.0  # a coin cannot do better than escape for certain
 _REFIT = (
     1.3  # the prior is fitted again when t has grown, or the rounds left shrunk, by this factor
@@ -97,7 +97,10 @@ def _choose(
             top, ties = -1.0, 0
             for arm in range(n_arms):
                 if refit or index[1, arm] != pulls[arm, row]:
-                    index[0, arm], index[1, arm] = _index(scratch[arm], grid), pulls[arm, row]
+                    index[0, arm], index[1, arm] = (
+                        _index(scratch[arm], grid, left / (pulls[arm, row] + 10)),
+                        pulls[arm, row],
+                    )
                 ties = 1 if index[0, arm] > top else ties + (index[0, arm] == top)
                 top = index[0, arm] if index[0, arm] > top else top
             skip, seen, chosen = int(lots[row] * ties), 0, 0
@@ -133,12 +136,12 @@ def _refit(pulls: Ints, budget: float, left: int, likelihoods: Floats, grid: Flo
                 sums[i] += grid[0, i] * likelihoods[arm, i] * (1 / evidence)
             count += 1
     for i in range(len(sums)):
-        escape = _PAYOFFS[i] + math.sqrt(_PAYOFFS[i] ** 2 + 1 / left + (budget / left) ** 2)
+        escape = _PAYOFFS[i] + math.sqrt(_PAYOFFS[i] ** 2 + 2 / left + (budget / left) ** 2)
         grid[0, i], grid[1, i] = sums[i] / count, escape / (1 + _SATURATION * escape)
 
 
 @compiled
-def _index(likelihood: Floats, grid: Floats) -> float:
+def _index(likelihood: Floats, grid: Floats, time: float) -> float:
     evidence = first = second = 0.0
     for i in range(_SIZE):
         weight = grid[0, i] * likelihood[i]
@@ -146,4 +149,5 @@ def _index(likelihood: Floats, grid: Floats) -> float:
         first += weight * grid[1, i]
         second += weight * grid[1, i] * grid[1, i]
     variance = second * evidence - first * first
-    return (first + _OPTIMISM * math.sqrt(variance if variance > 0 else 0.0)) / evidence
+    optimism = 0.2 + 0.05 * math.log(1 + time)
+    return (first + optimism * math.sqrt(variance if variance > 0 else 0.0)) / evidence
