@@ -1,5 +1,6 @@
 """The first layer of every world: the arms' means, and the rewards that they give."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -74,9 +75,9 @@ class Bandit(Layer):
     def _tables(self) -> tuple[Floats, Floats] | None:
         return listed.value_tables(self.arms) if self._some_have("values") else None
 
-    @property
-    def binary_rewards(self) -> bool:  # type: ignore[override]
-        return self.family == "bernoulli" and not self._tables
+    def binary_reward(self) -> Callable[[float, float], bool] | None:
+        binary = self.family == "bernoulli" and not self._tables
+        return rewards.compiled_bernoulli if binary else None
 
     def describe_arms(self) -> Arms:
         if self._listed:
@@ -134,7 +135,7 @@ class Bandit(Layer):
         uniform, means = pulls.uniform, pulls.means
         drawn: Any
         if self.family == "bernoulli":
-            drawn = uniform < means
+            drawn = rewards.bernoulli(uniform, means)
         elif self.family == "gaussian":
             which = world.listed_as[pulls.episodes, pulls.arms] if self._listed else 0
             drawn = rewards.gaussian(uniform, means, self._sds[which])

@@ -1,6 +1,7 @@
 """The reward families. Each turns a uniform number into a reward by inverting its distribution."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,13 @@ RANGES = {
     "gaussian": (-np.inf, np.inf),
     "poisson": (0.0, np.inf),
 }
+
+
+def bernoulli(uniform: Any, means: Any) -> Any:
+    return uniform < means
+
+
+compiled_bernoulli = compiled(bernoulli)
 
 
 def beta(uniform: Floats, means: Floats, concentration: float) -> Floats:

@@ -8,6 +8,7 @@ import pytest
 from direct import LADDER, MAGB, make_scenario, started
 from tournament import BatchPolicy, Game, Metric
 from tournament.engine.draws import Draws
+from tournament.engine.episodes import Episodes
 from tournament.engine.rounds import play_rounds
 
 
@@ -94,3 +95,16 @@ def test_playing_in_turn_gives_the_same_numbers_to_the_last_digit(game, arms, ke
 def test_in_turn_a_policy_sees_one_episode_at_a_time():
     _, (policy, _) = both_ways(make_scenario("classic", LADDER, 2, 2))
     assert policy.calls == [([0], 0), ([0], 1), ([1], 0), ([1], 1)]
+
+
+@pytest.mark.parametrize(
+    ("game", "keys"), [("classic", {}), ("survival", {"budget": 3}), ("betting", {"coins": 3})]
+)
+def test_a_round_in_one_call_gives_the_same_numbers_as_its_steps(game, keys):
+    scenario = make_scenario(game, MAGB, 40, 9, **keys)
+    assert Episodes(scenario, Draws(0, scenario, 0), 0, True).uninterrupted
+    at_once, watched = (
+        play_rounds(scenario, Draws(0, scenario, 0), started(Wanderer(), scenario.rules, 9), each)
+        for each in (None, lambda *_: None)
+    )
+    np.testing.assert_equal(vars(at_once), vars(watched))

@@ -1,6 +1,7 @@
 """A world is what the arms do and what a policy is told. It is built in layers, the game last."""
 
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Floats, Ints
@@ -59,8 +60,10 @@ class Layer:
     which they were offered, and the game after them.
     """
 
-    binary_rewards: ClassVar[bool] = False
-    """A promise that `draw_rewards` gives only 0 and 1. They reveal little, so draws cost less."""
+    def binary_reward(self) -> Callable[[float, float], bool] | None:
+        """If `draw_rewards` gives only 0 and 1: the same as a `compiled` function of one pull's
+        uniform number and mean. The engine can then play a round in one call."""
+        return None
 
     def describe_arms(self) -> Arms | None:
         """For the layer that reads the key `arms`."""

@@ -60,19 +60,21 @@ class Draws:
     def _begin(self) -> None:
         self.n_episodes = len(self._of_arms)
         self.game_seed = int(self._of_episodes[0, 2])
-        lots, self._counters, self._masks = (self._of_arms[..., i].copy() for i in range(3))
-        self._words: Words = np.empty(0, np.uint64)  # room for _draw to work in
+        lots, counters, self._masks = (self._of_arms[..., i].copy() for i in range(3))
+        most = self.n_episodes * min(self.scenario.rules.coins, self.scenario.rules.n_arms)
+        self.tables = counters, np.empty(most, np.uint64), np.empty(most)
+        """The counters, and room for a round's words and uniform numbers."""
         self.world = world = World()
         world.rules, world.lots = self.scenario.rules, np.maximum(lots >> _SPARE_BITS, 1) * _UNIT
         world.luck = _Luck(world, self._of_episodes.copy())
 
     def pull(self, episodes: Ints, arms: Ints, coins: Ints, means: Floats, mixed: bool) -> Pulls:
         """The next draw of each of these arms. `means` is (episodes, arms)."""
-        pulled, uniform = np.empty(size := len(arms)), np.empty(size)
-        if size > len(self._words):
-            self._words = np.empty(size, np.uint64)
-        counters, masks = self._counters, self._masks
-        _draw(episodes, arms, means, counters, masks, mixed, self._words, pulled, uniform)
+        pulled, uniform = np.empty(len(arms)), np.empty(len(arms))
+        counters, words, _ = self.tables
+        draw(episodes, arms, means, counters, words, pulled, uniform)
+        if mixed:
+            _mix(episodes, arms, self._masks, words, uniform)
         return tuple.__new__(Pulls, (episodes, arms, coins, pulled, uniform))
 
 
@@ -115,13 +117,11 @@ def _uniform(word: np.uint64) -> float:
 
 
 @compiled
-def _draw(
+def draw(
     episodes: Ints,
     arms: Ints,
     means: Floats,
     counters: Words,
-    masks: Words,
-    mixed: bool,
     words: Words,
     pulled: Floats,
     uniform: Floats,
@@ -130,12 +130,14 @@ def _draw(
         cell = np.uint64(episodes[i]), np.uint64(arms[i])  # unsigned indexes need no test of sign
         counters[cell] = words[i] = counters[cell] + _STEP
         pulled[i] = means[cell]
-    if mixed:
-        for i in range(len(arms)):
-            uniform[i] = _uniform(_mixed(words[i], masks[episodes[i], arms[i]]))
-    else:  # in a loop of its own, the processor scrambles several at a time
-        for i in range(len(arms)):
-            uniform[i] = _uniform(_scramble(words[i]))
+    for i in range(len(arms)):  # in a loop of its own, the processor scrambles several at a time
+        uniform[i] = _uniform(_scramble(words[i]))
+
+
+@compiled
+def _mix(episodes: Ints, arms: Ints, masks: Words, words: Words, uniform: Floats) -> None:
+    for i in range(len(arms)):
+        uniform[i] = _uniform(_mixed(words[i], masks[episodes[i], arms[i]]))
 
 
 @compiled

@@ -10,6 +10,7 @@ from tournament.contracts.arrays import Bools, Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
 from tournament.contracts.policy import BatchView
 from tournament.contracts.world import Pulls
+from tournament.engine.at_once import kernel_for
 from tournament.engine.draws import Draws
 from tournament.engine.feedback import Feedback, Waiting
 from tournament.engine.history import History
@@ -32,7 +33,11 @@ class Episodes:
         self._after = scenario.defining("after_pulls")
         self._holders = scenario.defining("seen_after")
         self._moving = bool(self._before or self._after)
-        self._mixed = not self._drawer.binary_rewards
+        binary = self._drawer.binary_reward()
+        self._mixed = not binary  # a 0 or a 1 reveals little of its draw
+        self.uninterrupted = bool(binary) and not (self._moving or self._judges or self._holders)
+        """Whether a round may be played by `pull_at_once`."""
+        self._at_once: Any = binary and kernel_for(binary)
         self._can_end = bool(np.isfinite(self.rules.budget)) or any(
             defines(self._game, method) for method in ("settle", "ended")
         )
@@ -46,6 +51,10 @@ class Episodes:
             layer.set_up_world(self.world)
         self._prepare()
         self._ledger = Ledger(self.rules, self.means, self._moving)
+        self._gather_tables()
+
+    def _gather_tables(self) -> None:
+        self._tables = self.means, *self._draws.tables, *self._ledger.tables, *self._history.tables
 
     def view(self) -> BatchView:
         context = self.world.context
@@ -54,6 +63,16 @@ class Episodes:
         episodes, pulls, totals, means = self._history.shown
         shown = self.world.t, episodes, self._shown_budget, pulls, totals, means, context
         return tuple.__new__(BatchView, shown)  # twice as fast as BatchView(*shown)
+
+    def pull_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
+        """What `pull`, `rewards`, `settle` and `reveal` come to in an uninterrupted world."""
+        live, one_each = self._live, len(rows) == self.n_live
+        episodes = live if one_each else live[rows]
+        rewards, money = np.empty(len(arms)), np.empty(self.n_live)
+        self._at_once(live, rows, episodes, arms, coins, rewards, money, *self._tables)
+        if self._can_end:
+            self._settle_budgets(money)
+        return self._history.as_told(rows, arms, rewards, one_each)
 
     def pull(self, rows: Ints, arms: Ints, coins: Ints) -> Pulls:
         """Draw for each arm played, if the game allows the move."""
@@ -82,9 +101,12 @@ class Episodes:
         if self._moving:
             self._ledger.add_regret()
         if self._can_end:
-            budget = self._game.settle(self._budget, money, self.world.t + 1)
-            self._set_budget(self._per_row("settle", budget, _FLOAT))
+            self._settle_budgets(money)
         return self._budget
+
+    def _settle_budgets(self, money: Floats) -> None:
+        budget = self._game.settle(self._budget, money, self.world.t + 1)
+        self._set_budget(self._per_row("settle", budget, _FLOAT))
 
     def reveal(self, rows: Ints, pulls: Pulls, rewards: Floats) -> list[Feedback]:
         """Count the rewards that are seen after this round, and return them for the policy."""
@@ -108,10 +130,13 @@ class Episodes:
             elif (live := np.isin(episodes, self._live)).any():
                 yield self._live.searchsorted(episodes[live]), arms[live], values[live]
 
-    def advance(self, pulls: Pulls) -> None:
-        """Drop the episodes that have ended, and move the world on to the next round."""
+    def react(self, pulls: Pulls) -> None:
+        """Let the pulls change the world."""
         for layer in self._after:
             layer.after_pulls(self.world, pulls)
+
+    def advance(self) -> None:
+        """Drop the episodes that have ended, and move the world on to the next round."""
         self.world.t += 1
         if self._can_end:
             ended = self._per_row("ended", self._game.ended(self._budget, self.world.t), _BOOL)
@@ -123,6 +148,7 @@ class Episodes:
     def _drop(self, ended: Bools) -> None:
         kept = self._ledger.close(ended, self._live, self._budget, self.world.t)
         self._history.keep(kept)
+        self._gather_tables()
         self._live, self.n_live = self._live[kept], len(kept)
         self._set_budget(self._budget[kept])
 

@@ -16,26 +16,29 @@ class History:
 
     def _hold(self, episodes: Ints, pulls: Ints, totals: Floats, means: Floats) -> None:
         self.episodes = read_only(episodes)
-        self._counts = pulls, totals, means
+        self.tables = pulls, totals, means
         self.shown = self.episodes, read_only(pulls.T), read_only(totals.T), read_only(means.T)
 
     def record(self, rows: Ints, arms: Ints, rewards: Floats, one_each: bool = False) -> Feedback:
-        """Count some rewards, and hand them over as a policy is told them."""
-        _record(rows, arms, rewards, *self._counts)
+        count_rewards(rows, arms, rewards, *self.tables)
+        return self.as_told(rows, arms, rewards, one_each)
+
+    def as_told(self, rows: Ints, arms: Ints, rewards: Floats, one_each: bool) -> Feedback:
+        """Some rewards that have been counted, as a policy is told them."""
         arms.setflags(False)  # type: ignore[call-arg]  # write=False costs twice as much
         rewards.setflags(False)  # type: ignore[call-arg]
         return self.episodes if one_each else read_only(self.episodes[rows]), arms, rewards
 
     def keep(self, rows: Ints) -> None:
         """Drop every episode but those in `rows`."""
-        shape = (len(self._counts[0]), len(rows))
+        shape = (len(self.tables[0]), len(rows))
         kept = np.empty(shape, np.int64), np.empty(shape), np.empty(shape)
-        _keep(rows, *self._counts, *kept)
+        _keep(rows, *self.tables, *kept)
         self._hold(self.episodes[rows], *kept)
 
 
 @compiled
-def _record(
+def count_rewards(
     rows: Ints, arms: Ints, rewards: Floats, pulls: Ints, totals: Floats, means: Floats
 ) -> None:
     for i in range(len(rows)):

@@ -17,12 +17,13 @@ class Ledger:
         n_episodes = len(means)
         self._rules, self._moving = rules, moving
         largest = np.finfo(np.float64).max  # so that an infinite reward is out of any range
-        self._ends = np.array([*rules.payoffs, *rules.reward_range], float).clip(-largest, largest)
+        ends = np.array([*rules.payoffs, *rules.reward_range], float).clip(-largest, largest)
         self._alive = np.ones(n_episodes, np.bool_)
         self._rounds = np.zeros(n_episodes, np.int64)
         self._budget, self._payoff, self._regret, self._on_best = np.zeros((4, n_episodes))
         self._coins, self._counted = np.zeros((2, *means.shape))
         self._means, self._cutoffs = means.copy(), self._cutoffs_of(means)
+        self.tables = ends, self._coins, self._payoff
         self.recommended = np.full(n_episodes, -1)
 
     def _cutoffs_of(self, means: Floats) -> Floats:
@@ -36,10 +37,7 @@ class Ledger:
     def pay(self, live: Ints, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats | None:
         """Book a round. Returns each live episode's money, or None if a reward is out of range."""
         money, arms, coins = np.empty(len(live)), pulls.arms, pulls.coins
-        n_wrong = _pay(
-            live, rows, arms, coins, rewards, self._ends, self._coins, self._payoff, money
-        )
-        return None if n_wrong else money
+        return None if pay(live, rows, arms, coins, rewards, *self.tables, money) else money
 
     def note_means(self, means: Floats, live: Ints) -> None:
         """Keep the means of this round, in a world in which they move."""
@@ -81,7 +79,7 @@ class Ledger:
 
 
 @compiled
-def _pay(
+def pay(
     live: Ints,
     rows: Ints,
     arms: Ints,
@@ -107,8 +105,12 @@ def _pay(
         for i in range(len(rows)):
             money[np.uint64(rows[i])] += coins[i] * (slope * rewards[i] + at_0)
             staked[np.uint64(live[np.uint64(rows[i])]), np.uint64(arms[i])] += coins[i]
-    for row in range(len(live)):
-        payoff[np.uint64(live[row])] += money[row]
+    if len(live) == len(payoff):
+        for row in range(len(live)):
+            payoff[row] += money[row]
+    else:
+        for row in range(len(live)):
+            payoff[np.uint64(live[row])] += money[row]
     return n_wrong
 
 

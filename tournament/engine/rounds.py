@@ -60,13 +60,17 @@ def _play_round(
     answer = policy.choose(view)  # (live,) arms, or (live, arms) coins
     rows, arms, coins = legal_pulls(answer, episodes.n_live, episodes.rules, view.t)  # (pulls,)
     with games_turn:
-        pulls = episodes.pull(rows, arms, coins)  # (pulls,)
-        rewards = episodes.rewards(pulls)  # (pulls,)
-        budget = episodes.settle(rows, pulls, rewards)  # (live,)
-        if observer:
-            means = episodes.means[pulls.episodes]  # (pulls, arms)
-            observer(view.t + 1, view.episodes[rows], arms, coins, rewards, budget[rows], means)
-        arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
-        episodes.advance(pulls)
+        if episodes.uninterrupted and not observer:
+            arrived = [episodes.pull_at_once(rows, arms, coins)]
+        else:
+            pulls = episodes.pull(rows, arms, coins)  # (pulls,)
+            rewards = episodes.rewards(pulls)  # (pulls,)
+            budget = episodes.settle(rows, pulls, rewards)  # (live,)
+            if observer:
+                means = episodes.means[pulls.episodes]  # (pulls, arms)
+                observer(view.t + 1, view.episodes[rows], arms, coins, rewards, budget[rows], means)
+            arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
+            episodes.react(pulls)
+        episodes.advance()
     for feedback in arrived:
         policy.update(*feedback)
