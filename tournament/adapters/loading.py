@@ -9,6 +9,7 @@ import linecache
 import os
 import sys
 from collections.abc import Iterator
+from functools import cache
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from types import ModuleType
@@ -27,10 +28,20 @@ _PACKAGE, _ADAPTER = "_entrant", "_adapter"
 
 
 def load_installed(source: Installed) -> Copy:
-    plugin = EntryPoint("plugin", source.plugin, GROUP).load()
-    offers = manager_for(plugin).hook.tournament_policies()
-    cls = next(offer[source.policy] for offer in offers if source.policy in offer)
-    return Copy.of(cls, source.parameters)
+    return Copy.of(_offered(source.plugin, source.policy), source.parameters)
+
+
+def load_built_in(source: Installed) -> Copy:
+    """These are never imported afresh, so each is looked up only once."""
+    return Copy.of(_offered_once(source.plugin, source.policy), source.parameters)
+
+
+def _offered(plugin: str, policy: str) -> Any:
+    offers = manager_for(EntryPoint("plugin", plugin, GROUP).load()).hook.tournament_policies()
+    return next(offer[policy] for offer in offers if policy in offer)
+
+
+_offered_once = cache(_offered)
 
 
 def is_from_plugin(source: Installed, module: ModuleType) -> bool:

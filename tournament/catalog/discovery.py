@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, is_dataclass
+from functools import cache
 from importlib import metadata
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
@@ -121,8 +123,9 @@ class Catalog:
 def discover() -> Catalog:
     offers: dict[str, list[Offer[Any]]] = {hook: [] for hook in HOOKS}
     problems = []
+    identify = cache(lambda dist: itemgetter("Name", "Version")(dist.metadata))  # slow to parse
     plugins = [
-        Plugin(entry, entry.dist, entry.dist.name, entry.dist.version)
+        Plugin(entry, entry.dist, *identify(entry.dist))
         for entry in metadata.entry_points(group=GROUP)
         if entry.dist
     ]

@@ -6,6 +6,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -53,11 +54,24 @@ def as_written(value: Any) -> Any:
     return json.loads(json.dumps(value, default=_plain))
 
 
+@lru_cache(maxsize=256)
+def _kept_adapter(annotation: Any, _written: str) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)
+
+
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    """Slow to build. Unions are equal in any order, which their messages are not."""
+    try:
+        return _kept_adapter(annotation, repr(annotation))
+    except TypeError:  # not hashable
+        return TypeAdapter(annotation)
+
+
 def typed(key: str, value: Any, annotation: Any) -> Any:
     """Strictly, so that 10.000 is not taken for ten, nor true for one."""
     text = json.dumps(value, default=_plain, ensure_ascii=False)
     try:
-        return TypeAdapter(annotation).validate_json(text, strict=True)
+        return _adapter(annotation).validate_json(text, strict=True)
     except ValidationError as error:
         first = error.errors()[0]
         wanted = re.sub(r"\d{5,}", lambda n: f"{int(n[0]):,}", first["msg"])

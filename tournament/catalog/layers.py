@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -22,7 +23,8 @@ from tournament.records.scenario import (
 )
 
 
-def keys_of(cls: type[Any]) -> dict[str, Any]:
+@lru_cache(maxsize=256)
+def keys_of(cls: Any) -> Mapping[str, Any]:
     """A game's or a layer's keys, with their types."""
     hints = get_type_hints(cls)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}

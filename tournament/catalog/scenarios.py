@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
@@ -244,6 +245,7 @@ def _check_name(name: str) -> None:
 def file_access(catalog: Catalog, secrets: Iterable[Path]) -> FileAccess:
     """Hide these paths and all installed scenarios, and show the built-in policies."""
     hidden, in_packages = {path.resolve() for path in secrets}, set()
+    roots_of = cache(package_paths)
     for offer in catalog.scenarios.by_name.values():
         package = offer.plugin.top_module
         if isinstance(offer.value, Scenario):  # its means are in the plugin's code
@@ -251,7 +253,7 @@ def file_access(catalog: Catalog, secrets: Iterable[Path]) -> FileAccess:
             continue
         path = offer.value.resolve()
         hidden.add(path)
-        for root in package_paths(package):
+        for root in roots_of(package):
             if path.is_relative_to(root):
                 in_packages.add((package, path.relative_to(root).as_posix()))
     plugins = [offer.plugin for offer in catalog.policies.by_name.values()]

@@ -50,11 +50,11 @@ class Schedule:
     def __init__(self, store: Store, seed: int, sandbox: SandboxConfig) -> None:
         self._store, self._seed, self._sandbox = store, seed, sandbox
         self._missing: dict[str, list[tuple[Match, int]]] = {}  # twins share a block
-        self.reused = 0
+        self._has_failures, self.reused = store.has_failures(), 0
 
     @cached_property
     def _circumstances(self) -> str:
-        """Slow to gather, and not needed where every block is in the store."""
+        """Slow to gather, and not needed until something has failed."""
         return keys.circumstances(self._sandbox)
 
     def add(self, scenario: ResolvedScenario, source: Source | None) -> Match:
@@ -70,7 +70,7 @@ class Schedule:
                 break
             if self._store.block(key, self._sandbox.limits if limited else None):
                 self.reused += 1
-            elif failure := self._store.failure(key + self._circumstances):
+            elif self._has_failures and (failure := self._store.failure(key + self._circumstances)):
                 match.failures[block] = failure
             else:
                 self._missing.setdefault(key, []).append((match, block))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tournament.adapters.global_random import GLOBAL_GENERATORS, GlobalGenerators
 from tournament.adapters.in_memory import InMemoryCopier, has_changed
-from tournament.adapters.loading import load_installed
+from tournament.adapters.loading import load_built_in
 from tournament.adapters.plain import PlainPlayer
 from tournament.adapters.players import BlockSpec
 from tournament.adapters.starting import InProcessPolicy, load_player
@@ -71,7 +71,7 @@ def play_entrant(
 
 
 def _built_in(source: Installed, spec: BlockSpec, play: Play) -> EpisodeResults:
-    copy, policy = load_installed(source), InProcessPolicy()
+    copy, policy = load_built_in(source), InProcessPolicy()
     policy.entry = copy.entry
     spec.require_accepted(copy.cls)
     policy.policy = policy.attempt(lambda: spec.start(copy.build()))

@@ -113,6 +113,10 @@ class Store:
     def save_failure(self, key: str, failure: Failure) -> None:
         self._put("failures", key, json.dumps(asdict(failure)).encode())
 
+    def has_failures(self) -> bool:
+        with self._explained():
+            return bool(self._db.execute("SELECT 1 FROM failures LIMIT 1").fetchall())
+
     def failure(self, key: str) -> Failure | None:
         value = self._get("failures", key)
         return None if value is None else Failure(**json.loads(value))

@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -16,6 +17,8 @@ from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults, RunData, ScenarioSummary
 from tournament.records.scenario import ResolvedScenario
 from tournament.store.database import Store
+
+_version = cache(metadata.version)  # it parses a package's whole description
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def join_blocks(store: Store, blocks: Sequence[str]) -> EpisodeResults:
 
 
 def software(scenarios: list[ResolvedScenario]) -> dict[str, str]:
-    versions = {name: metadata.version(name) for name in ("bandit-tournament", "numpy", "scipy")}
+    versions = {name: _version(name) for name in ("bandit-tournament", "numpy", "scipy")}
     code = {"tournament": digest_as_loaded("tournament")}
     for scenario in scenarios:
         code |= scenario.code
