@@ -31,7 +31,8 @@ class MultiPlay(Classic):
             raise InvalidMove(
                 f"put {pulls.coins[stacked]} coins on arm {pulls.arms[stacked]} in round "
                 f"{world.t + 1}. Return {world.rules.n_arms} numbers: a 1 for each of "
-                f"{self.plays} different arms, and a 0 for the rest."
+                f"{self.plays} different arms, and a 0 for the rest. To skip this game, give "
+                "the policy a classmethod accepts(cls, rules) that returns rules.plays == 1."
             )
 
     def formulas_hold(self, arms: Arms) -> bool:

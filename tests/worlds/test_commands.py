@@ -1,11 +1,14 @@
 """The commands work for every game."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import tournament
 from support import cli, run, tiny
 from tournament.catalog.settings import load_settings
+from tournament.workflows.check import trials
 from tournament.workflows.replay import replay_episode
 
 WORLDS = [
@@ -39,3 +42,47 @@ def test_a_measured_scale_puts_uniform_play_near_0_whoever_enters():
     crowd = run(policies=["ucb1", "thompson"], scenarios=scenarios, store="other")
     assert crowd.run.scenarios[0].scale == alone.run.scenarios[0].scale
     assert alone.run.scenarios[0].scale == pytest.approx((120 * 0.3, 0), rel=0.02)
+
+
+PAIRS_FIRST = """
+[[scenarios]]
+name = "pairs"
+game = "multi-play"
+plays = 2
+arms = [0.2, 0.5, 0.8]
+horizon = 10
+episodes = 4
+
+[[scenarios]]
+name = "single"
+game = "classic"
+arms = [0.2, 0.5, 0.8]
+horizon = 10
+episodes = 4
+"""
+COURSE_STYLE = """
+class First:
+    def __init__(self, num_arms, horizon): pass
+    def give_pull(self): return 0
+    def get_reward(self, arm_index, reward): pass
+"""
+
+
+def test_the_starter_and_a_course_style_class_skip_multi_play():
+    cli("new", "mine")
+    Path("course.py").write_text(COURSE_STYLE)
+    Path("tournament.toml").write_text(PAIRS_FIRST)
+    for file in ("mine.py", "course.py"):
+        checked = cli("check", file)
+        assert "multi-play: skipped" in checked.stdout and "classic: ok" in checked.stdout
+
+
+def test_check_goes_on_after_a_move_that_only_one_game_forbids():
+    class First(tournament.Policy):
+        def choose(self, view):
+            return 0
+
+    Path("tournament.toml").write_text(PAIRS_FIRST)
+    pairs, single = trials(First, load_settings(None))
+    assert pairs.failure.status == "invalid" and "accepts" in pairs.failure.reason
+    assert single.failure is None

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from numpy.typing import ArrayLike
 
 from tournament.contracts.adapter import Adapter
-from tournament.contracts.policy import BatchPolicy, Policy, View
+from tournament.contracts.policy import BatchPolicy, Policy, Rules, View
 from tournament.records.failure import Failure, MatchFailed
 
 ARMS = re.compile(
@@ -70,6 +70,10 @@ class _Foreign(Adapter):
 
     methods: ClassVar[tuple[str, str]]
     """The one that names an arm, and the one that takes its reward."""
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return rules.plays == 1  # these interfaces name one arm a round
 
     def start(self) -> None:
         self._inner = binder(self.entry, ARMS, HORIZON)(self.rules.n_arms, self.rules.horizon)

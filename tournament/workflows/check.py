@@ -71,7 +71,10 @@ def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
             trial = _trial(entrant, scenario, lineup.sandbox, baselines)
             yield trial
             fault = trial.failure
-            if fault and not fault.skipped and (fault.status == "timeout" or not fault.saw_rewards):
+            if not fault or fault.skipped:
+                continue
+            own_rule = fault.status == "invalid" and scenario.defining("check_pulls")
+            if fault.status == "timeout" or not (fault.saw_rewards or own_rule):
                 break  # it would be the same, or as slow, in every game
 
 
