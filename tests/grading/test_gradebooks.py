@@ -38,8 +38,8 @@ class Worth(Assessment):
     points = 0
 
 
-def work(points, name, id="", platform="", late=False):
-    made = Worth(name, Student(name, id, late, platform), [], [])
+def work(points, name, id="", platform="", late=False, named_by_id=False):
+    made = Worth(name, Student(name, id, late, platform, named_by_id), [], [])
     object.__setattr__(made, "points", points)
     return made
 
@@ -102,6 +102,31 @@ def test_a_moodle_group_goes_by_its_name_with_lateness_locks_and_comments():
     assert (comment.count("<p>"), "&lt;b&gt;&#233;" in comment) == (1, True)
 
 
+def test_a_lock_in_unknown_words_is_asked_about():
+    saved, red = (
+        MOODLE.replace("Yes", "Jah").replace("No,", "Mitte,"),
+        work(10, "Red", "2", "moodle"),
+    )
+    with pytest.raises(InputError, match="which of jah and mitte locks a row"):
+        fill(saved, red)
+    assert column(fill(saved.replace("Mitte", "No"), red)) == ["10", "", ""]
+    assert column(fill(saved.replace("Mitte", "Jah"), red)) == ["10", "", "10"]
+
+
+def test_work_that_came_by_other_means_is_not_late_because_moodle_still_waits_for_it():
+    overdue = MOODLE.replace("Submitted - 2 hours late -", "No submission - Overdue by: 2 days")
+    assert column(fill(overdue, work(10, "Student 01"), late_penalty=0.2))[0] == "10"
+    dated = MOODLE.replace("Yes,-,Well", "Yes,4 May 2027,Well")
+    assert column(fill(dated, work(10, "Student 01"), late_penalty=0.2))[0] == "8"
+
+
+def test_late_work_under_a_number_that_is_a_groups_and_another_students_is_refused():
+    with pytest.raises(InputError, match=r"from the group Red or from Student 02 \(2\)"):
+        fill(MOODLE, work(10, "Red", "2", "moodle", late=True, named_by_id=True))
+    own = work(10, "Red", "1", "moodle", late=True, named_by_id=True)
+    assert column(fill(MOODLE, own)) == ["10", "", ""]
+
+
 def test_a_worksheet_that_was_retyped_reads_the_same_or_is_refused():
     works = work(10, "Red", "2", "moodle"), work(5, "Blue", "1", "moodle")
     retyped = MOODLE.replace(" - ", " – ").replace("10.00", "", 1)
@@ -149,6 +174,11 @@ def test_a_hand_in_finds_its_row_by_any_certain_means(hand_in):
         ([work(1, "Red", "12", "moodle")], {}, "set `groups`"),
         ([work(1, "11")], {}, "not clear whose row"),
         ([work(1, "s-01"), work(2, "201")], {}, "both belong to"),
+        (
+            [work(1, "s-01", late=True), work(2, "01student", "11", "canvas")],
+            {},
+            "To let 's-01' replace the other, rename it to '01student'",
+        ),
         ([work(1, "red", "12", "canvas")], {"groups": "group,id\nRed,11\nBlue,12"}, "fits two"),
         ([work(1, "Red")], {"groups": "group,id\nRed,11\nBlue,11"}, "in two groups"),
         ([work(1, "Red")], {"groups": "group,id,name\nRed,11,Student 02"}, "in the file of groups"),

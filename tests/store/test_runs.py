@@ -11,8 +11,23 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from support import DATABASE, GREEDY, ROOT, TINY_TOML, blocks, cli, contents, run, sql, tiny, write
+from support import (
+    DATABASE,
+    GREEDY,
+    ROOT,
+    TINY_TOML,
+    blocks,
+    cli,
+    contents,
+    make_zip,
+    run,
+    sql,
+    tiny,
+    write,
+)
 from tournament import InputError, api
+from tournament.catalog.lineup import line_up
+from tournament.catalog.settings import load_settings
 from tournament.store import database
 from tournament.store.database import Store
 
@@ -139,3 +154,15 @@ def test_an_export_gives_the_same_boards_under_pseudonyms_and_says_what_is_bette
     assert b"mine" not in b"".join(contents("out", "*.csv").values())
     record = json.loads(Path("export/record.json").read_text())
     assert record["metrics"]["tiny"]["regret"] == "lower"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="plays the hand-in")
+@pytest.mark.parametrize("names", [["aux.py"], ["why?.txt"], ["notes./a"], ["data/a", "Data/b"]])
+def test_a_hand_in_whose_names_windows_cannot_hold_is_exported_whole_as_a_zip(names):
+    files = {"p.py": GREEDY} | dict.fromkeys(names, "")
+    first = run(make_zip("mine.zip", files), policies=[]).run
+    cli("export")
+    assert [path.name for path in Path("export/entrants").iterdir()] == ["1-mine.zip"]
+    (again,) = line_up(load_settings(config="export/tournament.toml")).entrants
+    assert again.source.files == first.entrants[0].source.files
+    assert sorted(again.source.files) == sorted(files)

@@ -58,8 +58,16 @@ def students(names, **options):
             {"41": ["190001_p.py"], "42": ["190002_p.py"], "43": ["p.py"]},
         ),
         (
-            ["x_41_700_p.py", "x_41_701_helper-0a1b2c3d-0000-4000-8000-0123456789ab.py"],
-            {"41": ["helper.py", "p.py"]},
+            [
+                "x_41_700_p.py",
+                "x_41_701_helper-0a1b2c3d-0000-4000-8000-0123456789ab.py",
+                "y_42_702_p.py",
+            ],
+            {"41": ["helper.py", "p.py"], "42": ["p.py"]},
+        ),
+        (
+            [ATTEMPT("s", 1) + "_p.py", ATTEMPT("s", 2) + "_report.pdf", ATTEMPT("t", 1) + ".txt"],
+            {"s": ["p.py"], "t": []},
         ),
         (
             [ATTEMPT("s_1", 1) + "_old.py", ATTEMPT("s_1", 2) + "_p.py", ATTEMPT("t", 1) + ".txt"],
@@ -85,6 +93,12 @@ def test_each_platforms_names_lead_to_its_students(names, expected):
     [
         (["hw_27_1_x.py", "hw_27_2_y.py"], "plain", ["hw_27_1_x", "hw_27_2_y"]),
         (["hw_27_1_x.py", "hw_27_2_y.py"], "canvas", ["27"]),
+        (["hw_27_1_p.py", "hw_27_2_helper.py"], "plain", ["hw_27_1_p", "hw_27_2_helper"]),
+        (
+            ["x_2027_1_p.py", "x_2027_2_helper.py", "y_2026_3_p.py"],
+            "plain",
+            ["x_2027_1_p", "x_2027_2_helper", "y_2026_3_p"],
+        ),
         (["all/x/p.py", "all/y/helper.py"], "plain", ["x", "y"]),
         (["red_7_41_700_p.py"], "canvas-groups", ["41"]),
         (["red_7_41_700_p.py"], "canvas", ["7"]),
@@ -94,6 +108,12 @@ def test_an_ambiguous_download_names_the_option_that_settles_it(names, layout, e
     with pytest.raises(InputError, match=rf"--layout {layout}\b"):
         students(names)
     assert list(students(names, layout=layout)) == expected
+
+
+def test_a_file_that_another_imports_has_the_same_owner():
+    files = {"x_2027_1_p.py": f"from h import ARM\n{GREEDY}", "x_2027_2_h-1.py": "ARM = 0"}
+    (entrant,) = lineup(submissions=make_zip("c.zip", files)).entrants
+    assert sorted(entrant.source.files) == ["h.py", "p.py"]
 
 
 def test_two_names_under_one_id_never_merge():
@@ -141,6 +161,29 @@ def test_late_work_replaces_its_authors_but_a_second_download_makes_nobody_late(
     assert found[1].source.file == "fix.py"
 
 
+def test_late_work_may_be_named_by_hand_whatever_the_layout():
+    make_zip("c.zip", {"red_7_41_700_p.py": GREEDY})
+    write("late/41.py", GREEDY + "# new")
+    (entrant,) = lineup(submissions="c.zip", late=["late"], layout="canvas-groups").entrants
+    assert (entrant.student.id, entrant.student.late, entrant.source.file) == ("41", True, "41.py")
+
+
+def test_a_late_part_or_report_takes_nothing_else_away():
+    make_zip("c.zip", {"x_1_10_a.py": GREEDY, "y_2_20_a.py": GREEDY, "y_2_21_b.py": GREEDY})
+    write("late/1/b.py", GREEDY)
+    write("late/2.pdf", "")
+    parts = [{"name": name, "entry": f"{name}.py"} for name in "ab"]
+    found = lineup(submissions="c.zip", late=["late"], parts=parts)
+    assert {e.name: (e.source.file, e.student.late) for e in found.entrants} == {
+        "x/a": ("a.py", True),
+        "x/b": ("b.py", True),
+        "y/a": ("a.py", False),
+        "y/b": ("b.py", False),
+    }
+    assert "x (1) keeps the earlier part a, because the late work has no file" in found.replaced[0]
+    assert [e.student.named_by_id for e in found.entrants] == [True, True, False, False]
+
+
 NAMES = st.sampled_from(["x", "y", "hw", "team_1", "team_2", "lab_1", "lab_2", "x9", "élève"])
 FILES = st.sampled_from(
     ["p.py", "p-1.py", "p-2.py", "h.py", "7_p.py", "1_2_p.py", "n.ipynb", "c.zip", "r.pdf"]
@@ -164,8 +207,6 @@ FORMS = {
     st.lists(st.tuples(NAMES, st.sets(FILES, min_size=1, max_size=3)), min_size=2, max_size=4),
 )
 def test_every_file_with_code_has_one_student_or_a_message_and_owners_never_merge(form, owners):
-    if form == "by hand":  # namesakes would be letter for letter one student's Canvas files
-        owners = dict(owners).items()
     entries, uploads = [], iter(range(70_000, 80_000))
     for number, (name, files) in enumerate(owners, 4100):
         for attempt, file in enumerate(sorted(files)[: 1 if form == "by hand" else None]):

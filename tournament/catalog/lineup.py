@@ -110,7 +110,7 @@ def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) ->
     register = Register()
     downloads = dict.fromkeys(settings.submissions, False) | dict.fromkeys(settings.late, True)
     for path, late in downloads.items():
-        if not (works := read_class(path, picks, settings.layout, off_limits)) and not late:
+        if not (works := read_class(path, picks, settings.layout, off_limits, late)) and not late:
             raise InputError(f"{path}: there are no submissions in it.")
         with_ids = sum(bool(work.student.id) for work in works)
         notes.append(f"Hand-ins in {path}: {len(works)}, of which {with_ids} have a platform's id.")

@@ -8,6 +8,7 @@ from tournament.cli.terminal import say, table
 from tournament.grading.gradebook import REPLACED
 from tournament.grading.marks import Mark
 from tournament.report import wording
+from tournament.standings.ranking import MIN_EPISODES
 from tournament.workflows.grade import Graded
 
 
@@ -58,14 +59,14 @@ def _about_noise(graded: Graded) -> Iterator[str]:
     if close := sum(any(verdict.close for verdict in work.verdicts) for work in graded.works):
         yield f"Within noise of a threshold: {close}. More --episodes would settle most of them."
     for number, verdict in enumerate(first.verdicts, 1):
-        if (shortfall := verdict.standard.shortfall) > 1:
-            fewest = min(s.episodes for s in graded.scenarios)
-            played = verdict.standard.board.scenario
-            needed = (played.episodes if played else fewest) * shortfall
-            advice = f"{math.ceil(needed / 100) * 100}" if math.isfinite(needed) else "1000"
+        scenario = verdict.standard.board.scenario
+        played = scenario.episodes if scenario else min(s.episodes for s in graded.scenarios)
+        needed = max(played * verdict.standard.shortfall, MIN_EPISODES)
+        if needed > played:
+            enough = math.ceil(needed / 100) * 100 if math.isfinite(needed) else 1000
             yield (
-                f"Rule {number} has too few episodes, so luck may cost a faithful "
-                f"{verdict.rule.baseline} its points. Run again with --episodes {advice}."
+                f"Rule {number} has so few episodes that luck may decide it. Run again with "
+                f"--episodes {max(enough, *(s.episodes for s in graded.scenarios))}."
             )
     yield from dict.fromkeys(filter(None, (wording.left_out(p.boards) for p in first.parts)))
 
@@ -78,6 +79,19 @@ def _about_the_class(graded: Graded, settings: Settings) -> Iterator[str]:
         yield "Only the status in Moodle's worksheet says who was late. Pass --gradebook."
     if sheet and sheet.platform == "moodle" and graded.filled and REPLACED in graded.filled.lists:
         yield "Moodle skips a mark that has changed there since this worksheet was downloaded."
+    remarks = graded.findings.remarks
+    if unearned := [
+        mark.person.name
+        for mark in graded.marks
+        if (work := mark.person.work) and work.name in remarks and mark.points
+        if mark.person.adjustment.points is None
+    ]:
+        yield (
+            f"Points for a starter or a built-in policy: {', '.join(unearned)}. To take them away, "
+            "set `points` under [students]."
+        )
+    for path in graded.newer:
+        yield f"{path} has changed since the run. These marks are for the files as they were then."
     if sets := graded.findings.sets:
         yield f"Sets of hand-ins with the same code: {sets}. See {graded.folder / 'similar.csv'}"
     if removed := graded.removed:

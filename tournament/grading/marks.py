@@ -25,7 +25,10 @@ class Mark:
     @property
     def handed_in_late(self) -> bool:
         work, line = self.person.work, self.person.line
-        return bool(work and (work.student.late or (line and line.late)))
+        if work is None:
+            return False
+        in_moodle = line and line.late and (line.dated or work.student.platform == "moodle")
+        return bool(work.student.late or in_moodle)
 
     @property
     def late(self) -> bool:

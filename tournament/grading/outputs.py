@@ -83,7 +83,7 @@ def _public(boards: Boards) -> list[Board]:
     return list(boards) if len(public) == len(boards.scenarios) else public
 
 
-def gradescope_results(marks: list[Mark]) -> bytes:
+def gradescope_results(marks: list[Mark], remarks: Mapping[str, list[str]]) -> bytes:
     works = list(dict.fromkeys(mark.person.work for mark in marks if mark.person.work))
     if len(works) != 1:
         raise InputError(f"--gradescope needs a run with one submission; this had {len(works)}.")
@@ -115,6 +115,10 @@ def gradescope_results(marks: list[Mark]) -> bytes:
             "visibility": "visible",
         }
         for verdict in work.verdicts
+    ]
+    tests += [
+        {"name": f"Look at this hand-in: {remark}", "status": "failed", "visibility": "hidden"}
+        for remark in remarks.get(work.name, [])
     ]
     leaderboard = [
         {

@@ -77,11 +77,7 @@ class Roster:
         for person in people:
             key = person.line.id if person.line else person.id or person.name
             if (first := seen.setdefault(key, person)).work is not person.work:
-                names = [each.work.name for each in (first, person) if each.work]
-                raise InputError(
-                    f"the hand-ins '{names[0]}' and '{names[1]}' both belong to "
-                    f"{person.line or person.name}. Remove one, and run again."
-                )
+                raise _two_hand_ins(first, person)
         return self._adjusted(list(seen.values()), whole_class)
 
     def _owners(self, work: Assessment) -> list[Person]:
@@ -95,6 +91,11 @@ class Roster:
                 self._own_line(work)  # or the id is a group's, and the members are strangers
             return members
         if lines := self._worksheet_group(work):
+            if student.named_by_id and (others := set(self._by_id[student.id]) - set(lines)):
+                raise InputError(
+                    f"the late hand-in '{student.id}' may be from the group {student.name} or "
+                    f"from {others.pop()}. Give it its group's name, and run again."
+                )
             return [Person(line.name, line.id, work, line, student.name) for line in lines]
         line = self._own_line(work)
         if student.platform == "canvas-group":
@@ -206,6 +207,18 @@ class Roster:
                 raise InputError(f"students: {known}{hint}")
         adjusted = [replace(p, adjustment=_joined(shared.get(p), own.get(p))) for p in everyone]
         return [p for p in adjusted if p.work or p.adjustment.points is not None]
+
+
+def _two_hand_ins(first: Person, second: Person) -> InputError:
+    works = (person.work for person in (first, second) if person.work)
+    one, other = sorted(works, key=lambda work: not work.student.id)
+    advice = "Remove one"
+    if other.student.late and not other.student.id:
+        advice = f"To let '{other.name}' replace the other, rename it to '{one.student.name}'"
+    return InputError(
+        f"the hand-ins '{one.name}' and '{other.name}' both belong to "
+        f"{second.line or second.name}. {advice}, and run again."
+    )
 
 
 def _joined(*adjustments: Adjustment | None) -> Adjustment:

@@ -25,8 +25,9 @@ _GRADE = re.compile(r"grade|note|nota|bewertung|calificación|valutazione|cijfer
 _SCALE = re.compile(r"scale|s[ck]h?ala|schaal|escala|barème|шкала", re.I)
 _FEEDBACK = re.compile(r"feedback|[ck]omm?ent|rétroaction|отзыв|评语|コメント", re.I)
 _NO = re.compile(r"no|non|nein|não|nee|nej|nei|nie|ne|nem|ei|hayır|нет|ні|否|いいえ|아니오", re.I)
+_WORD = re.compile(r"[^\d\s-]+")
+_DATE = re.compile(r"\d{4}|\d:\d")
 _DASH = re.compile(r"\s[-–—]\s")
-_DURATION = re.compile(r"(?!.*(\d{4}|\d:\d|early)).*\d")  # and not the date of an extension
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Line:
     """Moodle's cells among which the student's group is named, if there is one."""
     late: bool = False
     locked: bool = False
+    dated: bool = False
+    """Whether Moodle shows when something was handed in. If not, `late` only means overdue."""
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})"
@@ -106,7 +109,10 @@ def _canvas(table: Table) -> Sheet | None:
         unowned = (cells(row) for row in body if not cell(row, ids[0]))
         maxima = next((row for row in unowned if any(map(NUMBER.fullmatch, row))), [])
         read_only = (i for i, text in enumerate(maxima) if text == "(read only)")
-        lines, protected = _lines(body, header, ids, names), {*ids, *names, *read_only}
+        lines, protected = (
+            _lines(body, header, ids, names),
+            {*ids, *names, *read_only, *_columns(header, "section")},
+        )
         return Sheet(
             "canvas", table, header, lines, assignments, protected, dict(enumerate(maxima))
         )
@@ -148,6 +154,7 @@ def _moodle(table: Table) -> Sheet | None:
     statuses = (i for i in before if _STATUS.fullmatch(header[i]))
     dashed = (i for i in before if all(text.endswith(" -") for text in columns[i]))
     status = next(statuses, next(dashed, None))
+    changeable = _yes_or_no(header, columns, grade)
     labels = [i for i in before[1:] if i != status]
     unique = [i for i in labels if len(columns[i] - {""}) == sum(bool(cell(r, i)) for r in rows)]
     lines = [
@@ -157,8 +164,9 @@ def _moodle(table: Table) -> Sheet | None:
             row,
             other_ids=tuple(cell(row, i) for i in unique),
             labels=tuple(cell(row, i) for i in labels),
-            late=any(map(_DURATION.match, _DASH.split(cell(row, status))[1:])),
-            locked=any(_NO.fullmatch(cell(row, grade + offset)) for offset in (2, 3)),
+            late=any(map(_is_duration, _DASH.split(cell(row, status))[1:])),
+            locked=bool(_NO.fullmatch(cell(row, changeable))),
+            dated=any(map(_DATE.search, cells(row)[grade + 2 : grade + 5])),
         )
         for row in rows
     ]
@@ -177,3 +185,23 @@ def _moodle(table: Table) -> Sheet | None:
         feedback=next(comments, None),
         says_who_is_late=status is not None,
     )
+
+
+def _is_duration(remark: str) -> bool:
+    """In any language, a status has a number only for how late it is or for an extension's date."""
+    return bool(re.search(r"\d", remark)) and not _DATE.search(remark) and "early" not in remark
+
+
+def _yes_or_no(header: list[str], columns: list[set[str]], grade: int) -> int | None:
+    """The column "Grade can be changed". It follows the maximum, or else the marking workflow."""
+    near = range(grade + 2, min(grade + 4, len(header)))
+    words = {i: {text.casefold() for text in columns[i]} - {""} for i in near}
+    if known := [i for i in near if any(map(_NO.fullmatch, words[i]))]:
+        return known[0]
+    last = max((i for i in near if words[i] and all(map(_WORD.fullmatch, words[i]))), default=None)
+    if last and len(words[last]) == 2 and not _FEEDBACK.search(header[last]):
+        raise InputError(
+            f"in the column '{header[last]}', which of {' and '.join(sorted(words[last]))} locks "
+            "a row? Replace the word for no with No; Moodle does not read that column back."
+        )
+    return None

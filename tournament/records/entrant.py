@@ -76,6 +76,8 @@ class Student:
     late: bool = False
     platform: str = ""
     """Whose download named it: canvas, canvas-group, moodle, blackboard or github."""
+    named_by_id: bool = False
+    """Whether late work took this one's place by the bare id, which in Moodle may be a group's."""
 
 
 @dataclass(frozen=True)

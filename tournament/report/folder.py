@@ -14,6 +14,9 @@ from tournament.contracts.errors import InputError
 
 MANIFEST = ".written-by-tournament"
 _DRAFTS = ".tournament-draft-"
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)", re.IGNORECASE)
+"""Windows takes these names for devices, whatever the suffix."""
+_NOT_ON_WINDOWS = re.compile(r'[<>:"|?*\\\x00-\x1f]|[. ]$')
 
 
 Content = bytes | Iterable[bytes]
@@ -130,4 +133,13 @@ def _swap(folder: Path, drafts: Path, files: Mapping[str, Content], private: boo
 def file_name(text: str) -> str:
     """Users' text as one harmless part of a path."""
     safe = re.sub(r"[^\w.=-]+", "_", text).strip("._-")
-    return safe.encode()[:100].decode(errors="ignore") or "unnamed"
+    safe = safe.encode()[:100].decode(errors="ignore").rstrip(".") or "unnamed"
+    return f"_{safe}" if _DEVICE.match(safe) else safe
+
+
+def fit_any_system(paths: Iterable[str]) -> bool:
+    """Whether Windows and macOS, which ignore case, can hold these paths side by side."""
+    nested = {path for each in map(PurePosixPath, paths) for path in (each, *each.parents[:-1])}
+    if any(_DEVICE.match(path.name) or _NOT_ON_WINDOWS.search(path.name) for path in nested):
+        return False
+    return len({str(path).casefold() for path in nested}) == len(nested)

@@ -13,6 +13,7 @@ _AFTER_NAME = re.compile(
     r"(?P<late>LATE_|late_)?(?P<id>\d+|anon_[A-Za-z0-9]{5})_"
     r"(?:(?P<upload>\d+)_(?P<file>.+)|(?P<typed>(?:text|link)\.html))"
 )
+_YEAR = re.compile(r"20\d\d(\d\d){0,2}")  # also a term, such as 202701, or a date
 _GROUP_NAME = re.compile(r"(.*_)?(group|team|gruppe|groupe|grupo|gruppo|groep|equipe|equipo)_?\d+")
 
 
@@ -26,13 +27,18 @@ class Upload:
     file: str
     quiz: bool = False
 
+    @property
+    def telling(self) -> bool:
+        """Whether the name holds a word that only Canvas would have put there."""
+        return self.quiz or self.student.late
+
 
 def read_names(
     names: Collection[str], layout: str | None, is_code: Callable[[str], bool]
 ) -> dict[str, Upload]:
     """Those of the names that fit; none if they are too few for a Canvas download."""
     readings = {name: found for name in names if (found := _readings(name))}
-    telling = any(found[0].quiz or found[0].student.late for found in readings.values())
+    telling = any(found[0].telling for found in readings.values())
     others = sum(is_code(name) for name in names if name not in readings)
     if not (layout or telling or len(readings) > others):
         return {}
@@ -57,6 +63,15 @@ def contradictions(uploads: dict[str, Upload]) -> dict[str, str]:
         elif twice := [f for f, n in Counter(u.file for u in own if not u.quiz).items() if n > 1]:
             found[number] = f"the id {number} has {twice[0]} twice"
     return found
+
+
+def may_be_by_hand(uploads: Collection[Upload]) -> bool:
+    """Whether what stands for the owner may be a course's name or a year, as in hw_27_1_a.py."""
+    students = {upload.student for upload in uploads}
+    if any(upload.telling for upload in uploads):
+        return False
+    years = sum(bool(_YEAR.fullmatch(student.id)) for student in students)
+    return len({student.name for student in students}) == 1 or 4 * years >= len(students)
 
 
 def _repeats_a_number(uploads: list[Upload]) -> bool:

@@ -36,14 +36,19 @@ class Pile:
 
 
 def split_class(
-    entries: list[Entry], folder: str, layout: str | None = None, choices: Sequence[Choice] = ()
+    entries: list[Entry],
+    folder: str,
+    layout: str | None = None,
+    choices: Sequence[Choice] = (),
+    late: bool = False,
 ) -> list[Pile]:
     """Every student, also one whose folder is empty.
 
     `folder` is the download's own name, and `choices` name what is to play in each hand-in.
+    Work that is `late` is often named by hand, whatever the layout of the class's download.
     """
     tops, claims = _find_class(entries, folder, layout, choices)
-    if layout not in (None, "plain") and tops and not claims:
+    if layout not in (None, "plain") and tops and not claims and not late:
         raise InputError(f"nothing in it is named as --layout {layout} expects.")
     by_owner: dict[tuple[str, str], dict[str, Claim]] = defaultdict(dict)
     for top, claim in sorted(claims.items(), key=lambda item: (item[1].order, item[0])):
@@ -114,10 +119,15 @@ def _claims(tops: Tops, folder: str, layout: str | None) -> dict[str, Claim]:
 
 
 def _claimed(claims: dict[str, Claim], tops: Tops) -> Pile:
-    """The last upload says whether it was late, and the last attempt is the one that counts."""
+    """The last upload says whether it was late, and the last attempt with code counts."""
     pile = Pile([*claims.values()][-1].student)
-    *earlier, last = sorted({claim.attempt for claim in claims.values()})
-    pile.left_out += [f"The attempt of {time} gives way to that of {last}." for time in earlier]
+    attempts = {claim.attempt for claim in claims.values()}
+    with_code = {claim.attempt for top, claim in claims.items() if any(map(_is_code, tops[top]))}
+    last = max(with_code or attempts)
+    pile.left_out += [
+        f"The attempt of {time} gives way to that of {last}, the last with code."
+        for time in sorted(attempts - {last})
+    ]
     for top, claim in claims.items():
         if claim.attempt == last and claim.place is not None:
             pile.entries += [entry.moved(*claim.place, *entry.parts[1:]) for entry in tops[top]]

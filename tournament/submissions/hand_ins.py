@@ -148,7 +148,9 @@ def code_in(path: Path) -> dict[str, bytes]:
         raise InputError(f"{path} {error}") from None
 
 
-def read_class(path: Path, picks: Picks, layout: str | None, off_limits: set[Path]) -> list[Work]:
+def read_class(
+    path: Path, picks: Picks, layout: str | None, off_limits: set[Path], late: bool
+) -> list[Work]:
     """One for each student in a folder or an archive."""
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
@@ -163,7 +165,9 @@ def read_class(path: Path, picks: Picks, layout: str | None, off_limits: set[Pat
                 else:
                     file = stack.enter_context(path.open("rb"))
                     entries = archives.list_archive(path.name, file, DOWNLOAD, stack)
-            piles = split_class(entries, name, layout, [pick.choice for pick in picks.values()])
+            piles = split_class(
+                entries, name, layout, [pick.choice for pick in picks.values()], late
+            )
         except UnreadableHandIn as error:
             raise InputError(f"{path} {error}") from None
         except InputError as error:

@@ -3,20 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 
 from tournament.contracts.errors import InputError
 from tournament.records.entrant import Student
 from tournament.submissions import canvas
-from tournament.submissions.archives import Entry, reading
+from tournament.submissions.archives import Entry, UnreadableHandIn, reading
 
 _MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(
     r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 _RECEIPT_NAME = re.compile(r"\(([^()]+)\)\s*$")
-_MAX_RECEIPT_BYTES = 1 << 20
+_IMPORT = re.compile(r"\b(?:from|import) ([\w., ]+)")
+_MAX_TEXT_BYTES = 1 << 20
 Tops = dict[str, list[Entry]]
 """The entries under each name at the top of a download."""
 
@@ -63,10 +65,7 @@ def blackboard(tops: Tops) -> dict[str, Claim]:
 
 def _login_in_receipt(receipt: Entry, head: str) -> str:
     """Its first line ends with the login, which like the assignment may hold underscores."""
-    if not receipt.regular or receipt.size > _MAX_RECEIPT_BYTES:
-        return ""
-    with reading():
-        first_line = receipt.read().decode(errors="replace").partition("\n")[0]
+    first_line = _text(receipt).partition("\n")[0]
     found = _RECEIPT_NAME.search(first_line[-200:])
     return found[1] if found and head.endswith(f"_{found[1]}") else ""
 
@@ -97,15 +96,12 @@ def canvas_claims(
             f"the names look like Canvas's, but {fault}. Remove the file that does not belong, "
             "or pass --layout plain if each file is one student's."
         )
-    students = [upload.student for upload in uploads.values()]
-    telling = any(
-        u.quiz or u.student.late or "group" in u.student.platform for u in uploads.values()
-    )
-    if not (layout or telling) and len({student.name for student in students}) == 1:
+    if not layout and canvas.may_be_by_hand(uploads.values()):
         for own in by_id.values():
-            if len(code := list(filter(plays, own))) > 1:
+            code = {top: uploads[top].file for top in own if is_code(top)}
+            if len(apart := _not_imported(code, tops)) > 1:
                 raise InputError(
-                    f"{code[0]} and {code[1]} may be one student's files from Canvas, or two "
+                    f"{apart[0]} and {apart[1]} may be one student's files from Canvas, or two "
                     "students'. Pass --layout canvas or --layout plain."
                 )
     claims, taken = {}, set()
@@ -115,6 +111,22 @@ def canvas_claims(
         place = (f"upload-{upload.number}", upload.file) if again else (upload.file,)
         claims[top] = Claim(upload.student, place, upload.number)
     return claims
+
+
+def _not_imported(files: dict[str, str], tops: Tops) -> list[str]:
+    """Of these names, each with the student's own name for the file, those that no other uses."""
+    lines = (line for top in files for line in _IMPORT.findall(_text(tops[top][0])))
+    imported = {word for line in lines for word in re.findall(r"\w+", line)}
+    return [top for top, file in files.items() if re.split(r"\W", file)[0] not in imported]
+
+
+def _text(entry: Entry) -> str:
+    """The text of a small file, and nothing for any other."""
+    if not entry.regular or entry.size > _MAX_TEXT_BYTES:
+        return ""
+    with suppress(UnreadableHandIn), reading():  # a damaged one fails when its own turn comes
+        return entry.read().decode(errors="replace")
+    return ""
 
 
 def _is_folder(entries: list[Entry]) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tournament.contracts.errors import InputError
+from tournament.records.entrant import Submitted, Unplayable
 from tournament.submissions.hand_ins import HandIn, Work
 
 
@@ -36,9 +37,11 @@ class Register:
                         f"{old.student.name} and {student.name} both have the id {student.id}. "
                         "Use downloads of one assignment only."
                     )
-                if late and old.sources == work.sources:  # downloaded again, and so not late
+                work = self._completed(work, old) if late else work
+                if late and old.sources == work.sources:  # nothing is new, and so nothing is late
                     continue
-                student = student if student.id else old.student
+                if not student.id:
+                    student = replace(old.student, named_by_id=student.name == old.student.id)
                 self._note(old)
             self._works[key] = replace(work, student=replace(student, late=student.late or late))
 
@@ -57,6 +60,21 @@ class Register:
             work = replace(work, student=replace(work.student, late=hand_in.late))
         self._works[key or object()] = work
 
+    def _completed(self, late: Work, old: Work) -> Work:
+        """One part, or a report, that is sent late takes nothing else away."""
+        sources = dict(late.sources)
+        for part, source in late.sources.items():
+            if isinstance(source, Unplayable) and isinstance(old.sources[part], Submitted):
+                sources[part] = old.sources[part]
+                self.replaced.append(
+                    f"{_who(old)} keeps the earlier {f'part {part}' if part else 'hand-in'}, "
+                    f"because the late work {source.failure.reason}"
+                )
+        return replace(late, sources=sources)
+
     def _note(self, old: Work) -> None:
-        who = f"{old.student.name} ({old.student.id})" if old.student.id else old.student.name
-        self.replaced.append(f"The hand-in of {who} is replaced by the one named later.")
+        self.replaced.append(f"The hand-in of {_who(old)} is replaced by the one named later.")
+
+
+def _who(work: Work) -> str:
+    return f"{work.student.name} ({work.student.id})" if work.student.id else work.student.name

@@ -1,7 +1,9 @@
 """A run as plain files: every episode, a full record, and what it takes to repeat it."""
 
 import hashlib
+import io
 import json
+import zipfile
 from collections import defaultdict
 from dataclasses import asdict, replace
 from typing import Any
@@ -13,7 +15,7 @@ from tournament.records.entrant import Entrant, Installed, Submitted, Unplayable
 from tournament.records.failure import Failure
 from tournament.records.results import RunData
 from tournament.report import frames
-from tournament.report.folder import Content, file_name
+from tournament.report.folder import Content, file_name, fit_any_system
 from tournament.report.publication import pseudonym
 from tournament.store.keys import code_digest
 from tournament.store.manifest import RunManifest
@@ -43,7 +45,11 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         paths[-1] |= {"part": entrant.part} if entrant.part else {}
         if isinstance(source, Submitted):
             paths[-1]["entry"] = f"{source.file}:{source.class_name}"
-            files |= {f"{folder}/{name}": content for name, content in source.files.items()}
+            if fit_any_system(source.files):
+                files |= {f"{folder}/{name}": content for name, content in source.files.items()}
+            else:
+                paths[-1]["path"] = f"{folder}.zip"
+                files[f"{folder}.zip"] = _zipped(source.files)
             if source.adapter:
                 adapter = f"adapters/{hashlib.sha256(source.adapter).hexdigest()[:10]}.py"
                 files[adapter], adapters[entrant.part]["adapter"] = source.adapter, adapter
@@ -83,6 +89,14 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     files["tournament.toml"] = (_PREFACE + tomli_w.dumps(config)).encode()
     files["record.json"] = json.dumps(described, indent=2, ensure_ascii=False).encode() + b"\n"
     return files
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return buffer.getvalue()
 
 
 def _describe(entrant: Entrant, manifest: RunManifest) -> dict[str, Any]:

@@ -48,6 +48,8 @@ class Graded:
     copy: str
     """The name of the filled gradebook."""
     removed: list[str]
+    newer: list[Path]
+    """The hand-ins in the settings that have changed since the run."""
 
 
 def grade(settings: Settings, request: Request) -> Graded:
@@ -56,10 +58,12 @@ def grade(settings: Settings, request: Request) -> Graded:
     with Store(settings.store, write=False) as store:
         manifest = latest(store, settings.run_to_read)
         guards.require_current(settings, manifest)
+        newer = guards.changed_since(settings, store.last_run(settings.run_to_read).finished)
         works = assess(manifest.load(store), settings.grading, settings.parts)
     guards.require_same_assignment(settings, to, works, request.drop_missing)
 
     sheet = read_sheet(request.gradebook) if request.gradebook else None
+    guards.require_known_lateness(settings, works, sheet)
     marks = _marks(settings, works, sheet, whole_class=not request.gradescope)
     findings = look_over(works, _starter_code(settings), manifest.sandbox.access.packages)
     files = grade_files(marks, findings.remarks, store.secret if manifest.pseudonyms else None)
@@ -70,12 +74,14 @@ def grade(settings: Settings, request: Request) -> Graded:
             filled = fill(sheet, marks, request.column)
         copy = f"{request.gradebook.stem.removesuffix('-filled')}-filled.csv"
         files[copy] = filled.content
-    results = gradescope_results(marks) if request.gradescope else b""
+    results = gradescope_results(marks, findings.remarks) if request.gradescope else b""
 
     removed = folder.replace_contents(to, {".gitignore": b"*\n", **files}, private=True)
     if request.gradescope:
         request.gradescope.write_bytes(results)
-    return Graded(to, works, marks, manifest.scenarios, findings, sheet, filled, copy, removed)
+    return Graded(
+        to, works, marks, manifest.scenarios, findings, sheet, filled, copy, removed, newer
+    )
 
 
 def _usual_folder(run: str) -> Path:

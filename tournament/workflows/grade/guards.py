@@ -1,6 +1,7 @@
 """Refuse to mark a run that is not the one which the settings mean."""
 
 import json
+from datetime import datetime
 from pathlib import Path
 
 from tournament.catalog.discovery import discover
@@ -9,6 +10,7 @@ from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
 from tournament.catalog.settings import Settings
 from tournament.contracts.errors import InputError
 from tournament.grading.assessments import Assessment
+from tournament.grading.sheets import Sheet
 from tournament.grading.tables import cells, readings
 from tournament.records.entrant import Submitted
 from tournament.records.scenario import ResolvedScenario
@@ -84,6 +86,40 @@ def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
             raise InputError(
                 f"the scenario {family or now.name} has changed since the run. {_AGAIN}"
             )
+
+
+def changed_since(settings: Settings, finished: str) -> list[Path]:
+    """Not a reason to stop: a regrade is right even if the next download has taken the name."""
+    if not finished:  # as in store format 1
+        return []
+    then = datetime.fromisoformat(finished).timestamp() + 1  # it is kept in whole seconds
+
+    def is_newer(path: Path) -> bool:
+        code = (file for pattern in ("*.py", "*.ipynb", "*.zip") for file in path.rglob(pattern))
+        files = code if path.is_dir() else [path]
+        return any(file.exists() and file.stat().st_mtime > then for file in files)
+
+    return list(filter(is_newer, settings.hand_ins))
+
+
+def require_known_lateness(
+    settings: Settings, works: list[Assessment], sheet: Sheet | None
+) -> None:
+    """Moodle's download does not say who was late, so a penalty would pass them all by."""
+    from_moodle = any(work.student.platform == "moodle" for work in works)
+    if not (settings.late_penalty and from_moodle) or (sheet and sheet.says_who_is_late):
+        return
+    if sheet and sheet.platform == "moodle":
+        raise InputError(
+            "late_penalty needs the worksheet's column of statuses, which was not recognised. "
+            "Change its heading to Status; Moodle does not read that column back."
+        )
+    decided = (adjustment.late for adjustment in settings.students.values())
+    if not (any(decided) or any(work.student.late for work in works)):
+        raise InputError(
+            "only Moodle's grading worksheet says who was late. Pass it with --gradebook, or "
+            "remove late_penalty from the settings."
+        )
 
 
 def record_of(settings: Settings, works: list[Assessment]) -> bytes:
