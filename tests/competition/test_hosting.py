@@ -249,6 +249,8 @@ def test_a_link_in_an_entry_is_not_followed(github):
 @posix_only
 def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
     (line,) = re.findall("tournament (competition publish .*)", Path("HOSTING.md").read_text())
+    Path("HAND-INS").mkdir()
+    assert "no entries yet" in cli(*line.split()).stdout
     odd = "=<img src=x> | $(id) [a](b)"
     write(f"HAND-INS/{odd}.py", WORST)
     write("HAND-INS/random/policy.py", ROUND_ROBIN)
@@ -261,6 +263,8 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
     history = pd.read_csv("leaderboards/history.csv")
     assert history.policy.tolist() == [f"'{odd}", "random (entered)", f"'{odd}"]
     assert history.iloc[2][["version", "rank", "previous_rank"]].tolist() == [2, 1, 3]
+
+    assert "same --submissions" in cli("competition", "publish", status=2).stderr
 
     shutil.rmtree(".tournament")
     write("private/final.toml", PRIVATE.replace("0.123", "0.2").replace("60", "70"))
@@ -278,6 +282,21 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
     assert "has been revealed" in cli(*line.split(), status=2).stderr
     cli(*line.split(), "--reveal")
     assert contents("leaderboards", "*.csv") == final
+
+
+def test_a_job_that_is_stopped_leaves_its_work_in_the_cache(folder, monkeypatch):
+    write("entries/student-01/policy.py", GREEDY)
+    with monkeypatch.context() as patch:
+        patch.setattr("tournament.workflows.competition.cache.SAVE_SECONDS", 0)
+        patch.setattr("tournament.store.database._GATHER_SECONDS", 0)
+        write("leaderboards/history.html", "in the way")
+        cli("competition", "publish", "--cache", "kept", status=2)
+    shutil.rmtree(".tournament")
+    shutil.rmtree("leaderboards")
+    assert "Blocks played: 0." in cli("competition", "publish", "--cache", "kept").stdout
+    shutil.rmtree(".tournament")
+    write("kept", Path("kept").read_bytes()[:-9])
+    assert "Blocks played: 3." in cli("competition", "publish", "--cache", "kept").stdout
 
 
 def test_a_superseded_timeout_is_not_played_again(folder):

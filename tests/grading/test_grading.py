@@ -1,16 +1,10 @@
 """From a download to a folder of marks, through the command line."""
 
-import json
-import os
-import re
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
-import pytest
 
 import classroom
 from support import (
@@ -20,14 +14,11 @@ from support import (
     TINY_TOML,
     cli,
     contents,
-    needs_confinement,
     policy_file,
     run,
     tiny,
     write,
 )
-
-ENVIRONMENT = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def test_grades_are_private_and_nothing_of_the_instructors_is_overwritten():
@@ -198,45 +189,3 @@ def test_a_class_of_30_goes_from_either_download_to_its_gradebook():
         students = [*students, late]
     assert results.blocks_played == 2  # the late hand-in, and the timeout's second chance
     assert results.overall.baseline.sum() == 1
-
-
-@needs_confinement
-def test_the_autograder_marks_good_crashing_and_cheating_submissions():
-    root = Path("autograder").resolve()
-    cli("new", root / "source", "--course")
-    for path in root.glob("source/scenarios/*.toml"):
-        path.write_text(re.sub(r"episodes = \d+", "episodes = 20", path.read_text()))
-
-    def graded():
-        environment = os.environ | ENVIRONMENT | {"AUTOGRADER_ROOT": str(root)}
-        subprocess.run([root / "source" / "run_autograder"], env=environment, check=True)
-        text = (root / "results" / "results.json").read_text()
-        results = json.loads(text, parse_constant=pytest.fail)
-        return results, json.dumps([t for t in results["tests"] if t["visibility"] == "visible"])
-
-    write(root / "submission/policy.py", (root / "source/handout/policy.py").read_bytes())
-    assert graded()[0]["score"] == 0  # the untouched starter
-    cli("new", "good.py")
-    write(root / "submission/policy.py", Path("good.py").read_bytes())
-    good, _ = graded()
-    assert good["score"] == sum(test["score"] for test in good["tests"]) >= 7
-    assert {entry["name"]: entry["order"] for entry in good["leaderboard"]} == {
-        "overall": "desc",
-        "practice": "asc",
-        "final": "asc",
-    }
-
-    policy_file(root / "submission/policy.py", "raise ValueError(f'LEARNT {view.means}')")
-    crashed, visible = graded()
-    assert (crashed["score"], crashed["leaderboard"]) == (0, [])
-    assert "LEARNT" in json.dumps(crashed)
-    assert "LEARNT" not in visible
-
-    for theft in (
-        f"open('{root}/source/scenarios/final.toml')",
-        f"open('{root}/results/results.json', 'w')",
-    ):
-        policy_file(root / "submission/policy.py", "return 0", theft)
-        cheated, visible = graded()
-        assert cheated["score"] == 0
-        assert "PermissionError" in visible

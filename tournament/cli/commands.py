@@ -84,7 +84,7 @@ def new(
         bool, Option("--competition", help="A repository that takes entries for weeks.")
     ] = False,
 ) -> None:
-    """Write a policy, a plugin, a course or a competition to start from."""
+    """Write a policy, a plugin, a course or a competition."""
     from tournament.cli import authoring
 
     authoring.new(name, package, course, competition)
@@ -225,7 +225,7 @@ def check_pull_request(
     commit: Annotated[str, Argument(metavar="COMMIT")],
     author: Annotated[str, Option(metavar="LOGIN", help="Whose folder it may change.")],
 ) -> None:
-    """Try the entry in a pull request, by the rules of the checked-out commit."""
+    """Try the entry in a pull request."""
     from tournament.cli import hosting
 
     raise typer.Exit(hosting.check(settings, commit, author))

@@ -17,7 +17,7 @@ from tournament.report.history import PAGE, Line, history_files
 from tournament.results import Results
 from tournament.store.database import Store
 from tournament.store.manifest import latest
-from tournament.workflows.competition import cache
+from tournament.workflows.competition.cache import Cache
 from tournament.workflows.competition.history import History, board_of
 from tournament.workflows.competition.layout import Layout
 from tournament.workflows.competition.reveal import reveal_archive
@@ -38,7 +38,7 @@ class Published:
 
 
 def publish(
-    settings: Settings, cached: Path | None, progress: Progress, note: Callable[[str], None]
+    settings: Settings, cached: Path | None, playing: Progress, note: Callable[[str], None]
 ) -> Published:
     layout = Layout.of(settings)
     seal = unseal(settings, layout)
@@ -47,8 +47,13 @@ def publish(
     lineup, history, counted = _entered(settings, layout)
     for text in (*lineup.problems, *lineup.replaced):
         note(text)
-    if cached:
-        cache.restore(cached, settings.store, seal.key("cache"))
+    if cache := cached and Cache(cached, settings.store, seal.key("cache")):
+        cache.restore()
+
+    def progress(done: int, total: int) -> None:
+        playing(done, total)
+        if cache:
+            cache.checkpoint()
 
     public = replace(
         settings, seed=seal.public_seed, run=PUBLIC_RUN, settle=None, max_episodes=None
@@ -67,8 +72,8 @@ def publish(
     api.publish(settings, board, lambda _: files, links)
     if settings.out:  # not among the listed files, whose digests would then change with it
         (settings.out / layout.commitment.name).write_bytes(seal.commitment)
-    if cached:
-        cache.keep(cached, settings.store, seal.key("cache"))
+    if cache:
+        cache.finish()
     return Published(board, lines, seal.digest, played.blocks_played + board.blocks_played)
 
 

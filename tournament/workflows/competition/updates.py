@@ -36,11 +36,17 @@ class Update:
 
 def read_updates(settings: Settings, layout: Layout, closed: bool) -> tuple[Lineup, list[Update]]:
     """With a line-up for its scenarios and baselines. When `closed`, nothing new is recorded."""
-    if layout.in_git and not settings.hand_ins:
+    updates = _recorded(layout.history)
+    if layout.in_git and not settings.hand_ins and not updates:
         return _from_git(settings, layout)
-    if not settings.hand_ins and any(not is_clutter(p.name) for p in layout.entries.glob("*")):
-        settings = replace(settings, submissions=[layout.entries])
-    lineup, updates = line_up(settings), _recorded(layout.history)
+    folders = settings.submissions if settings.hand_ins else [*layout.root.glob(ENTRIES)]
+    settings = replace(settings, submissions=[path for path in folders if not _is_empty(path)])
+    if updates and not settings.hand_ins:
+        raise InputError(
+            f"there are no hand-ins, but {layout.history} records some. Pass the same "
+            "--submissions as before."
+        )
+    lineup = line_up(settings)
     standing: dict[str, Entry | None] = {}
     for update in updates:
         standing |= update.changes
@@ -48,6 +54,10 @@ def read_updates(settings: Settings, layout: Layout, closed: bool) -> tuple[Line
         updates.append(Update(datetime.now(UTC).replace(microsecond=0), changes))
         _record(layout.history, len(updates), updates[-1])
     return lineup, updates
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_dir() and all(is_clutter(each.name) for each in path.iterdir())
 
 
 def _entries(lineup: Lineup) -> dict[str, Entry]:
@@ -80,6 +90,8 @@ def _record(folder: Path, number: int, update: Update) -> None:
 
 def _from_git(settings: Settings, layout: Layout) -> tuple[Lineup, list[Update]]:
     git = Repository(layout.root)
+    if not git.ask("rev-list", "--all", "--max-count=1"):
+        raise InputError("this repository has no commit yet. Commit the competition first.")
     if git.ask("rev-parse", "--is-shallow-repository").strip() == "true":
         raise InputError("this clone lacks its earlier commits. Run `git fetch --unshallow`.")
     commits = git.commits(_last_commit(git, layout), ENTRIES)
