@@ -69,7 +69,8 @@ def gittins_index(a: float, b: float, left: float, table: Floats) -> float:
     weight = min(a + b, float(_HEAVIEST))
     when = min(max(math.log2(left * weight / (a + b)), 0.0), len(table) - 1.001)
     lean = (a - b) / math.sqrt((a - b) ** 2 + 4 * a * b * (a + b) / weight)
-    where = min(max((1 + lean) / 2 * weight, 1.0), weight - 1)
+    where = (1 + lean) / 2 * weight
+    where = min(where, weight - 1) if where > 1 else 1.0  # within the table, even for NaN
     time, size, wins = np.uint32(when), np.uint32(weight + 0.5), np.uint32(where)
     later, more = when - time, where - wins
     next_time, next_wins = np.uint32(when + 1), np.uint32(where + 1)

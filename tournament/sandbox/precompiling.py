@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -23,7 +24,7 @@ def precompile(source: Submitted, rules: Rules, packages: tuple[str, ...]) -> No
                 b"'", b'"'
             )
             if named and cls.accepts(rules):
-                _play_a_round(cls, rules)
+                _play_a_round(cls, replace(rules, horizon=max(rules.horizon, 2)))
 
 
 @cache
