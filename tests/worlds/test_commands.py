@@ -28,6 +28,7 @@ def test_every_world_is_replayed_and_its_export_repeats_it():
         episode = replay_episode(load_settings(False), "ucb1", world.name, 2).finding
         assert episode.replayed == episode.stored
         assert episode.pulls["regret"].iloc[-1] == pytest.approx(episode.stored["regret"])
+        assert (np.diff(episode.pulls["regret"], prepend=0) > -1e-9).all()
     cli("export", "--to", "kept")
     again = tournament.run(config="kept/tournament.toml", out=False, jobs=1)
     for key, match in results.run.matches.items():

@@ -38,14 +38,15 @@ def replay(task: Task, row: int) -> Replay:
         budget: Floats,
         means: Floats,
     ) -> None:
-        for i in range(*episodes.searchsorted([row, row + 1])):
+        played = range(*episodes.searchsorted([row, row + 1]))
+        regret = pulls[-1][-1] if pulls else 0
+        for i in played:  # like the budget, it stands as it is after the whole round
+            regret += coins[i] * (np.sort(means[i])[-plays:] - means[i, arms[i]]).mean()
+        for i in played:
             if len(distinct_means) < 2 and not np.array_equal([means[i]], distinct_means):
                 distinct_means.append(means[i].copy())
-            mean, best = means[i, arms[i]], np.sort(means[i])[-plays:].mean()
-            regret = coins[i] * (best - mean) + (pulls[-1][-1] if pulls else 0)
-            pulls.append(
-                (t, arms[i], coins[i], rewards[i], budget[i], mean, means[i].argmax(), regret)
-            )
+            mean, best = means[i, arms[i]], means[i].argmax()
+            pulls.append((t, arms[i], coins[i], rewards[i], budget[i], mean, best, max(regret, 0)))
 
     def watch() -> Observer:
         pulls.clear()
