@@ -63,7 +63,7 @@ function drawChart(board, chart, names) {
   svg.append(element("text", { x: x(horizon / 2), y: height - 4, "text-anchor": "middle" }, "round"));
   for (const { name, points } of chart.guides) svg.append(path(trace(points), { ...guideStyle(name), "data-guide": name }));
   for (const { name, style, points: [mean, half] } of lines) {
-    const edge = (side) => trace(mean.map((value, i) => value + side * half[i]));
+    const edge = (side) => trace(mean.map((value, i) => Math.min(Math.max(value + side * half[i], levels[0]), levels.at(-1))));
     svg.append(
       path([...edge(1), ...edge(-1).reverse()], { fill: style.stroke, opacity: 0.15 }),
       path(trace(mean), { ...style, "data-entrant": name }),
