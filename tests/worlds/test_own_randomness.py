@@ -5,8 +5,12 @@ import random
 import numpy as np
 import pytest
 
+from direct import make_scenario, started
 from support import ROOT, board, contents, run, tiny
 from tournament import BatchPolicy, Policy
+from tournament.engine.draws import Draws
+from tournament.engine.rounds import play_rounds
+from tournament_policies.bayesian import CoinThompson, Thompson
 
 NOISY = """
 import random
@@ -57,6 +61,16 @@ class Vandal(BatchPolicy):
         return np.random.randint(3, size=len(view.episodes))
 
 
+class Sharer(Policy):
+    """Its episodes share state, so they are played in turn."""
+
+    rounds = 0
+
+    def choose(self, view):
+        type(self).rounds = type(self).rounds + 1
+        return self.rounds % 3
+
+
 class Gambler(Policy):
     def choose(self, view):
         return (np.random.randint(3) + random.randrange(3)) % 3
@@ -70,9 +84,36 @@ def test_a_games_own_randomness_follows_the_seed_and_nothing_else(install, sourc
     def scores(*policies, **options):
         return set(board(run(policies=list(policies), scenarios=scenarios, **options)).score)
 
-    (score,) = scores("ucb1", Quiet, Vandal, Gambler, store="first")
+    (score,) = scores("ucb1", Quiet, Sharer, Vandal, Gambler, store="first")
     assert scores("thompson", store="second") == {score}
     assert scores("thompson", seed=1) != {score}
+
+
+def test_a_game_that_draws_nothing_itself_keeps_one_world_for_a_block(install):
+    source = NOISY.replace("[SOURCES[self.source]() for _ in budget]", "len(budget)")
+    install("acme-noisy", source.replace("self.tip + ", ""))
+    scenarios = [tiny(game="noisy", source="kept", horizon=5, episodes=4)]
+    assert set(board(run(policies=[Vandal, Gambler], scenarios=scenarios)).score) == {100 + 5 * 4}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"game": "survival", "budget": 2},
+        {"game": "betting", "coins": 3, "delay": 1, "batch": 2},
+        {"game": "best-arm", "switch_every": 4},
+        {"game": "contextual", "features": 2, "arms": {"count": 3}},
+    ],
+)
+def test_a_world_for_each_episode_plays_as_one_for_all(keys):
+    scenario = make_scenario(**{"arms": [0.3, 0.5, 0.6], **keys}, horizon=12, episodes=6)
+
+    def played(apart):
+        policy = started(CoinThompson() if "coins" in keys else Thompson(), scenario.rules, 6)
+        results = play_rounds(scenario, Draws(0, scenario, 0), policy, apart=apart)
+        return [values.tolist() for values in (*results.metrics.values(), *results.curves.values())]
+
+    assert played(apart=True) == played(apart=False)
 
 
 def test_a_game_leaves_the_callers_generators_alone(install):

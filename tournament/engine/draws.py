@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +57,9 @@ class Draws:
         part._of_arms, part._of_episodes = self._of_arms[episodes], self._of_episodes[episodes]
         part._begin()
         return part
+
+    def singly(self) -> Iterator["Draws"]:
+        return (self.afresh(slice(i, i + 1)) for i in range(self.n_episodes))
 
     def _begin(self) -> None:
         self.n_episodes = len(self._of_arms)

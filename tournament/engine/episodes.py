@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tournament.adapters.moves import recommended_arms, refuse
+from tournament.adapters.moves import refuse
 from tournament.contracts.arrays import Bools, Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
 from tournament.contracts.policy import BatchView
@@ -165,8 +165,8 @@ class Episodes:
         if not (low - _ROUNDING <= least and most <= high + _ROUNDING and most - least < np.inf):
             self._blame_range("mean", self.means)
 
-    def note_recommendation(self, answer: Any) -> None:
-        self._ledger.recommended[self._live] = recommended_arms(answer, self.n_live, self.rules)
+    def note_recommendation(self, arms: Ints) -> None:
+        self._ledger.recommended[self._live] = arms
 
     def measure(self, final: bool) -> dict[str, Floats]:
         """Every metric if `final`, and else those that have a curve."""

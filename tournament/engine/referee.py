@@ -11,7 +11,7 @@ from tournament.contracts.errors import InputError
 from tournament.contracts.policy import BatchPolicy
 from tournament.engine.draws import Draws, policy_seed
 from tournament.engine.references import play_references
-from tournament.engine.rounds import Observer, play_rounds
+from tournament.engine.rounds import Observer, OwnLuck, play_rounds
 from tournament.records.entrant import Source
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
@@ -47,17 +47,24 @@ def referee(task: Task, watch: Callable[[], Observer] | None = None) -> EpisodeR
 
 def timed_referee(task: Task, watch: Callable[[], Observer] | None = None) -> Timed | Failure:
     """A block may be begun several times. `watch` gives each an observer; the last counts."""
+    try:
+        return _refereed(task, watch, apart=False)
+    except OwnLuck:
+        return _refereed(task, watch, apart=True)
+
+
+def _refereed(task: Task, watch: Callable[[], Observer] | None, apart: bool) -> Timed | Failure:
     scenario = task.scenario
 
     def play(policy: BatchPolicy, in_turn: bool) -> EpisodeResults:
         with blamed_on(scenario):
             draws, observer = Draws(task.seed, scenario, task.block), watch() if watch else None
-            return play_rounds(scenario, draws, policy, observer, in_turn=in_turn)
+            return play_rounds(scenario, draws, policy, observer, in_turn=in_turn, apart=apart)
 
     if task.source is None:
         with blamed_on(scenario):
             draws = Draws(task.seed, scenario, task.block)
-            return Timed(play_references(scenario, draws, task.spec.seed), 0.0)
+            return Timed(play_references(scenario, draws, task.spec.seed, apart), 0.0)
     try:
         return play_entrant(task.source, task.spec, task.sandbox, task.place, play)
     except MatchFailed as failed:

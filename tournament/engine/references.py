@@ -44,11 +44,16 @@ class UniformPlay(BatchPolicy):
         return top_arms(self.rng.random(view.pulls.shape), self.rules.plays, self.rng)
 
 
-def play_references(scenario: ResolvedScenario, draws: Draws, seed: int) -> EpisodeResults:
+def play_references(
+    scenario: ResolvedScenario, draws: Draws, seed: int, apart: bool = False
+) -> EpisodeResults:
     """The oracle's results and, where the game has no formula for its scale, UNIFORM_PLAY."""
-    oracle = play_rounds(scenario, draws, Oracle(draws), judged=False)
+    worlds = draws.singly() if apart else [draws]
+    played = [play_rounds(scenario, own, Oracle(own), judged=False) for own in worlds]
+    oracle = EpisodeResults.joined(played)
     if scenario.has_formula("scale"):
         return oracle
-    uniform = play_rounds(scenario, draws.afresh(), UniformPlay(scenario, seed), judged=False)
+    policy = UniformPlay(scenario, seed)
+    uniform = play_rounds(scenario, draws.afresh(), policy, apart=apart, judged=False)
     first = uniform.metrics[scenario.game.metrics[0].name]
     return EpisodeResults({**oracle.metrics, UNIFORM_PLAY: first}, oracle.curves)
