@@ -205,6 +205,12 @@ def _game_and_layers(
     offered = [key for layer in catalog.layers.by_name.values() for key in keys_of(layer.value)]
     known = list(dict.fromkeys([*_COMMON, *own, *offered]))
     if stray := [key for key in keys if key not in known]:
+        games = catalog.games.by_name.items()
+        if homes := [name for name, game in games if stray[0] in _own_keys(game.value)]:
+            raise InputError(
+                f"{stray[0]} goes with the game {' or '.join(homes)}, and this game is "
+                f"{offer.name}. Change the game, or remove {stray[0]}."
+            )
         raise InputError(f"for the game {offer.name}: {unknown('key', stray[0], known)}")
     if "arms" not in keys:
         raise InputError("the key 'arms' is missing.")
