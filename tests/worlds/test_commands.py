@@ -75,7 +75,8 @@ def test_the_starter_and_a_course_style_class_skip_multi_play():
     Path("tournament.toml").write_text(PAIRS_FIRST)
     for file in ("mine.py", "course.py"):
         checked = cli("check", file)
-        assert "multi-play: skipped" in checked.stdout and "classic: ok" in checked.stdout
+        assert "multi-play: skipped" in checked.stdout
+        assert "classic: ok" in checked.stdout
 
 
 def test_check_goes_on_after_a_move_that_only_one_game_forbids():
@@ -85,5 +86,6 @@ def test_check_goes_on_after_a_move_that_only_one_game_forbids():
 
     Path("tournament.toml").write_text(PAIRS_FIRST)
     pairs, single = trials(First, load_settings(None))
-    assert pairs.failure.status == "invalid" and "accepts" in pairs.failure.reason
+    assert pairs.failure.status == "invalid"
+    assert "accepts" in pairs.failure.reason
     assert single.failure is None
