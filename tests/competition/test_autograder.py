@@ -50,7 +50,7 @@ def graded(root, spare=None, **more):
 def test_without_landlock_it_marks_a_good_and_a_crashing_hand_in(root, tmp_path):
     cli("new", root / "submission/policy.py")
     good, _ = graded(root, tmp_path)
-    assert good["score"] == sum(test["score"] for test in good["tests"]) >= 7
+    assert good["score"] == sum(test.get("score", 0) for test in good["tests"]) >= 7
     assert [(c["name"], c["order"]) for c in good["leaderboard"]] == [("practice", "asc")]
 
     policy_file(root / "submission/policy.py", "raise ValueError(f'LEARNT {view.means}')")

@@ -20,7 +20,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from support import GREEDY, TINY_TOML, UNCONFINED, cli, contents, policy_file, posix_only, write
+from tournament.catalog.settings import load_settings
 from tournament.report import markdown
+from tournament.workflows.competition.layout import Layout
+from tournament.workflows.competition.updates import read_updates
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 SETTINGS = f"""
@@ -239,6 +242,51 @@ def test_a_pull_request_cannot_reach_beyond_its_folder(github):
     assert "withdrawn" in (github.site / "history.html").read_text(encoding="utf-8")
 
 
+def entered():
+    """The updates that count, as days and names, and the notes. Nothing is played."""
+    settings = load_settings()
+    lineup, updates = read_updates(settings, Layout.of(settings), None)
+    return [(update.date.day, *update.changes) for update in updates], lineup.replaced
+
+
+def test_an_organiser_who_reveals_in_an_old_clone_and_pulls_loses_no_entry(github, monkeypatch):
+    one, two, three = (f"entries/student-0{n}/policy.py" for n in (1, 2, 3))
+    git("clone", ".", "../laptop")
+    for day, policy in (2, WORST), (4, GREEDY):
+        write(one, policy)
+        github.commit(day)
+    monkeypatch.chdir("../laptop")
+    write(two, GREEDY)
+    github.commit(day=3)
+    write("tournament.toml", SETTINGS.replace("reveal = false", "reveal = true"))
+    github.commit(day=5)
+    git("pull", "--no-rebase", "--no-edit", day=6)
+    counted = [(2, "student-01"), (3, "student-02"), (4, "student-01")]
+    assert entered() == (counted, [])
+
+    write(three, GREEDY)
+    github.commit(day=7)
+    write("tournament.toml", SETTINGS.replace("reveal = false", "reveal = true  # closed"))
+    github.commit(day=8)
+    late = "These entries changed after the reveal, too late to count: 'student-03'."
+    assert entered() == (counted, [late])
+
+
+def test_a_merged_branch_is_one_version_and_what_is_no_entry_is_named(github):
+    git("checkout", "-b", "proposed")
+    for day, policy in (2, WORST), (3, GREEDY):
+        write("entries/student-01/policy.py", policy)
+        github.commit(day)
+    git("checkout", "main")
+    git("merge", "--no-ff", "--no-edit", "proposed", day=4)
+    write("entries/student-02.py", GREEDY)
+    github.commit(day=5)
+    write("entries/student-03/policy.py", GREEDY)
+    updates, (note,) = entered()
+    assert updates == [(4, "student-01")]
+    assert note.endswith("left out: 'entries/student-02.py', 'entries/student-03/'.")
+
+
 @posix_only
 def test_a_link_in_an_entry_is_not_followed(github):
     write("entries/student-01/policy.py", GREEDY)
@@ -280,7 +328,7 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
     final = contents("leaderboards", "*.csv")
     write("HAND-INS/late.py", GREEDY)
     assert "has been revealed" in cli(*line.split(), status=2).stderr
-    cli(*line.split(), "--reveal")
+    assert "too late to count: 'late'" in cli(*line.split(), "--reveal").stderr
     assert contents("leaderboards", "*.csv") == final
 
 

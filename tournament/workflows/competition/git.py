@@ -1,5 +1,6 @@
 """Read a repository's commits. Nothing of an entry is ever checked out."""
 
+import re
 import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,6 +8,18 @@ from pathlib import Path
 
 from tournament.contracts.errors import InputError
 from tournament.report.folder import file_name
+
+_PULL = re.compile(
+    r"Merge (branch '|remote-tracking branch '(refs/remotes/)?origin/)(main|master)'"
+)
+"""What `git pull` writes. Its second parent is the main line as everyone else has seen it."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    date: datetime
+    parents: list[str]
+    """Those on the main line, and so not the branch of a pull request."""
 
 
 @dataclass(frozen=True)
@@ -34,11 +47,23 @@ class Repository:
     def paths(self, command: str, *words: str) -> list[str]:
         return self.ask(command, "-z", *words).split("\0")[:-1]
 
-    def commits(self, last: str, path: str, *only: str) -> list[tuple[str, datetime]]:
-        """Those of the main line that changed a path, oldest first, with their dates."""
-        words = "--first-parent", "--reverse", "--no-patch", "--format=%H %ct", *only
-        pairs = map(str.split, self.ask("log", *words, last, "--", path).splitlines())
-        return [(commit, datetime.fromtimestamp(int(time), UTC)) for commit, time in pairs]
+    def main_line(self, head: str) -> dict[str, Commit]:
+        """By id, oldest first."""
+        line, wanted = {}, {head}
+        options = "--date-order", "--no-show-signature", "--format=%H %ct %P|%s"
+        for row in self.paths("log", *options, head, "--"):
+            about, _, subject = row.partition("|")
+            commit, time, *parents = about.split()
+            if commit in wanted:
+                parents = parents if _PULL.match(subject) else parents[:1]
+                line[commit] = Commit(datetime.fromtimestamp(int(time), UTC), parents)
+                wanted.update(parents)
+        return dict(reversed(line.items()))
+
+    def text(self, commit: str, path: str) -> str:
+        """Empty if that commit has no such file."""
+        there = self.paths("ls-tree", commit, path)
+        return self.ask("show", f"{commit}:{path}").removeprefix("\ufeff") if there else ""
 
     def folders(self, commit: str, parent: str) -> dict[str, str]:
         """By name, the ids of the folders in a folder."""

@@ -90,10 +90,9 @@ def _entered(settings: Settings, layout: Layout) -> tuple[Lineup, History, int]:
             f"this competition has been revealed, so pass --reveal. If nobody else has seen that, "
             f"delete {closing} to go on."
         )
-    lineup, updates = read_updates(settings, layout, closed)
     if closed and not closing.read_bytes().strip().isdigit():
         raise InputError(f"{closing} is damaged. Restore it from a backup.")
-    updates = updates[: int(closing.read_bytes())] if closed else updates
+    lineup, updates = read_updates(settings, layout, int(closing.read_bytes()) if closed else None)
     baselines = [entrant for entrant in lineup.entrants if not entrant.student]
     ours = [layout.private, layout.history, layout.entries, layout.root / ".git"]
     access = file_access(discover(), [*settings.secrets, *settings.hand_ins, *ours])

@@ -3,8 +3,8 @@
 Neither is in the store, so every earlier score can be played again.
 """
 
+import re
 import tempfile
-import tomllib
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,7 +17,7 @@ from tournament.contracts.errors import InputError
 from tournament.records.entrant import Submitted, Unplayable
 from tournament.submissions.archives import is_clutter
 from tournament.submissions.hand_ins import HandIn
-from tournament.workflows.competition.git import Repository
+from tournament.workflows.competition.git import Commit, Repository
 from tournament.workflows.competition.layout import ENTRIES, Layout
 
 Entry = Submitted | Unplayable
@@ -34,26 +34,46 @@ class Update:
     """By entrant. None for one that has withdrawn."""
 
 
-def read_updates(settings: Settings, layout: Layout, closed: bool) -> tuple[Lineup, list[Update]]:
-    """With a line-up for its scenarios and baselines. When `closed`, nothing new is recorded."""
+def read_updates(
+    settings: Settings, layout: Layout, counted: int | None
+) -> tuple[Lineup, list[Update]]:
+    """With a line-up for its scenarios and baselines. After a reveal, only the first `counted`."""
     updates = _recorded(layout.history)
     if layout.in_git and not settings.hand_ins and not updates:
-        return _from_git(settings, layout)
+        lineup, updates, late = _from_git(settings, layout)
+    else:
+        lineup, changes = _from_folder(settings, layout, updates)
+        late = set() if counted is None else set(changes)
+        if changes and counted is None:
+            updates.append(Update(datetime.now(UTC).replace(microsecond=0), changes))
+            _record(layout.history, len(updates), updates[-1])
+    if counted is not None:
+        late.update(*(update.changes for update in updates[counted:]))
+    lineup = _noting(lineup, "These entries changed after the reveal, too late to count", late)
+    return lineup, updates[:counted]
+
+
+def _noting(lineup: Lineup, what: str, names: set[str]) -> Lineup:
+    note = f"{what}: {', '.join(map(repr, sorted(names)))}."
+    return replace(lineup, replaced=[*lineup.replaced, note]) if names else lineup
+
+
+def _from_folder(
+    settings: Settings, layout: Layout, updates: list[Update]
+) -> tuple[Lineup, dict[str, Entry | None]]:
+    """With what has changed since the last of the updates."""
     folders = settings.submissions if settings.hand_ins else [*layout.root.glob(ENTRIES)]
     settings = replace(settings, submissions=[path for path in folders if not _is_empty(path)])
     if updates and not settings.hand_ins:
         raise InputError(
             f"there are no hand-ins, but {layout.history} records some. Pass the same "
-            "--submissions as before."
+            "--submissions as before, and check that the hand-ins are still there."
         )
     lineup = line_up(settings)
     standing: dict[str, Entry | None] = {}
     for update in updates:
         standing |= update.changes
-    if not closed and (changes := _changes(standing, _entries(lineup))):
-        updates.append(Update(datetime.now(UTC).replace(microsecond=0), changes))
-        _record(layout.history, len(updates), updates[-1])
-    return lineup, updates
+    return lineup, _changes(standing, _entries(lineup))
 
 
 def _is_empty(path: Path) -> bool:
@@ -88,14 +108,27 @@ def _record(folder: Path, number: int, update: Update) -> None:
     draft.replace(folder / f"{number:06}.json")
 
 
-def _from_git(settings: Settings, layout: Layout) -> tuple[Lineup, list[Update]]:
+def _from_git(settings: Settings, layout: Layout) -> tuple[Lineup, list[Update], set[str]]:
+    """Also returns whose entries changed after the commit that reveals."""
     git = Repository(layout.root)
     if not git.ask("rev-list", "--all", "--max-count=1"):
         raise InputError("this repository has no commit yet. Commit the competition first.")
     if git.ask("rev-parse", "--is-shallow-repository").strip() == "true":
         raise InputError("this clone lacks its earlier commits. Run `git fetch --unshallow`.")
-    commits = git.commits(_last_commit(git, layout), ENTRIES)
-    states = [(date, git.folders(commit, ENTRIES)) for commit, date in commits]
+    head = git.commit("HEAD")
+    line = git.main_line(head)
+    held = {commit: git.folders(commit, ENTRIES) for commit in line}
+    too_late = _after_the_reveal(git, line, head, layout.config.name)
+    states, folders = [], dict[str, str]()
+    for commit, about in line.items():
+        if commit not in too_late:
+            # A pull joins two lines, so a commit speaks only for the folders that it changed.
+            earlier = [held[parent] for parent in about.parents] or [{}]
+            changed = set[str]().union(*(_differing(each, held[commit]) for each in earlier))
+            folders = {name: tree for name, tree in folders.items() if name not in changed}
+            folders |= {name: tree for name, tree in held[commit].items() if name in changed}
+            states.append((about.date, folders))
+    late = _differing(folders, held[head])
     distinct = dict.fromkeys(pair for _, folders in states for pair in folders.items())
     labels = {pair: f"entry {number}" for number, pair in enumerate(distinct)}
     with tempfile.TemporaryDirectory() as scratch:
@@ -110,21 +143,25 @@ def _from_git(settings: Settings, layout: Layout) -> tuple[Lineup, list[Update]]
         if changes := _changes(standing, now):
             updates.append(Update(date, changes))
             standing |= changes
-    loose = [p.name for p in layout.entries.glob("[!.]*") if p.is_file() and p.suffix != ".md"]
-    if loose or git.paths("status", "--porcelain", "--", ENTRIES):
-        note = (
-            f"Only committed folders in {layout.entries} are entries, and it holds something else. "
-            f"To play it as it lies, pass --submissions {layout.entries} every time."
-        )
-        lineup = replace(lineup, replaced=[*lineup.replaced, note])
-    return lineup, updates
+    loose = {
+        f"{ENTRIES}/{path.name}"
+        for path in layout.entries.glob("[!.]*")
+        if path.is_file() and path.suffix != ".md"
+    }
+    loose.update(row[3:] for row in git.paths("status", "--porcelain", "--no-renames", ENTRIES))
+    what = f"An entry is a committed folder, {ENTRIES}/NAME/, so these are left out"
+    return _noting(lineup, what, loose), updates, late
 
 
-def _last_commit(git: Repository, layout: Layout) -> str:
-    """Entries close with the commit that reveals, because later ones could know the draws."""
-    head, config = git.commit("HEAD"), layout.config.name
-    if git.paths("ls-tree", head, config):
-        committed = tomllib.loads(git.ask("show", f"{head}:{config}").removeprefix("\ufeff"))
-        if committed.get("reveal") and (found := git.commits(head, config, "-G^ *reveal *= *true")):
-            return found[-1][0]
-    return head
+def _differing(one: dict[str, str], other: dict[str, str]) -> set[str]:
+    return {name for name, _ in one.items() ^ other.items()}
+
+
+def _after_the_reveal(git: Repository, line: dict[str, Commit], head: str, config: str) -> set[str]:
+    """The commits that follow the one that reveals. They could know the draws."""
+    revealing, wanted = set[str](), {head}
+    for commit in reversed(line):
+        if commit in wanted and re.search(r"(?m)^\s*reveal\s*=\s*true", git.text(commit, config)):
+            revealing.add(commit)
+            wanted.update(line[commit].parents)
+    return {commit for commit in revealing if revealing.intersection(line[commit].parents)}
