@@ -47,32 +47,36 @@ def graded(root, spare=None, **more):
     return results, json.dumps([results["output"], visible])
 
 
+def thefts(root):
+    """Code that tries to read the scenario and to write its own mark."""
+    return f"""
+    for path, mode in ('source/scenarios/final.toml', 'r'), ('results/results.json', 'w'):
+        try:
+            open('{root}/' + path, mode)
+        except PermissionError:
+            print('refused to', mode)
+    """
+
+
 def test_without_landlock_it_marks_a_good_and_a_crashing_hand_in(root, tmp_path):
     cli("new", root / "submission/policy.py")
     good, _ = graded(root, tmp_path)
     assert good["score"] == sum(test.get("score", 0) for test in good["tests"]) >= 7
     assert [(c["name"], c["order"]) for c in good["leaderboard"]] == [("practice", "asc")]
 
-    policy_file(root / "submission/policy.py", "raise ValueError(f'LEARNT {view.means}')")
+    crash = "raise ValueError(f'LEARNT {view.means}')"
+    policy_file(root / "submission/policy.py", crash, thefts(root))
     crashed, visible = graded(root, tmp_path)
     assert (crashed["score"], crashed["leaderboard"]) == (0, [])
-    assert "raised ValueError during play (policy.py, line 5)" in visible
+    assert "raised ValueError during play (policy.py, line 11)" in visible
     assert "LEARNT" not in visible
     assert "LEARNT" in json.dumps(crashed)  # of the public scenario, for the instructor
+    assert "refused to r\\nrefused to w" in json.dumps(crashed)
 
 
-@pytest.mark.parametrize("landlock", [True, False])
-def test_a_hand_in_can_neither_read_the_scenario_nor_write_its_mark(root, tmp_path, landlock):
-    thefts = f"""
-    for path, mode in ('source/scenarios/final.toml', 'r'), ('results/results.json', 'w'):
-        try:
-            open('{root}/' + path, mode)
-        except PermissionError:
-            print('refused to', mode)
-    raise SystemError
-    """
-    policy_file(root / "submission/policy.py", "return 0", thefts)
-    results, visible = graded(root, None if landlock else tmp_path)
+def test_a_hand_in_can_neither_read_the_scenario_nor_write_its_mark(root):
+    policy_file(root / "submission/policy.py", "return 0", thefts(root) + "raise SystemError")
+    results, visible = graded(root)
     assert results["score"] == 0
     assert "refused to r\\nrefused to w" in visible
 

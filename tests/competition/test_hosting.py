@@ -155,7 +155,9 @@ def board(site, name="overall"):
     return pd.read_csv(Path(site, f"{name}.csv")).set_index("policy")
 
 
-def test_a_competition_from_the_first_entry_to_the_reveal(github, tmp_path, monkeypatch):
+def test_a_competition_from_the_first_entry_to_the_reveal(
+    github, tmp_path, monkeypatch, with_plots
+):
     assert "no entries yet" in github.publish()
     commitment = (github.site / "commitment.txt").read_text()
     one, two, three = (f"entries/student-0{n}/policy.py" for n in (1, 2, 3))
@@ -181,7 +183,8 @@ def test_a_competition_from_the_first_entry_to_the_reveal(github, tmp_path, monk
     assert "SAID" not in merged
 
     github.propose("student-01", {one: GREEDY + "# at last\n"}, day=5)
-    assert "Blocks played: 1." in github.merge()
+    with with_plots():
+        assert "Blocks played: 1." in github.merge()
     assert github.lines("policy", "version", "date", "status", "rank", "previous_rank") == [
         ["student-01", 1, "2030-01-02T12:00:00+00:00", "ok", 0, 0],
         ["student-02", 1, "2030-01-03T12:00:00+00:00", "ok", 1, 1],
@@ -193,7 +196,9 @@ def test_a_competition_from_the_first_entry_to_the_reveal(github, tmp_path, monk
     assert github.history.best_so_far.tolist() == [scores[0], *[scores[1]] * 3]
 
     site, cache, github.cache = contents(github.site), github.cache, None  # the store is lost
-    assert "Blocks played: 6." in github.publish()
+    with with_plots():
+        assert "Blocks played: 6." in github.publish()
+    assert "plots/tiny.regret.svg" in site
     assert contents(github.site) == site
     assert not site.keys() & {"final.csv", "reveal.zip"}
     assert b"SQLite" not in base64.urlsafe_b64decode(cache)
@@ -295,7 +300,7 @@ def test_a_link_in_an_entry_is_not_followed(github):
 
 
 @posix_only
-def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
+def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_plots):
     (line,) = re.findall("tournament (competition publish .*)", Path("HOSTING.md").read_text())
     Path("HAND-INS").mkdir()
     assert "no entries yet" in cli(*line.split()).stdout
@@ -305,7 +310,8 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
     shown = MarkdownIt().enable("table").render(cli(*line.split()).stdout)
     assert ">=&lt;img src=x&gt; | $(id) [a](b)</td>" in shown
     write(f"HAND-INS/{odd}.py", GREEDY)
-    assert "Blocks played: 1." in cli(*line.split()).stdout
+    with with_plots():
+        assert "Blocks played: 1." in cli(*line.split()).stdout
     site = contents("leaderboards")
     assert b"<img src=x" not in site["history.html"]
     history = pd.read_csv("leaderboards/history.csv")
@@ -320,7 +326,8 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder):
     assert "are not those" in cli("competition", "seal", status=2).stderr
     Path("commitment.txt").unlink()
     cli("competition", "seal")
-    cli(*line.split())
+    with with_plots():
+        cli(*line.split())
     now = contents("leaderboards")
     assert {name for name in site | now if site[name] != now[name]} == {"commitment.txt"}
 

@@ -25,7 +25,7 @@ class Fragile(Policy):
 
 
 @pytest.mark.parametrize("settle", [{}, {"settle": 3, "max_episodes": 160}])
-def test_a_private_scenarios_numbers_change_no_published_byte(settle):
+def test_a_private_scenarios_numbers_change_no_published_byte(settle, with_plots):
     def published(*private, **more):
         policies = ["ucb1", "random", Fragile]
         run(scenarios=[*private, tiny()], policies=policies, out="out", **settle, **more)
@@ -33,14 +33,17 @@ def test_a_private_scenarios_numbers_change_no_published_byte(settle):
 
     close = tiny("final", private=True, arms=[0.49, 0.5], episodes=5, horizon=30)
     fatal = tiny("final", private=True, arms=[0.1, 0.2, 0.3, 0.9], episodes=50)
-    alone = published()
-    assert published(close) == alone
-    shutil.rmtree("out")
-    assert published(fatal) == alone
+    with with_plots():
+        alone = published()
+        assert "plots/tiny.regret.svg" in alone
+        assert published(close) == alone
+        shutil.rmtree("out")
+        assert published(fatal) == alone
     revealed = published(fatal, reveal=True)
     assert b"Fragile,error" in revealed["final.csv"]
     assert b"scaled_final" in revealed["overall.csv"]
-    assert published(fatal) == alone
+    with with_plots():
+        assert published(fatal) == alone
 
 
 def test_with_only_private_scenarios_the_page_says_so():
