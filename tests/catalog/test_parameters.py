@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 
 from support import board, cli, run, tiny, write
 from tournament import InputError
+from tournament.catalog.lineup import line_up
+from tournament.catalog.settings import load_settings
 from tournament.records.parameters import spell
 from tournament.submissions.hand_ins import HandIn
 
@@ -47,6 +49,14 @@ def test_a_list_under_paths_is_a_sweep():
     write("t.toml", 'paths = [{ path = "dial.py", name = "d", parameters = { stay = [1, 0] } }]')
     results = run(config="t.toml", scenarios=SURE)
     assert board(results).score.to_dict() == {"d:stay=1": 1, "d:stay=0": 9}
+
+
+def test_an_export_keeps_each_entrants_parameters():
+    write("dial.py", DIAL)
+    first = run("dial.py:stay=false,arms=[1, 2]", "dial.py:stay=None,arms=[3]", scenarios=SURE).run
+    cli("export")
+    again = line_up(load_settings(config="export/tournament.toml")).entrants
+    assert [(e.name, e.source) for e in again] == [(e.name, e.source) for e in first.entrants]
 
 
 def test_a_students_hand_in_cannot_be_swept():

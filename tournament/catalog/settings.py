@@ -18,6 +18,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.import_path import Hidden
 from tournament.records.grading import Adjustment, GradingRule, Part
 from tournament.records.limits import Limits
+from tournament.records.parameters import parse_parameters, unswept
 from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
@@ -174,6 +175,8 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
 
 def _hand_in(item: Any, folder: Path) -> HandIn:
     with about("paths"):
+        if isinstance(item, Mapping) and isinstance(text := item.get("parameters"), str):
+            item = {**item, "parameters": unswept(parse_parameters(text))}
         found = HandIn.parse(item) if isinstance(item, str | Path) else build(HandIn, _table(item))
     return replace(found, path=folder / found.path)
 

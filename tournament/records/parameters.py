@@ -28,3 +28,8 @@ def parse_parameters(written: str) -> dict[str, Any]:
         except (ValueError, SyntaxError, TypeError):
             parameters[key] = {"true": True, "false": False}.get(text, text)
     return parameters
+
+
+def unswept(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """As a table in a settings file, where a bare list would be a sweep."""
+    return {key: [value] if isinstance(value, list) else value for key, value in parameters.items()}

@@ -13,7 +13,7 @@ from tournament.provenance.imports import enclosing_package, neighbours
 from tournament.provenance.notebooks import BadNotebook, as_python, is_notebook
 from tournament.records.entrant import Student, Submitted, Unplayable
 from tournament.records.failure import Failure
-from tournament.records.parameters import parse_parameters
+from tournament.records.parameters import parse_parameters, unswept
 from tournament.records.scenario import Sweep
 from tournament.submissions import archives
 from tournament.submissions.archives import Bounds, Entry, UnreadableHandIn
@@ -48,11 +48,7 @@ class HandIn:
     def parse(cls, text: str | Path) -> "HandIn":
         """PATH[:Class][:key=value,...]."""
         if (split := re.fullmatch(r"(.+?):(\s*\w+\s*=.*)", str(text))) and not Path(text).exists():
-            given = parse_parameters(split[2])
-            single = {
-                k: [value] if isinstance(value, list) else value for k, value in given.items()
-            }
-            return replace(cls.parse(split[1]), parameters=single)
+            return replace(cls.parse(split[1]), parameters=unswept(parse_parameters(split[2])))
         path, colon, class_name = str(text).rpartition(":")
         if colon and class_name.isidentifier() and not Path(text).exists():
             return cls(Path(path), class_name)

@@ -13,6 +13,7 @@ import tomli_w
 from tournament.provenance.digests import digest_files
 from tournament.records.entrant import Entrant, Installed, Submitted, Unplayable
 from tournament.records.failure import Failure
+from tournament.records.parameters import unswept
 from tournament.records.results import RunData
 from tournament.report import frames
 from tournament.report.folder import Content, file_name, fit_any_system
@@ -45,6 +46,8 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         paths[-1] |= {"part": entrant.part} if entrant.part else {}
         if isinstance(source, Submitted):
             paths[-1]["entry"] = f"{source.file}:{source.class_name}"
+            if source.parameters:
+                paths[-1]["parameters"] = _spelled_out(source.parameters)
             if fit_any_system(source.files):
                 files |= {f"{folder}/{name}": content for name, content in source.files.items()}
             else:
@@ -91,6 +94,15 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     return files
 
 
+def _spelled_out(parameters: dict[str, Any]) -> str | dict[str, Any]:
+    """As a table or, because TOML has no None, as text."""
+    try:
+        tomli_w.dumps(parameters)
+    except TypeError:
+        return ",".join(f"{key}={value!r}" for key, value in parameters.items())
+    return unswept(parameters)
+
+
 def _zipped(files: dict[str, bytes]) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -108,6 +120,7 @@ def _describe(entrant: Entrant, manifest: RunManifest) -> dict[str, Any]:
         entry = f"{source.file}:{source.class_name}"
         described |= {
             "entry": entry,
+            "parameters": source.parameters,
             "files": sorted(source.files),
             "sha256": digest_files(source.files),
         }
