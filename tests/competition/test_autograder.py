@@ -35,13 +35,18 @@ def root():
 
 
 def graded(root, spare=None, **more):
-    """The results, and the text that a student sees. With `spare`, Landlock's calls fail."""
+    """With `spare`, Landlock's calls fail."""
     script, variables = root / "source/run_autograder", {"PATH": PATH, "AUTOGRADER_ROOT": str(root)}
     if spare:
         done = without_landlock(spare, script, **variables)
     else:
         done = subprocess.run([script], env=os.environ | variables | more, capture_output=True)
     assert done.returncode == 0, done.stderr
+    return results_of(root)
+
+
+def results_of(root):
+    """The results, and the text that a student sees."""
     results = json.loads((root / "results/results.json").read_text(), parse_constant=pytest.fail)
     visible = [test for test in results.get("tests", ()) if test["visibility"] == "visible"]
     return results, json.dumps([results["output"], visible])
@@ -74,9 +79,13 @@ def test_without_landlock_it_marks_a_good_and_a_crashing_hand_in(root, tmp_path)
     assert "refused to r\\nrefused to w" in json.dumps(crashed)
 
 
-def test_a_hand_in_can_neither_read_the_scenario_nor_write_its_mark(root):
+def test_a_hand_in_can_neither_read_the_scenario_nor_write_its_mark(root, monkeypatch):
     policy_file(root / "submission/policy.py", "return 0", thefts(root) + "raise SystemError")
-    results, visible = graded(root)
+    write(root / "results/results.json", "{}")
+    monkeypatch.chdir(root / "source")
+    cli("run", root / "submission")  # with Landlock, none of the script's file modes is needed
+    cli("grade", "--gradescope", root / "results/results.json")
+    results, visible = results_of(root)
     assert results["score"] == 0
     assert "refused to r\\nrefused to w" in visible
 

@@ -312,9 +312,9 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_p
     write(f"HAND-INS/{odd}.py", GREEDY)
     with with_plots():
         assert "Blocks played: 1." in cli(*line.split()).stdout
-    site = contents("leaderboards")
+    site = contents("SITE")
     assert b"<img src=x" not in site["history.html"]
-    history = pd.read_csv("leaderboards/history.csv")
+    history = pd.read_csv("SITE/history.csv")
     assert history.policy.tolist() == [f"'{odd}", "random (entered)", f"'{odd}"]
     assert history.iloc[2][["version", "rank", "previous_rank"]].tolist() == [2, 1, 3]
 
@@ -328,15 +328,18 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_p
     cli("competition", "seal")
     with with_plots():
         cli(*line.split())
-    now = contents("leaderboards")
+    now = contents("SITE")
     assert {name for name in site | now if site[name] != now[name]} == {"commitment.txt"}
 
+    cli("run", "--scenario", "private/final.toml")  # it lacks `private = true`
+    assert contents("SITE") == now
+
     cli(*line.split(), "--reveal")
-    final = contents("leaderboards", "*.csv")
+    final = contents("SITE", "*.csv")
     write("HAND-INS/late.py", GREEDY)
     assert "has been revealed" in cli(*line.split(), status=2).stderr
     assert "too late to count: 'late'" in cli(*line.split(), "--reveal").stderr
-    assert contents("leaderboards", "*.csv") == final
+    assert contents("SITE", "*.csv") == final
 
 
 def test_a_job_that_is_stopped_leaves_its_work_in_the_cache(folder, monkeypatch):

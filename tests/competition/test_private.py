@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -33,16 +34,15 @@ def test_a_private_scenarios_numbers_change_no_published_byte(settle, with_plots
 
     close = tiny("final", private=True, arms=[0.49, 0.5], episodes=5, horizon=30)
     fatal = tiny("final", private=True, arms=[0.1, 0.2, 0.3, 0.9], episodes=50)
-    with with_plots():
+    with nullcontext() if settle else with_plots():  # index.html holds the same curves
         alone = published()
-        assert "plots/tiny.regret.svg" in alone
         assert published(close) == alone
         shutil.rmtree("out")
         assert published(fatal) == alone
-    revealed = published(fatal, reveal=True)
-    assert b"Fragile,error" in revealed["final.csv"]
-    assert b"scaled_final" in revealed["overall.csv"]
-    with with_plots():
+        revealed = published(fatal, reveal=True)
+        assert b"Fragile,error" in revealed["final.csv"]
+        assert b"scaled_final" in revealed["overall.csv"]
+        assert settle or "plots/final.regret.svg" in revealed
         assert published(fatal) == alone
 
 
