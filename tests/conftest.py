@@ -15,6 +15,11 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# The tests start many processes, and run beside each other.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
@@ -23,6 +28,25 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     for variable in ("CI", "TOURNAMENT_SEED"):
         monkeypatch.delenv(variable, raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_progress(monkeypatch):
+    """Whether it showed would depend on how busy the machine is."""
+    monkeypatch.setattr("tournament.cli.progress.QUIET_SECONDS", 3600)
+
+
+@pytest.fixture
+def no_plots(monkeypatch):
+    """For tests that publish boards and never look at the plots, which are slow to draw."""
+    monkeypatch.setattr("tournament.report.plots.all_plots", lambda *_: [])
+
+
+@pytest.fixture
+def short_checks(monkeypatch):
+    """`tournament check` plays for as long as a person will wait."""
+    monkeypatch.setattr("tournament.workflows.check.MAX_HORIZON", 60)
+    monkeypatch.setattr("tournament.workflows.check._EPISODES", (4, 16))
 
 
 @pytest.fixture

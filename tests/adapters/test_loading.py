@@ -253,3 +253,9 @@ def test_a_helper_named_like_one_of_pythons_modules_is_pointed_out():
 
 def test_keywords_alone_get_the_courses_names():
     assert binder(lambda **given: given, ARMS, HORIZON)(3, 9) == {"num_arms": 3, "horizon": 9}
+
+
+def test_importing_every_name_loads_nothing_heavy():
+    heavy = "{'pandas', 'llvmlite', 'scipy'} & set(sys.modules)"
+    path = policy_file("mine.py", f"assert not {heavy}; return 0", "from tournament import *")
+    assert run(path).failures == {}

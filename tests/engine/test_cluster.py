@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,8 +14,6 @@ import psutil
 import pytest
 
 from support import (
-    COMMAND,
-    GREEDY,
     TINY_TOML,
     blocks,
     cli,
@@ -25,7 +24,14 @@ from support import (
     write,
 )
 
-pytestmark = needs_confinement
+pytestmark = [needs_confinement, pytest.mark.usefixtures("no_plots")]
+BATCH = """
+import time, tournament
+class P(tournament.BatchPolicy):
+    def choose(self, view):
+        time.sleep(0.02)  # so that the run lasts until a worker is killed
+        return (view.means + self.rng.random(view.means.shape)).argmax(axis=1)
+"""
 PLUGIN = """
 class P(Policy):
     def choose(self, view): return {}
@@ -76,8 +82,8 @@ def wait_for(address, count):
 def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     address, start_worker = cluster
     workers = [start_worker(), start_worker()]
-    secret = write("tiny.toml", TINY_TOML.replace("40", "8000").replace("120", "30")).resolve()
-    write("class/a/p.py", "import helper\n" + GREEDY)
+    secret = write("tiny.toml", TINY_TOML.replace("40", "8000").replace("120", "6")).resolve()
+    write("class/a/p.py", "import helper\n" + BATCH)
     write("class/a/helper.py", "# " + "more than Dask would scatter " * 999)
     policy_file("class/thief.py", "return 0", f"open('{secret}')")
     policy_file("class/quitter.py", "os._exit(0)")
@@ -88,13 +94,15 @@ def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     shown = cli(*words, "--out", "whole", "--store", "s2", "--scheduler", address).stdout
     assert "thief [error on tiny] raised PermissionError" in shown
 
-    process = subprocess.Popen(
-        [*COMMAND, *words, "--out", "wounded", "--scheduler", address], stdout=subprocess.DEVNULL
-    )
-    eventually(lambda: blocks() >= 5)
-    workers[0].kill()
-    assert blocks() < 32
-    assert process.wait(120) == 0
+    def kill_a_worker():
+        eventually(lambda: blocks() >= 5)
+        workers[0].kill()
+        return blocks()
+
+    with ThreadPoolExecutor() as thread:
+        done_by_then = thread.submit(kill_a_worker)
+        cli(*words, "--out", "wounded", "--scheduler", address)
+    assert done_by_then.result() < 32
     assert len(contents("local", "*.csv")) == 2
     assert contents("local", "*.csv") == contents("whole", "*.csv") == contents("wounded", "*.csv")
 
@@ -140,7 +148,8 @@ def test_losing_the_whole_cluster_gets_a_message_and_keeps_finished_blocks(clust
     assert blocks() >= 2
 
 
-def test_an_unreachable_scheduler_gets_one_message():
+def test_an_unreachable_scheduler_gets_one_message(monkeypatch):
+    monkeypatch.setattr("tournament.engine.cluster.CONNECT_SECONDS", 1)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

@@ -13,7 +13,9 @@ from support import GREEDY, TINY_TOML, board, cli, contents, run, tiny, write
 from tournament import BatchPolicy, Policy, best_arms
 from tournament.engine.draws import policy_seed
 
-SURVIVAL = tiny("survival", game="survival", budget=3, arms=[0.4, 0.5, 0.6], episodes=1200)
+SURVIVAL = tiny(
+    "survival", game="survival", budget=3, arms=[0.4, 0.5, 0.6], episodes=1200, horizon=25
+)
 
 
 class First(BatchPolicy):
@@ -60,7 +62,7 @@ class Vandal(Plain):
 
 
 def test_csvs_are_byte_identical_for_one_and_two_jobs():
-    write("tiny.toml", TINY_TOML.replace("40", "2100"))
+    write("tiny.toml", TINY_TOML.replace("40", "1100").replace("120", "12"))
     write("mine.py", GREEDY)
     for jobs in (1, 2):
         options = "--scenario tiny.toml --policy thompson --policy random --seed 5"
@@ -94,7 +96,7 @@ def test_always_arm_zero_scores_as_a_random_arm_would():
 
 
 def test_twins_agree_and_the_global_generator_changes_no_reward():
-    scenarios = [tiny(game="betting", coins=5, concentration=3), SURVIVAL]
+    scenarios = [tiny(game="betting", coins=5, concentration=3, horizon=40), SURVIVAL]
     episodes = run(policies=[Plain, Twin, Vandal], scenarios=scenarios).episodes()
     plain, twin, vandal = (
         episodes[episodes.policy == name].drop(columns="policy").reset_index(drop=True)

@@ -13,6 +13,7 @@ import pytest
 import classroom
 from support import GREEDY, ROOT, cli, contents, make_zip, write
 
+pytestmark = pytest.mark.usefixtures("no_plots")
 TASK_1 = """
 import numpy as np
 from tournament import Policy
@@ -39,12 +40,6 @@ class Agent:
         self.wins[arm] += reward
         self.pulls[arm] += 1
 """
-
-
-@pytest.fixture(autouse=True)
-def no_plots(monkeypatch):
-    """They take longer than everything else here."""
-    monkeypatch.setattr("tournament.report.plots.all_plots", lambda *_: [])
 
 
 def blocks(page, language):

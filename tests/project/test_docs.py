@@ -28,7 +28,7 @@ def test_links_lead_somewhere_and_toml_parses(page):
     assert all(map(tomllib.loads, blocks(page, "toml")))
 
 
-def test_every_policy_in_the_docs_passes_the_check():
+def test_every_policy_in_the_docs_passes_the_check(short_checks):
     examples = [code for page in PAGES for code in blocks(page, "python")]
     policies = [code for code in examples if re.search(r"^class \w+\((Index)?Policy\)", code, re.M)]
     assert len(policies) >= 3
@@ -37,13 +37,14 @@ def test_every_policy_in_the_docs_passes_the_check():
         cli("check", "example.py")
 
 
-def test_the_python_example_runs(capsys):
+def test_the_python_example_runs(capsys, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     (code,) = blocks(ROOT / "docs" / "running.md", "python")
     exec(code, {"__name__": "notebook"})
     assert "Greedy" in capsys.readouterr().out
 
 
-def test_the_tutorial_runs_as_far_as_pip():
+def test_the_tutorial_runs_as_far_as_pip(no_plots, short_checks):
     lines = "".join(blocks(ROOT / "docs" / "tutorial.md", "sh")).partition("pip install")[0]
     for line in lines.replace("1000", "20").splitlines():
         cli(*shlex.split(line)[1:])

@@ -77,7 +77,7 @@ ZOO = {
 }
 
 
-def test_every_kind_of_failure_is_contained():
+def test_every_kind_of_failure_is_contained(no_plots):
     write("tiny.toml", TINY_TOML)
     write("tournament.toml", "[limits]\nload_seconds = 1\nreserve_seconds = 0.3\nmemory_mb = 512")
     honest = write("honest.py", GREEDY)

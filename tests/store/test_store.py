@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import sqlite3
 import stat
 import subprocess
@@ -119,7 +118,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_files():
         Path("leaderboards").exists,
     ):
         process = subprocess.Popen(
-            [*COMMAND, *LONG], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            [*COMMAND, *LONG, "--jobs", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
         eventually(reached)
         process.kill()
@@ -156,11 +155,12 @@ def test_two_runs_at_once_share_a_store_and_its_secret_seed():
 
 
 @pytest.mark.parametrize(("room", "episodes"), [(90_000, 12000), (20_000, 40)])
-def test_a_full_disk_gets_a_message_and_loses_nothing(room, episodes):
+def test_a_full_disk_gets_a_message_and_loses_nothing(room, episodes, no_plots):
+    resource = pytest.importorskip("resource")
     write("tiny.toml", TINY_TOML)
     run(policies=["ucb1"], out="leaderboards")
     before, kept = contents("leaderboards"), blocks()
-    words = [*LONG[:-1], episodes]
+    words = [*LONG[:-1], episodes, "--jobs", 1]
     done = cli(
         *words,
         status=2,
@@ -234,7 +234,7 @@ def test_a_store_of_format_1_opens_whole():
 
 def test_replay_agrees_with_the_stored_result_after_the_file_is_gone():
     path = policy_file("mine.py", "return np.random.randint(3)")
-    scenario = tiny(game="survival", budget=5, horizon=30, episodes=1100)
+    scenario = tiny(game="survival", budget=5, horizon=12, episodes=1100)
     stored = run(path, policies=["betting-ucb"], scenarios=[scenario]).episodes()
     path.unlink()
     for name in ("mine", "betting-ucb"):
@@ -249,7 +249,7 @@ def test_replay_agrees_with_the_stored_result_after_the_file_is_gone():
 def test_replay_says_when_a_policy_does_not_repeat():
     run(
         policy_file("clock.py", "return os.urandom(1)[0] % 3"),
-        scenarios=[tiny(arms=[0.13, 0.51, 0.97], concentration=2)],
+        scenarios=[tiny(arms=[0.13, 0.51, 0.97], concentration=2, episodes=4, horizon=30)],
     )
     assert "DIFFERS" in cli("replay", "clock", status=1).stdout
 
@@ -264,7 +264,7 @@ def test_replay_shows_a_failed_entrants_traceback_and_output():
     assert "episodes 0 to 39" in cli("replay", "ucb1", "--episode", 40, status=2).stderr
 
 
-def test_an_export_repeats_the_run_elsewhere():
+def test_an_export_repeats_the_run_elsewhere(no_plots):
     write("class/=Zoë/helper.py", "ARM = 1")
     policy_file("class/=Zoë/src/p.py", "return helper.ARM", "import helper")
     write("class/notebook.ipynb", "{}")

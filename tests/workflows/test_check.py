@@ -8,6 +8,7 @@ from support import UNCONFINED, cli, policy_file, write
 from tournament import Policy
 from tournament.testing import check_policy
 
+pytestmark = pytest.mark.usefixtures("short_checks")
 HEAD = "from tournament import *\nclass Mine(Policy):\n"
 CHOOSES = "    def choose(self, view): return 0\n"
 
@@ -50,8 +51,8 @@ def test_a_failed_check_exits_with_1_and_says_where():
         ),
         (HEAD + "    def choose(self, view): return [1] + [0] * 9", "allows exactly 3"),
         (
-            HEAD + "    def choose(self, view): return 0 if view.t < 1400 else None",
-            "None in round 1401",
+            HEAD + "    def choose(self, view): return 0 if view.t < 55 else None",
+            "None in round 56",
         ),
         (HEAD + "def choose(self, view): return 0", "line 3"),
         ("import absent\n" + HEAD + CHOOSES, "Hand the module in"),
@@ -66,6 +67,11 @@ def test_a_failed_check_exits_with_1_and_says_where():
 def test_each_mistake_is_explained(code, words):
     with pytest.raises(AssertionError, match=words):
         check_policy(write("mine.py", code), trust=bool(UNCONFINED))
+
+
+def test_a_policy_that_cannot_start_is_told_so_once():
+    write("mine.py", HEAD + "    def chose(self, view): return 0")
+    assert cli("check", "mine.py", status=1).stdout.count("check its spelling") == 1
 
 
 def test_a_policy_that_only_fits_in_the_reserve_is_too_slow():

@@ -64,7 +64,11 @@ def _results(client: Any, address: str, calls: Iterator[Call]) -> Iterator[Answe
             if running.is_empty():
                 return
             if running.has_ready():
-                yield next(running).result(timeout=NO_WORKERS_SECONDS)
+                future = next(running)
+                try:
+                    yield future.result(timeout=NO_WORKERS_SECONDS)
+                except TimeoutError:  # its worker died before we had the result
+                    running.add(future)
             else:
                 time.sleep(_POLL_SECONDS)
     except InputError:
@@ -106,6 +110,7 @@ def _inspect_workers(client: Any, address: str, fingerprints: list[SoftwareFinge
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Dask logs tracebacks for what we report in one line."""
+    logging.getLogger("asyncio").addFilter(_is_not_dasks)  # which logs as late as at exit
     before = logging.root.manager.disable
     logging.disable(logging.ERROR)
     try:
@@ -113,3 +118,7 @@ def _quiet() -> Iterator[None]:
             yield
     finally:
         logging.disable(before)
+
+
+def _is_not_dasks(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and type(record.exc_info[1]).__module__.startswith("distributed"))

@@ -12,6 +12,7 @@ from typing import IO, Any, NoReturn
 
 import numpy as np
 
+from tournament import contracts
 from tournament.adapters import loading
 from tournament.adapters.global_random import GlobalGenerators
 from tournament.adapters.own_files import OwnFiles, reachable
@@ -95,7 +96,9 @@ class _Session:
         self._send = partial(protocol.send, replies)
         self._stage, self._round = Stage.IMPORTING, 0
         self.entry: Any = None
-        vars(sys.modules["tournament"])["run"] = _no_tournament
+        # `from tournament import *` would otherwise load pandas and the rest of the referee.
+        names = [*contracts.__all__, "run"]
+        vars(sys.modules["tournament"]).update(run=_no_tournament, __all__=names)
 
     @property
     def when(self) -> str:

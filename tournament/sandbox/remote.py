@@ -132,7 +132,8 @@ class ChildPolicy(BatchPolicy):
         files = source.files if isinstance(source, Submitted) else {}
         texts = failure.reason, failure.traceback, child.output
         reason, trace, output = (in_cells(folder.sub("", text), files) for text in texts)
-        played = self._round > 0
+        starting = self.accounts.stage in (Stage.IMPORTING, Stage.STARTING)
+        played = self._round > starting or self.is_past_first_episode  # in turn, round 1 starts it
         return replace(failure, reason=reason, traceback=trace, output=output, saw_rewards=played)
 
     def _send(self, kind: Kind, news: Round) -> None:
