@@ -40,7 +40,8 @@ def environment(tmp_path_factory):
     return python, pip, [str(Path(paths["scripts"], "tournament"))], Path(paths["purelib"])
 
 
-def test_an_installed_wheel_ranks_every_policy_on_every_scenario_and_finds_plugins(environment):
+def test_an_installed_wheel_has_every_policy_and_scenario_and_finds_plugins(environment):
+    """.ci/run plays them all against each other."""
     python, pip, command, libraries = environment
     where = subprocess.check_output([python, "-c", "import tournament; print(tournament.__file__)"])
     assert where.decode().startswith(str(libraries))
@@ -49,29 +50,17 @@ def test_an_installed_wheel_ranks_every_policy_on_every_scenario_and_finds_plugi
         [python, "-m", "pytest", "-q", "-p", "no:cacheprovider"], cwd="my-plugin", check=True
     )
     pip("./my-plugin", ROOT / "plugins" / "example")
-    assert re.search(
-        r"win-stay-lose-shift +tournament-example 0\.1\.0", cli("list", command=command).stdout
-    )
-    cli("run", "--episodes", 1, "--jobs", 1, "--strict", command=command)
-    boards = {path.stem: pd.read_csv(path) for path in Path("leaderboards").glob("*.csv")}
-    assert set(boards) == {
-        "overall",
-        "magb",
-        "magb-hidden",
-        "betting-3",
-        "betting-10",
-        "betting-100",
-        "classic",
-        "race-to-100",
-        "rotting",
-    }
-    entrants = {*tournament_policies.tournament_policies(), "my-plugin", "win-stay-lose-shift"}
-    for name, table in boards.items():
-        assert set(table.policy) == entrants
-        played = table[table.status != "skipped"]
-        assert len(played) >= 22
-        assert set(played.status) == {"ok"}
-        assert name == "overall" or played.score.notna().all()
+    listed = cli("list", command=command).stdout
+    assert re.search(r"win-stay-lose-shift +tournament-example 0\.1\.0", listed)
+    shipped = {path.stem for path in (ROOT / "scenarios").rglob("*.toml")}
+    assert {*shipped, "race-to-100", "rotting"} <= set(listed.split())
+    words = "run --scenario race-to-100 --episodes 3 --jobs 1 --strict"
+    cli(*words.split(), command=command)
+    table = pd.read_csv("leaderboards/race-to-100.csv").set_index("policy")
+    plugins = {"my-plugin", "win-stay-lose-shift"}
+    assert set(table.index) == {*tournament_policies.tournament_policies(), *plugins}
+    assert table.score.isna().equals(table.status == "skipped")
+    assert table.score[[*plugins, "ucb1"]].notna().all()
 
 
 @needs_confinement
