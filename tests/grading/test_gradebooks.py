@@ -146,6 +146,10 @@ def test_a_worksheet_that_was_retyped_reads_the_same_or_is_refused():
             work(7, "r", "11", "canvas"),
         ),
         ("identifier,github_username\ns-01,octo\ns-03,octo", work(7, "octo", "octo", "github")),
+        (
+            "identifier,github_username,github_id,name\ns-01,octo,12,xX_01_Xx\ns-03,octo,11,",
+            work(7, "octo", "octo", "github"),
+        ),
     ],
 )
 def test_every_member_of_a_group_gets_its_mark(groups, hand_in):
@@ -218,6 +222,19 @@ def test_exceptions_confirm_a_name_grant_extensions_and_mark_someone_with_no_han
 )
 def test_names_agree_across_spellings_but_not_across_people(download, row, same):
     assert agree(download, row) is same
+
+
+def test_late_work_of_a_namesake_is_to_be_renamed_to_the_id():
+    first = work(1, "01student", "11", "canvas")
+    object.__setattr__(first, "name", "01student (11)")
+    with pytest.raises(InputError, match="rename it to '11'"):
+        fill(CANVAS, first, work(2, "s-01", late=True))
+
+
+def test_groups_left_over_from_another_assignment_are_named_as_the_cause():
+    works = [work(1, "01student", "11", "canvas"), work(2, "03student", "13", "canvas")]
+    with pytest.raises(InputError, match="take `groups` out"):
+        fill(CANVAS, *works, groups="group,id\nR,11\nR,13")
 
 
 def test_a_blackboard_gradebook():

@@ -31,6 +31,8 @@ def read_groups(path: Path) -> dict[str, list[Member]]:
                     [header.index(name) for name in wanted if name in header]
                     for wanted in (_GROUP, (*_IDS, "email"), _NAMES)
                 )
+                if "githubusername" in header and ids:  # whose `name` is any text from a profile
+                    names = []
                 if group and (ids or names):
                     body = [each for each in table.rows[start + 1 :] if each != row]
                     return _groups(body, group, ids, names)

@@ -213,8 +213,14 @@ def _two_hand_ins(first: Person, second: Person) -> InputError:
     works = (person.work for person in (first, second) if person.work)
     one, other = sorted(works, key=lambda work: not work.student.id)
     advice = "Remove one"
+    if first.group and one.student.platform in ("canvas", "moodle", "blackboard"):
+        advice = (
+            "Unless this is group work, take `groups` out of the settings. If it is, remove one"
+        )
     if other.student.late and not other.student.id:
-        advice = f"To let '{other.name}' replace the other, rename it to '{one.student.name}'"
+        namesake = one.name != one.student.name and one.student.id
+        name = namesake or one.student.name
+        advice = f"To let '{other.name}' replace the other, rename it to '{name}'"
     return InputError(
         f"the hand-ins '{one.name}' and '{other.name}' both belong to "
         f"{second.line or second.name}. {advice}, and run again."

@@ -62,7 +62,8 @@ def unknown_interface(defined: list[Definition], family: Family) -> str:
     blanks = ", with a value in place of each `...`" * ("..." in text)
     return (
         f"has no policy with a known interface. To play {found}, save this as adapter.py{blanks}, "
-        f"and add `--adapter adapter.py --entry {found.name}` to the command:\n\n"
+        f"and add `--adapter adapter.py --entry {found.name}` to the command. For one of "
+        'several parts, write adapter = "adapter.py" in its [[parts]] table instead.\n\n'
         f"{imports}from tournament import Adapter\n\n{text}\n"
     )
 

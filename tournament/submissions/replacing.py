@@ -21,12 +21,17 @@ class Register:
     def add_download(self, works: list[Work], late: bool) -> None:
         """Late work without an id may go by the name or the id of an earlier hand-in."""
         keys: dict[str, set[object]] = {}
+        in_canvas: dict[str, set[object]] = {}
         for key, work in self._works.items() if late else ():
             for word in filter(None, (work.student.name, work.student.id)):
                 keys.setdefault(word, set()).add(key)
+            if work.student.platform.startswith("canvas"):
+                in_canvas.setdefault(_as_canvas_writes(work.student.name), set()).add(key)
         for work in works:
-            student, known = work.student, set() if work.student.id else keys.get(work.student.name)
-            if known and len(known) > 1:
+            student = work.student
+            named = keys.get(student.name) or in_canvas.get(_as_canvas_writes(student.name), set())
+            known = set() if student.id else set(named)
+            if len(known) > 1:
                 raise InputError(
                     f"the late hand-in {student.name} fits several students. Name it by the id."
                 )
@@ -74,6 +79,10 @@ class Register:
 
     def _note(self, old: Work) -> None:
         self.replaced.append(f"The hand-in of {_who(old)} is replaced by the one named later.")
+
+
+def _as_canvas_writes(group: str) -> str:
+    return "_".join(group.casefold().split())
 
 
 def _who(work: Work) -> str:
