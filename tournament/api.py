@@ -8,7 +8,7 @@ from typing import Any
 
 from tournament.catalog.lineup import Lineup, line_up
 from tournament.catalog.scenarios import MAX_DECISIONS
-from tournament.catalog.settings import Settings, load_settings
+from tournament.catalog.settings import Settings, load_settings, terms_of_entry
 from tournament.contracts.errors import InputError
 from tournament.engine.schedule import Progress, Schedule
 from tournament.engine.summary import summarise, with_measured_scale
@@ -137,6 +137,7 @@ def _request(settings: Settings, lineup: Lineup) -> Request:
         scenario_files=[settings.seen_from_store(path) for path in settings.scenario_files],
         episodes={} if settings.episodes else {s.name: s.episodes for s in lineup.scenarios},
         parts=[replace(part, adapter=None) for part in settings.parts],
+        terms=terms_of_entry(settings.config) if settings.config else {},
     )
 
 

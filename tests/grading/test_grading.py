@@ -115,6 +115,64 @@ def test_no_assignment_takes_the_run_or_the_files_of_another():
     assert "a name of its own" in cli("grade", "--config", "hw1.toml", status=2).stderr
 
 
+def test_the_next_assignment_under_the_same_settings_replaces_no_marks():
+    for name in "ab":
+        write(f"tournament/{name}.py", GREEDY)
+    assignment()
+    play()
+    cli("grade")
+    policy_file("tournament/a.py", "return view.t % 3")  # one new upload is no new assignment
+    play()
+    cli("grade")
+    before = contents("grades")
+    for name in "ab":
+        write(f"tournament/{name}.py", GREEDY + "# the next task")
+    play()
+    assert "looks like another assignment" in cli("grade", status=2).stderr
+    assert contents("grades") == before
+    cli("grade", "--drop-missing")
+    assert points() == {"a": 10, "b": 10}
+
+
+def test_a_remedy_in_the_settings_must_be_played_before_it_is_marked():
+    write("tournament/a.py", "class Agent:\n    def pick(self, s):\n        return s.argmax()")
+    adapter = "from tournament import Adapter\nclass A(Adapter):\n    def choose(self, view):\n"
+    write("adapter.py", adapter + "        return self.entry().mistyped()")
+    assignment()
+    play()
+    for key in ('adapter = "adapter.py"', 'late = ["x"]', 'paths = ["x.py"]', 'entry = "Agent"'):
+        assignment(rest=key)
+        said = cli("grade", status=2).stderr
+        assert "in tournament.toml has changed since the run" in said
+    assignment(rest='adapter = "adapter.py"')
+    play()
+    write(
+        "adapter.py",
+        adapter + "        return self.entry().pick(view.means + 9 * (view.pulls == 0))",
+    )
+    assert "an adapter in tournament.toml has changed" in cli("grade", status=2).stderr
+    play()
+    assignment(rest='adapter = "adapter.py"\nout_of = 20')
+    cli("grade")
+    assert points() == {"a": 20}
+    Path("tournament.toml").unlink()
+    assert "with --config" in cli("grade", status=2).stderr
+
+
+def test_a_filled_gradebook_stays_until_the_marks_change():
+    for name in "ab":
+        write(f"tournament/{name}.py", GREEDY)
+    assignment()
+    play()
+    for name in "ab":  # two sections
+        cli("grade", "--gradebook", write(f"{name}.csv", f"Student,ID,HW (1)\n{name},1,\n"))
+    cli("grade")
+    assert {p.name for p in Path("grades").glob("*-filled.csv")} == {"a-filled.csv", "b-filled.csv"}
+    assignment(rest="out_of = 20")
+    cli("grade")
+    assert not list(Path("grades").glob("*-filled.csv"))
+
+
 def test_a_store_and_settings_from_the_release_give_its_marks():
     write(".tournament/seed", "1" * 39)
     with closing(sqlite3.connect(DATABASE)) as db:

@@ -1,5 +1,6 @@
 """The settings of a run: defaults, then `tournament.toml`, then flags or arguments."""
 
+import hashlib
 import os
 import re
 import sys
@@ -120,6 +121,16 @@ def load_settings(config: str | Path | bool | None = None, **given: Any) -> Sett
     if settings.seed is None and SEED_VARIABLE in os.environ:
         return replace(settings, seed=secret_seed(os.environ[SEED_VARIABLE], SEED_VARIABLE))
     return settings
+
+
+def terms_of_entry(config: Path) -> dict[str, str]:
+    """A digest of each key that decides what plays for a student, and of the adapters' code."""
+    keys = read_toml(config)
+    own = _merged(Settings(), keys, config.parent)
+    deciding = ("submissions", "late", "paths", "layout", "entry", "adapter", "parts", "limits")
+    terms = {f"`{key}`": repr(keys[key]).encode() for key in deciding if key in keys}
+    terms["an adapter"] = b"".join(path.read_bytes() for path in own.adapters if path.is_file())
+    return {what: hashlib.sha256(text).hexdigest() for what, text in terms.items()}
 
 
 def secret_seed(text: str, origin: object) -> int:

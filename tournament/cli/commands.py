@@ -174,7 +174,7 @@ def grade(
         Option(metavar="DIR", help="For the private files. [default: grades, or grades/RUN]"),
     ] = None,
     drop_missing: Annotated[
-        bool, Option("--drop-missing", help="Go on if students who were marked before are gone.")
+        bool, Option("--drop-missing", help="Go on if hand-ins that were marked before are gone.")
     ] = False,
 ) -> None:
     """Turn a run into marks, by the rules in its settings."""

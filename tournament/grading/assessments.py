@@ -50,8 +50,6 @@ class Assessment:
 
 def assess(run: RunData, rules: list[GradingRule], parts: list[Part]) -> list[Assessment]:
     """One for each hand-in, by name."""
-    if not rules:
-        raise InputError("there are no grading rules. Add [[grading]] tables to the settings.")
     by_owner: dict[str, dict[str, Entrant]] = defaultdict(dict)
     for entrant in run.entrants:
         if entrant.student:

@@ -50,7 +50,7 @@ def read_unedited(folder: Path, subfolder: str) -> dict[str, bytes]:
     files = {}
     with suppress(OSError):  # another run may be writing here
         for name, digest in _manifest(folder):
-            if name.startswith(f"{subfolder}/"):
+            if PurePosixPath(name).is_relative_to(subfolder):
                 content = (folder / name).read_bytes()
                 if hashlib.sha256(content).hexdigest() == digest:
                     files[name] = content

@@ -34,6 +34,8 @@ class Request:
     """Each scenario's own number, unless the settings gave one for all."""
     parts: list[Part] = field(default_factory=list)
     """Without their adapters, which the entrants carry."""
+    terms: dict[str, str] = field(default_factory=dict)
+    """The settings file's `terms_of_entry`, whatever flags were given beside it."""
 
 
 @dataclass(frozen=True)

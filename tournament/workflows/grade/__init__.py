@@ -68,6 +68,9 @@ def grade(settings: Settings, request: Request) -> Graded:
     findings = look_over(works, _starter_code(settings), manifest.sandbox.access.packages)
     files = grade_files(marks, findings.remarks, store.secret if manifest.pseudonyms else None)
     files |= {"similar.csv": findings.table, guards.MARKED: guards.record_of(settings, works)}
+    earlier = folder.read_unedited(to, ".")
+    if earlier.get("grades.csv") == files["grades.csv"]:  # so another section's copy is still right
+        files |= {name: text for name, text in earlier.items() if name.endswith("-filled.csv")}
     filled, copy = None, ""
     if sheet and request.gradebook:
         with about(request.gradebook):

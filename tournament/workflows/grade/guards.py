@@ -1,5 +1,6 @@
 """Refuse to mark a run that is not the one which the settings mean."""
 
+import hashlib
 import json
 from datetime import datetime
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from tournament.catalog.discovery import discover
 from tournament.catalog.lineup import read_adapter
 from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
-from tournament.catalog.settings import Settings
+from tournament.catalog.settings import Settings, terms_of_entry
 from tournament.contracts.errors import InputError
 from tournament.grading.assessments import Assessment
 from tournament.grading.sheets import Sheet
@@ -15,7 +16,7 @@ from tournament.grading.tables import cells, readings
 from tournament.records.entrant import Submitted
 from tournament.records.scenario import ResolvedScenario
 from tournament.standings.boards import OVERALL
-from tournament.store.manifest import RunManifest
+from tournament.store.manifest import Request, RunManifest
 
 MARKED = ".marked.json"
 """In a folder of grades: which assignment it holds, and whose hand-ins were marked."""
@@ -23,6 +24,11 @@ _AGAIN = "Repeat `tournament run`, which plays only what has changed."
 
 
 def require_current(settings: Settings, manifest: RunManifest) -> None:
+    if not settings.grading:
+        raise InputError(
+            "there are no grading rules. Add [[grading]] tables to the settings, or name the file "
+            "that has them with --config."
+        )
     if _is_another(settings, manifest.asked.config):
         raise InputError(
             f"the last run called '{settings.run_name}' was made with "
@@ -41,6 +47,19 @@ def require_current(settings: Settings, manifest: RunManifest) -> None:
             and source.adapter != adapters[entrant.part]
         ):
             raise InputError(f"{paths[entrant.part]} has changed since the run. {_AGAIN}")
+    _require_same_terms(settings, manifest.asked)
+
+
+def _require_same_terms(settings: Settings, asked: Request) -> None:
+    """A remedy that was written into the settings but never played would leave a wrong mark."""
+    if not (settings.config and asked.config and asked.terms):
+        return
+    if _found(settings, asked.config) == settings.config.resolve():
+        now = terms_of_entry(settings.config)
+        if changed := [key for key in now | asked.terms if now.get(key) != asked.terms.get(key)]:
+            raise InputError(
+                f"{changed[0]} in {settings.config} has changed since the run. {_AGAIN}"
+            )
 
 
 def _found(settings: Settings, recorded: str) -> Path:
@@ -125,14 +144,26 @@ def require_known_lateness(
 def record_of(settings: Settings, works: list[Assessment]) -> bytes:
     config = settings.config and settings.seen_from_store(settings.config)
     hand_ins = [[work.name, work.student.id] for work in works]
-    return json.dumps({"run": settings.run_name, "config": config, "hand_ins": hand_ins}).encode()
+    record = {"run": settings.run_name, "config": config, "hand_ins": hand_ins}
+    return json.dumps(record | {"code": _code_digests(works)}).encode()
+
+
+def _code_digests(works: list[Assessment]) -> list[str]:
+    """One for each hand-in that has something to play."""
+    digests = []
+    for work in works:
+        sources = (part.entrant.source for part in work.parts)
+        files = {text for s in sources if isinstance(s, Submitted) for text in s.files.values()}
+        if files:
+            digests.append(hashlib.sha256(b"".join(sorted(files))).hexdigest())
+    return digests
 
 
 def require_same_assignment(
     settings: Settings, folder: Path, works: list[Assessment], drop_missing: bool
 ) -> None:
     """The files in `folder` are about to be replaced."""
-    run, config, before = _marked_in(folder)
+    run, config, before, code = _marked_in(folder)
     if run not in (None, settings.run_name) or _is_another(settings, config):
         other = _found(settings, config) if config else f"the run '{run}'"
         raise InputError(
@@ -147,14 +178,24 @@ def require_same_assignment(
             f"{folder}: {shown}. Run the whole class again, late work included; only what is new "
             "is played. If they are meant to go, pass --drop-missing."
         )
+    # The next assignment has the same students, and may have the same settings, but new code.
+    now = set(_code_digests(works))
+    gone = sum(digest not in now for digest in code)
+    if gone > max(1, 0.9 * len(code)) and not drop_missing:
+        raise InputError(
+            f"{gone} of the {len(before)} hand-ins that are marked in {folder} have other code in "
+            "this run, so it looks like another assignment. To keep both, copy the settings to a "
+            "file such as hw2.toml, and give that to `run` and `grade` with --config. To replace "
+            "those marks, pass --drop-missing."
+        )
 
 
-def _marked_in(folder: Path) -> tuple[str | None, str | None, list[list[str]]]:
-    """The run, its settings file, and each hand-in's name and id."""
+def _marked_in(folder: Path) -> tuple[str | None, str | None, list[list[str]], list[str]]:
+    """The run, its settings file, each hand-in's name and id, and the digests of their code."""
     try:
         record = json.loads((folder / MARKED).read_bytes())
-        return record["run"], record["config"], record["hand_ins"]
+        return record["run"], record["config"], record["hand_ins"], record.get("code", [])
     except (OSError, ValueError):  # 0.1.0 wrote only the table
         table = folder / "grades.csv"
         rows = next(readings(table)).rows[1:] if table.is_file() else []
-        return None, None, [cells(row)[:2] for row in rows if len(row) > 1]
+        return None, None, [cells(row)[:2] for row in rows if len(row) > 1], []
