@@ -66,7 +66,16 @@ def test_a_students_hand_in_cannot_be_swept():
         run(config="t.toml")
 
 
-def test_check_names_a_parameter_that_the_class_lacks():
-    write("dial.py", DIAL)
+COURSE_STYLE = """
+class Dial:
+    def __init__(self, num_arms, horizon, stay=True): pass
+    def give_pull(self): return 0
+    def get_reward(self, arm_index, reward): pass
+"""
+
+
+@pytest.mark.parametrize("code", [DIAL, COURSE_STYLE], ids=["own", "course-style"])
+def test_check_names_a_parameter_that_the_class_lacks(code):
+    write("dial.py", code)
     shown = cli("check", "dial.py:sty=1", status=1)
-    assert "sty" in str(shown)
+    assert "unexpected keyword argument 'sty'" in " ".join(shown.stdout.split())

@@ -1,5 +1,6 @@
 """One import of an entrant's code, and where further ones come from."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,6 +28,8 @@ class Copy:
             return cls(entry, entry, partial(entry, **parameters))
 
         def build() -> Adapter:
+            if parameters:  # a wrong one would else show only as a signature that cannot be read
+                inspect.signature(entry).bind_partial(**parameters)
             policy = adapter()
             policy.entry = partial(entry, **parameters) if parameters else entry
             return policy
