@@ -33,6 +33,15 @@ def test_what_is_left_out_does_not_depend_on_who_entered(policies):
     assert not run(policies=policies, scenarios=[SAFE]).boards.has_overall_score
 
 
+def test_an_oracle_that_loses_to_uniform_play_does_not_turn_the_overall_board_over():
+    arms = [{"values": [0.52], "chances": [1]}, 0.55]  # the first can never be ruined
+    steady = tiny("steady", game="survival", arms=arms, budget=2, horizon=60, episodes=400)
+    results = run(policies=["random", "empirical-means"], scenarios=[steady])
+    assert results.boards["steady"].winner.name == "empirical-means"
+    assert results.boards.overall.winner is None
+    assert "did worse than uniform play" in wording.left_out(results.boards)
+
+
 def test_a_gap_counts_once_it_exceeds_the_margin_of_error():
     (rate,) = run(policies=["random"], scenarios=[SAFE]).run.scenarios
     assert episodes_to_count(replace(rate, scale=(0.5, 0.6))) == 97  # (1.96 * 0.5 / 0.1)^2

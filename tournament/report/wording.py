@@ -6,7 +6,7 @@ from tournament.contracts.game import Metric
 from tournament.records.results import ScenarioSummary, Settling
 from tournament.standings.boards import Board, Boards, Row
 from tournament.standings.ranking import MIN_EPISODES
-from tournament.standings.scaling import HIGHEST, LOWEST, episodes_to_count
+from tournament.standings.scaling import HIGHEST, LOWEST, width
 from tournament.standings.scores import HANDFUL
 from tournament.standings.settling import open_rows
 
@@ -165,7 +165,8 @@ def _notes(board: Board) -> list[str]:
     scaled = [] if board.scenario else [x for row in board.finishers for x in row.others.values()]
     if any(value > 1 for value in scaled):
         notes.append(
-            "A scaled score can pass 1 by luck, because 1 is the most that a policy can expect."
+            "A scaled score can pass 1 by luck, or where the arm with the best mean is not "
+            "always the best move."
         )
     if any(math.isclose(value, LOWEST) or math.isclose(value, HIGHEST) for value in scaled):
         notes.append(f"No scaled score counts for less than {LOWEST:g} or more than {HIGHEST:g}.")
@@ -243,7 +244,9 @@ def left_out(boards: Boards) -> str:
 
 
 def _why_left_out(summary: ScenarioSummary) -> str:
-    if math.isinf(episodes_to_count(summary)):
+    if width(summary) < 0:
+        return "playing the best mean did worse than uniform play, which leaves no scale"
+    if width(summary) == 0:
         return "no policy can beat uniform play there"
     return (
         "uniform play and the best possible are too close to tell apart in "

@@ -12,14 +12,22 @@ LOWEST, HIGHEST = -1.0, 2.0
 """A scaled score stays within one whole scale of either end."""
 
 
+def width(summary: ScenarioSummary) -> float:
+    """How much better the scale's best end is than uniform play.
+
+    It is negative where that end is the oracle's, and it does not pay to play the best mean.
+    """
+    uniform, best = summary.scale
+    gap = summary.metrics[0].sign * (best - uniform)
+    return gap if abs(gap) > 1e-9 * max(abs(best), abs(uniform), 1) else 0.0
+
+
 def episodes_to_count(summary: ScenarioSummary) -> float:
-    """The fewest episodes that tell uniform play from the best possible; inf if they are equal.
+    """The fewest episodes that tell uniform play from the best possible; inf if none do.
 
     That takes a gap between the two that is wider than a score's 95% margin of error.
     """
-    uniform, best = summary.scale
-    gap = abs(best - uniform)
-    if gap <= 1e-9 * max(abs(best), abs(uniform), 1):
+    if (gap := width(summary)) <= 0:
         return math.inf
     # An entrant's rate can lie anywhere, and varies most at one half.
     spread = 0.5 if summary.metrics[0].unit == "rate" else summary.spread
