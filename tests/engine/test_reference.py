@@ -27,37 +27,69 @@ def agrees(values, mean, sd, episodes):
 
 
 @pytest.mark.parametrize(
-    ("name", "survival", "budget"),
+    ("name", "alpha", "survival", "budget"),
     [
-        ("empirical-means", (0.25964, 0.43844, 400000), (35.69819, 64.85196, 400000)),
-        ("epsilon-greedy", (0.23538, 0.42424, 400000), (26.5674, 52.05197, 400000)),
-        ("ucb1", (0.04059, 0.19735, 400000), (2.10093, 11.67995, 400000)),
-        ("bayes-ucb", (0.065, 0.24653, 20000), (4.1647, 18.01181, 20000)),
-        ("thompson", (0.07766, 0.26764, 100000), (5.33852, 20.62486, 100000)),
-        ("gambler-ucb", (0.23472, 0.42383, 400000), (25.9135, 51.05295, 400000)),
-        ("gambler-bayes-ucb", (0.20085, 0.40065, 20000), (16.1142, 35.6839, 20000)),
+        ("empirical-means", None, (0.25964, 0.43844, 400000), (35.69819, 64.85196, 400000)),
+        ("epsilon-greedy", None, (0.23538, 0.42424, 400000), (26.5674, 52.05197, 400000)),
+        ("ucb1", 0.1, (0.24467, 0.42989, 400000), (32.17848, 60.90567, 400000)),
+        ("ucb1", 0.5, (0.14451, 0.35161, 400000), (14.22428, 37.90903, 400000)),
+        ("ucb1", None, (0.04059, 0.19735, 400000), (2.10093, 11.67995, 400000)),
+        ("bayes-ucb", None, (0.065, 0.24653, 20000), (4.1647, 18.01181, 20000)),
+        ("thompson", None, (0.07766, 0.26764, 100000), (5.33852, 20.62486, 100000)),
+        ("gambler-ucb", 0.1, (0.25812, 0.4376, 400000), (34.30958, 62.88294, 400000)),
+        ("gambler-ucb", None, (0.23472, 0.42383, 400000), (25.9135, 51.05295, 400000)),
+        ("gambler-ucb", 2.0, (0.13783, 0.34472, 400000), (8.5088, 23.96291, 400000)),
+        ("gambler-bayes-ucb", None, (0.20085, 0.40065, 20000), (16.1142, 35.6839, 20000)),
     ],
 )
-def test_the_gambler_papers_policies_match_the_reference(name, survival, budget):
-    metrics = play(POLICIES[name], make_scenario("survival", MAGB, 1500, 4000, budget=10))
+def test_the_gambler_papers_policies_match_the_reference(name, alpha, survival, budget):
+    policy = partial(POLICIES[name], alpha=alpha) if alpha else POLICIES[name]
+    metrics = play(policy, make_scenario("survival", MAGB, 1500, 4000, budget=10))
     assert agrees(metrics["survival"], *survival)
     assert agrees(metrics["final_budget"], *budget)
 
 
 @pytest.mark.parametrize(
-    ("name", "coins", "regret"),
+    ("coins", "regret"),
     [
-        ("betting-ucb", 1, (351.42769, 23.80023, 4000)),
-        ("betting-ucb", 3, (1077.55054, 28.89868, 4000)),
-        ("betting-ucb", 10, (2200.88161, 144.74804, 4000)),
-        ("betting-ucb", 1000, (6426.59005, 4374.05408, 4000)),
-        ("ucb1", 100, (35157.13875, 2361.5268, 4000)),
-        ("thompson", 3, (167.4915, 79.27005, 1000)),
+        (1, (351.42769, 23.80023, 4000)),
+        (3, (1077.55054, 28.89868, 4000)),
+        (10, (2200.88161, 144.74804, 4000)),
+        (100, (2572.82639, 434.29218, 4000)),
+        (1000, (6426.59005, 4374.05408, 4000)),
     ],
 )
-def test_betting_regret_matches_the_reference(name, coins, regret):
-    metrics = play(POLICIES[name], make_scenario("betting", LADDER, 5000, 200, coins=coins))
+def test_algorithm_1s_regret_matches_the_reference(coins, regret):
+    metrics = play(
+        POLICIES["betting-ucb"], make_scenario("betting", LADDER, 5000, 200, coins=coins)
+    )
     assert agrees(metrics["regret"], *regret)
+
+
+ALL_IN_REGRETS = {
+    "ucb1": {
+        1: (351.3859, 23.02416, 4000),
+        3: (1055.38961, 71.41849, 4000),
+        10: (3515.25988, 233.23053, 4000),
+        100: (35157.13875, 2361.5268, 4000),
+        1000: (350692.8, 23392.63956, 4000),
+    },
+    "thompson": {
+        1: (57.739, 26.73881, 1000),
+        3: (167.4915, 79.27005, 1000),
+        10: (573.7035, 258.9003, 1000),
+        100: (5620.72, 1988.16558, 1000),
+        1000: (55307.7, 22202.54634, 1000),
+    },
+}
+
+
+@pytest.mark.parametrize(("name", "played"), [("ucb1", 100), ("thompson", 3)])
+def test_the_regret_of_going_all_in_matches_the_reference(name, played):
+    """It is proportional to the coins, so one match serves for every number of them."""
+    metrics = play(POLICIES[name], make_scenario("betting", LADDER, 5000, 200, coins=played))
+    for coins, regret in ALL_IN_REGRETS[name].items():
+        assert agrees(metrics["regret"] * coins / played, *regret), coins
 
 
 def test_one_arm_survives_as_the_gamblers_ruin_formula_says():

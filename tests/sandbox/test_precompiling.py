@@ -26,3 +26,17 @@ class Borrower({parent}):
 def test_a_subclass_of_a_built_in_compiles_nothing(module, parent):
     path = write("borrower.py", BORROWER.format(module=module, parent=parent))
     assert not run(path, scenarios=[tiny(game="betting", coins=2)]).failures
+
+
+def test_a_plain_policys_process_does_not_import_numba():
+    """The policy looks for its compiler, since a file that names numba gets it imported."""
+    code = """
+import sys
+from tournament import Policy
+
+class Plain(Policy):
+    def choose(self, view):
+        assert "llvmlite" not in sys.modules
+        return 0
+"""
+    assert not run(write("plain.py", code), scenarios=[tiny()]).failures

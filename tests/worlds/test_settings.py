@@ -168,6 +168,7 @@ def test_uniform_play_on_the_testbed_loses_the_expected_maximum_of_ten_normals()
 @pytest.mark.parametrize(
     ("keys", "law"),
     [
+        ({"arms": [0.001]}, stats.bernoulli(0.001)),
         ({"arms": [-2], "rewards": "gaussian", "sd": 3}, stats.norm(-2, 3)),
         ({"arms": [0.3], "rewards": "beta"}, stats.beta(3, 7)),
         ({"arms": [2.5], "rewards": "poisson"}, stats.poisson(2.5)),
