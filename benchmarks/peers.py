@@ -41,7 +41,7 @@ def pymab(policy: str) -> dict[str, float]:
         return output
 
     _native.run_experiment = timed
-    episodes = 200
+    episodes = 100
     experiment = Experiment(
         environment=BanditEnvironment(means=np.array(MEANS), reward_model=BernoulliReward()),
         policies={policy: make(n_arms=len(MEANS))},

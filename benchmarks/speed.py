@@ -5,6 +5,7 @@
 The two sides of a ratio take turns. Run it on an idle Linux or macOS machine.
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -21,21 +22,23 @@ from pathlib import Path
 from tabulate import tabulate
 
 import classroom
+import entrants
 from environments import HERE, peers_python, release_python
-from task import HORIZON
 
 ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 PACKAGES = ["tournament", "plugins/tournament_policies", "scenarios/tournament_scenarios"]
 RELEASED = """random empirical-means epsilon-greedy ucb1 bayes-ucb thompson gambler-ucb
     gambler-bayes-ucb betting-ucb kl-ucb imed moss ucb-tuned gwa-ucb1 exp3 softmax
     explore-then-commit surplus scout""".split()  # noqa: SIM905
+SURVIVAL = {"game": "survival", "arms": [0.45] * 8 + [0.525, 0.55], "budget": 10}
+WIDE = {"arms": {"count": 1000, "low": 0, "high": 1}}
 SETTINGS = {
-    "classic": {},
-    "survival": {"game": "survival", "arms": [0.45] * 8 + [0.525, 0.55], "budget": 10},
-    "betting": {"game": "betting", "coins": 10, "horizon": 5000, "episodes": 1000},
+    "classic": {"episodes": 2000},
+    "survival": SURVIVAL | {"episodes": 3000},
+    "betting": {"game": "betting", "coins": 10, "episodes": 2000},
     "100 episodes": {"episodes": 100, "horizon": 5000},
-    "2 arms": {"arms": [0.5, 0.6], "episodes": 2000},
-    "1,000 arms": {"arms": {"count": 1000, "low": 0, "high": 1}, "episodes": 100},
+    "2 arms": {"arms": [0.5, 0.6], "episodes": 1000},
+    "1,000 arms": WIDE | {"episodes": 30},
 }
 Figures = dict[str, float]
 
@@ -81,21 +84,29 @@ def show(headings: list[str], rows: list[list[object]]) -> None:
     print(tabulate(rows, headings, "pipe", disable_numparse=True), end="\n\n", flush=True)
 
 
+def show_beside_release(pairs: dict[str, tuple[float, float]]) -> None:
+    rows = [
+        [name, f"{new:.1f}", f"{old:.1f}", f"{new / old:.2f}"] for name, (new, old) in pairs.items()
+    ]
+    show(["by the clock", "seconds", "with 0.1.0", "share"], rows)
+
+
 def millions(speed: float) -> str:
     return f"{speed / 1e6:.2f}M" if speed >= 1e6 else f"{speed / 1e3:.0f}k"
 
 
 def peers() -> None:
     rows = []
-    for policy, repeats in {"ucb1": 3, "thompson": 3, "kl-ucb": 1, "bayes-ucb": 1}.items():
+    for policy in ("ucb1", "thompson", "kl-ucb", "bayes-ucb"):
         sides = {"**bandit-tournament**": partial(ours, policy)}
         if policy == "ucb1":
             sides |= {"JAX": partial(peer, "jax"), "xbandits": partial(peer, "xbandits")}
-        found = in_turns(sides | {"pymab": partial(peer, "pymab", policy)}, repeats)
+        sides["pymab"] = partial(peer, "pymab", policy)
+        found = in_turns(sides, repeats=2 if policy in ("ucb1", "thompson") else 1)
         found["pymab's inner Rust loop"] = found["pymab"] | {"speed": found["pymab"]["inner"]}
         mine = found["**bandit-tournament**"]
         for name, figures in found.items():
-            ratio = "" if figures is mine else f"{mine['speed'] / figures['speed']:.1f}"
+            ratio = "" if figures is mine else f"{mine['speed'] / figures['speed']:.2f}"
             memory, regret = f"{figures['megabytes']:.0f}", f"{figures['regret']:.0f}"
             rows.append([policy, name, millions(figures["speed"]), ratio, memory, regret])
     show(["policy", "simulator", "decisions/s", "we are faster by", "peak MB", "regret"], rows)
@@ -112,7 +123,7 @@ def release() -> None:
         gains["**least**"] = list(map(min, columns))
         gains["**geometric mean**"] = list(map(statistics.geometric_mean, columns))
         gains["`Optimist`"] = [gain(file=str(HERE / "optimist.py"), in_process=True)]
-    rows = [[name, *(f"{value:.1f}" for value in row)] for name, row in gains.items()]
+    rows = [[name, *(f"{value:.2f}" for value in row)] for name, row in gains.items()]
     show(["times as fast as 0.1.0", *SETTINGS], rows)
 
 
@@ -121,6 +132,7 @@ def uncompiled_copy(folder: Path) -> dict[str, str]:
     for package in PACKAGES:
         copy = folder / Path(package).name
         shutil.copytree(HERE.parent / package, copy, ignore=shutil.ignore_patterns("*.kernel"))
+    compileall.compile_dir(folder, quiet=1)  # as pip does
     return {"PYTHONPATH": str(folder), "TOURNAMENT_CACHE": str(folder / "cache")}
 
 
@@ -140,11 +152,10 @@ def command() -> None:
         assert any((top / "one").rglob("*.kernel")), "the uncompiled copy did not play"
         old_quick_start = quick_start(then, top / "c")
         pairs = {
-            "`run`, the first after installing": (first, before),
+            "`run` of all built-ins, the first after installing": (first, before),
             "`run` of the 19 policies of 0.1.0": (now(top / "d", *same_field), before),
-            "`run` of all built-in policies": (now(top / "e", *default), before),
             "`run` again, which plays nothing": (
-                now(top / "e", *default),
+                now(top / "a", *default),
                 then(top / "b", *default),
             ),
             "the README's quick start": (quick_start(now, top / "f"), old_quick_start),
@@ -152,34 +163,46 @@ def command() -> None:
             "`--help`": (now(top, "--help"), then(top, "--help")),
             "`list`": (now(top, "list"), then(top, "list")),
         }
-    rows = [
-        [name, f"{new:.1f}", f"{old:.1f}", f"{new / old:.2f}"] for name, (new, old) in pairs.items()
-    ]
-    show(["by the clock", "seconds", "with 0.1.0", "share"], rows)
+    show_beside_release(pairs)
 
 
 def memory() -> None:
-    figures = ours(*RELEASED, arms=[0.4, 0.6], horizon=10, episodes=10**6)
-    row = ["19 policies, 1,000,000 episodes of 10 rounds", f"{figures['megabytes']:.0f}"]
+    figures = ours(*RELEASED, arms=[0.4, 0.6], horizon=5, episodes=10**6)
+    row = ["19 policies, 1,000,000 episodes of 5 rounds", f"{figures['megabytes']:.0f}"]
     show(["run", "peak MB"], [row])
 
 
 def sandbox() -> None:
-    keys = {"file": str(HERE / "cautious.py"), "episodes": 1000}
-    inside, outside = ours(**keys), ours(in_process=True, **keys)
-    speeds = [millions(1000 * HORIZON / side["clock"]) for side in (outside, inside)]
-    row = [*speeds, f"{outside['clock'] / inside['clock']:.0%}"]
-    show(["decisions/s by the clock, in process", "in the sandbox", "kept"], [row])
+    with timer() as measure, tempfile.TemporaryDirectory() as folder:
+
+        def speed(state: str, episodes: int, **keys: object) -> float:
+            path = Path(folder, "cautious.py")
+            path.write_text(entrants.cautious(state))
+            clock = measure(file=str(path), episodes=episodes, horizon=500, **keys)["clock"]
+            return episodes * 500 / clock
+
+        pairs = {
+            "in the sandbox, beside in process (1,000 episodes)": (
+                speed("self", 1000),
+                speed("self", 1000, in_process=True),
+            )
+        }
+        on_self = speed("self", 100)
+        pairs["state in globals, beside on `self` (100 episodes)"] = speed("globals", 100), on_self
+        pairs["played in turn, beside on `self` (100 episodes)"] = speed("library", 100), on_self
+    rows = [[name, millions(a), millions(b), f"{a / b:.2f}"] for name, (a, b) in pairs.items()]
+    show(["a plain policy, by the clock", "decisions/s", "beside", "share"], rows)
 
 
 def growth() -> None:
     def field(size: int) -> dict[str, object]:
         return {"name": "ucb1", "alpha": [1 + n / size for n in range(size)]}
 
+    usual = ours("ucb1", episodes=2000)
     pairs = {
-        "episodes: 5,000 to 50,000": (ours("ucb1"), ours("ucb1", episodes=50_000)),
-        "horizon: 1,500 to 15,000": (ours("ucb1"), ours("ucb1", horizon=15_000)),
-        "entrants: 15 to 150": tuple(ours(field(n), episodes=1000) for n in (15, 150)),
+        "episodes: 2,000 to 20,000": (usual, ours("ucb1", episodes=20_000)),
+        "horizon: 1,500 to 15,000": (usual, ours("ucb1", episodes=2000, horizon=15_000)),
+        "entrants: 15 to 150": tuple(ours(field(n), episodes=200) for n in (15, 150)),
     }
     rows = [
         [
@@ -190,29 +213,42 @@ def growth() -> None:
         for name, (small, large) in pairs.items()
     ]
     show(["ten times the", "times the time", "peak MB"], rows)
-    wide = {"arms": {"count": 1000, "low": 0, "high": 1}, "episodes": 1000, "horizon": 1500}
+    ruinous = SURVIVAL | {"arms": [0.3, 0.4], "horizon": 10**7, "episodes": 100}
     large = {
-        "1,000 arms, 1,000 episodes, `ucb1`": ours("ucb1", **wide),
-        "1,000 arms, 1,000 episodes, `bayes-ucb`": ours("bayes-ucb", **wide),
-        "horizon 1,000,000, 100 episodes, `ucb1`": ours("ucb1", horizon=10**6, episodes=100),
+        "1,000 arms, 200 episodes": ours("ucb1", **WIDE, episodes=200),
+        "horizon 100,000, 100 episodes": ours("ucb1", horizon=10**5, episodes=100),
+        "the survival ceiling at horizon 10,000,000": ours("ucb1", **ruinous),
     }
-    rows = [[name, f"{f['cpu']:.0f}", f"{f['megabytes']:.0f}"] for name, f in large.items()]
-    show(["run", "seconds", "peak MB"], rows)
+    rows = [[name, f"{f['cpu']:.1f}"] for name, f in large.items()]
+    with tempfile.TemporaryDirectory() as folder:
+        keys = f"game = 'classic'\narms = [0.4, 0.6]\nhorizon = {[*range(10, 110)]}\nepisodes = 20"
+        Path(folder, "tiny.toml").write_text(keys)
+        sweep = seconds(folder, "run", "--scenario", "tiny.toml", "--policy", "ucb1")
+    rows.append(["a sweep of 100 tiny scenarios, with its reports, by the clock", f"{sweep:.1f}"])
+    show(["`ucb1` with", "seconds"], rows)
 
 
-def whole_class() -> None:
-    students, rows = classroom.make_class(150), []
-    for platform, write in (("canvas", classroom.write_canvas), ("moodle", classroom.write_moodle)):
-        with tempfile.TemporaryDirectory() as folder:
-            seconds(folder, "new", ".", "--course")
-            write(Path(folder), students[1:])
-            download = ["run", "--submissions", f"{platform}.zip"]
-            first = seconds(folder, *download)
-            write(Path(folder), students)
-            late = seconds(folder, *download)
-            grading = seconds(folder, "grade", "--gradebook", f"{platform}.csv")
-        rows.append([platform, f"{first:.0f}", f"{late:.0f}", f"{grading:.0f}"])
-    show(["download", "run, 149 students (s)", "again, with a late one (s)", "grade (s)"], rows)
+def whole_class(size: int = 150) -> None:
+    """Both sides get the course that version 0.1.0 writes."""
+    students, then = classroom.make_class(size), partial(seconds, python=release_python())
+    download = ["run", "--submissions", "canvas.zip"]
+    with tempfile.TemporaryDirectory() as temporary:
+        new, old = Path(temporary, "new"), Path(temporary, "old")
+        then(old, "new", ".", "--course")
+        classroom.write_canvas(old, students)
+        (old / "slow.py").write_text(entrants.SLOW_IMPORT)
+        shutil.copytree(old, new)
+
+        def both(*words: str) -> tuple[float, float]:
+            return seconds(new, *words), then(old, *words)
+
+        both("run", "--store", "warm-up")
+        pairs = {
+            "a policy with a one-second import": both("run", "slow.py", "--store", "slow"),
+            f"`run`, {size} students": both(*download),
+            "`grade`": both("grade", "--gradebook", "canvas.csv"),
+        }
+    show_beside_release(pairs)
 
 
 PARTS: dict[str, Callable[[], None]] = {
@@ -226,5 +262,6 @@ PARTS: dict[str, Callable[[], None]] = {
 }
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the installed release has its bytecode
     for part in sys.argv[1:] or PARTS:
         PARTS[part]()
