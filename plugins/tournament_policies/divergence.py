@@ -2,17 +2,21 @@
 
 import math
 
+import numpy as np
+
 from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules, formula
 from tournament_policies.bounds import kl
-from tournament_policies.elementary import log
 from tournament_policies.lazy_bounds import KL_BOUNDS, LazyBounds
 from tournament_policies.picking import row_max
 from tournament_policies.suitability import unit_rewards
+from tournament_policies.tables import by_pulls
+
+_log_of = by_pulls(np.log)
 
 
 @formula
-def imed(mean: float, pulls: int, best: float) -> float:
-    return -(pulls * kl(mean, best) + log(float(pulls)))
+def imed(mean: float, pulls: int, log_pulls: float, best: float) -> float:
+    return -(pulls * kl(mean, best) + log_pulls)
 
 
 class KLUCB(IndexPolicy):
@@ -47,4 +51,4 @@ class IMED(FormulaPolicy):
         return unit_rewards(rules) and rules.plays == 1
 
     def arguments(self, view: BatchView) -> tuple[object, ...]:
-        return view.means, view.pulls, row_max(view.means)
+        return view.means, view.pulls, _log_of(view.pulls), row_max(view.means)

@@ -29,6 +29,7 @@ _REFIT = (
 )
 
 _SIZE = 32
+_MEMO_SIZE = 4096
 _STEPS = 3 * np.linspace(-1, 1, 2 * _SIZE + 1)[1::2]
 _PAYOFFS = np.sinh(_STEPS) / math.sinh(3)  # closest together around a fair arm
 _LOG_WIN, _LOG_LOSS = np.log((1 + _PAYOFFS) / 2), np.log((1 - _PAYOFFS) / 2)
@@ -52,6 +53,8 @@ class SafestArms:
         self._indexes = np.empty((n_episodes, 2, n_arms))  # and the pulls that they are for
         self._states = np.tile([0.0, math.inf, 0.0], (n_episodes, 1))  # arm, budget, next fit
         self._scratch = np.empty((n_arms + 1, _SIZE))
+        # Recent likelihoods, which episodes often share, each followed by its total and pulls.
+        self._memo = np.full((_MEMO_SIZE, _SIZE + 2), -1.0)
 
     def of(self, view: BatchView, rng: np.random.Generator) -> Ints:
         arms, lots = np.empty(len(view.episodes), np.int64), rng.random(len(view.episodes))
@@ -63,7 +66,8 @@ class SafestArms:
             view.totals.T,
             view.pulls.T,
         )
-        _choose(*seen, self._grids, self._indexes, self._states, self._scratch, lots, arms)
+        kept = self._grids, self._indexes, self._states, self._scratch, self._memo
+        _choose(*seen, *kept, lots, arms)
         return arms
 
 
@@ -79,6 +83,7 @@ def _choose(
     indexes: Floats,
     states: Floats,
     scratch: Floats,
+    memo: Floats,
     lots: Floats,
     arms: Ints,
 ) -> None:
@@ -90,7 +95,7 @@ def _choose(
             refit = t >= state[2]
             for arm in range(n_arms):
                 if refit or index[1, arm] != pulls[arm, row]:
-                    _likelihood(totals[arm, row], pulls[arm, row], scratch[arm])
+                    _recall(totals[arm, row], pulls[arm, row], memo, scratch[arm])
             if refit:
                 state[2] = min(t * _REFIT + 1, t + left * (1 - 1 / _REFIT))
                 _refit(pulls[:, row], budget, left, scratch, grid)
@@ -109,6 +114,16 @@ def _choose(
                 chosen += seen <= skip
             state[0] = chosen
         arms[row], state[1] = int(state[0]), budget
+
+
+@compiled
+def _recall(total: float, pulls: int, memo: Floats, likelihood: Floats) -> None:
+    entry = memo[int(total * 67 + pulls * 1021) & (_MEMO_SIZE - 1)]
+    if (entry[_SIZE] != total) | (entry[_SIZE + 1] != pulls):
+        entry[_SIZE], entry[_SIZE + 1] = total, pulls
+        _likelihood(total, pulls, entry[: len(likelihood)])
+    for i in range(len(likelihood)):
+        likelihood[i] = entry[i]
 
 
 @compiled

@@ -9,7 +9,7 @@ from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules
 from tournament_policies.lazy_bounds import QUANTILES, LazyBounds
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
-from tournament_policies.ucb import ucb
+from tournament_policies.ucb import inverse_power, ucb
 
 
 def log_budget(view: BatchView, rules: Rules) -> Floats | float:
@@ -33,8 +33,8 @@ class GamblerUCB(FormulaPolicy):
         require("alpha", self.alpha, 0)
 
     def arguments(self, view: BatchView) -> tuple[object, ...]:
-        level = log_budget(view, self.rules)
-        return view.means, view.pulls, level, self.alpha, *self.rules.payoffs
+        reach = np.sqrt(self.alpha * log_budget(view, self.rules))
+        return view.means, inverse_power(view.pulls, 0.5), reach, *self.rules.payoffs
 
 
 class GamblerBayesUCB(IndexPolicy):

@@ -7,8 +7,18 @@ from tournament_policies.elementary import exp
 
 
 def row_max(scores: Floats) -> Floats:
-    top: Floats = np.maximum.reduce(scores.T)
+    top = np.empty(len(scores))
+    _highest(scores.T, top)
     return top
+
+
+@compiled
+def _highest(by_arm: Floats, top: Floats) -> None:
+    for row in range(len(top)):
+        top[row] = -np.inf
+    for arm in range(len(by_arm)):
+        for row in range(len(top)):
+            top[row] = by_arm[arm, row] if by_arm[arm, row] > top[row] else top[row]
 
 
 def spread(scores: Floats, means: Floats, coins: int, rng: np.random.Generator) -> Ints:
@@ -40,24 +50,26 @@ def softmax_draws(
     chance = (1 - gamma) softmax(scale * score) + gamma / arms
     """
     n_rows, n_arms = scores.shape
-    arms, lots = np.zeros(n_rows, np.int64), rng.random(len(scores))
-    chances, totals = np.empty((n_arms, n_rows)), np.zeros(n_rows)
-    _draw_softmax(scores.T, row_max(scores), scale, gamma, chances, totals, lots, arms)
+    arms, lots = np.empty(n_rows, np.int64), rng.random(len(scores))
+    chances = np.empty((n_arms, n_rows))
+    _draw_softmax(scores.T, scale, gamma, np.empty((2, n_rows)), chances, lots, arms)
     return arms, chances.T
 
 
 @compiled
 def _draw_softmax(
     scores: Floats,
-    top: Floats,
     scale: float,
     gamma: float,
+    notes: Floats,
     chances: Floats,
-    totals: Floats,
     lots: Floats,
     arms: Ints,
 ) -> None:
-    n_arms, n_rows = scores.shape
+    (n_arms, n_rows), top, totals = scores.shape, notes[0], notes[1]
+    _highest(scores, top)
+    for row in range(n_rows):
+        totals[row], arms[row] = 0.0, 0
     for arm in range(n_arms):
         for row in range(n_rows):
             chances[arm, row] = weight = exp(scale * (scores[arm, row] - top[row]))

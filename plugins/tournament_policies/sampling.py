@@ -13,6 +13,7 @@ from tournament import Floats, Ints, compiled
 from tournament_policies.elementary import log, on_circle
 
 _UNSETTLED = -1.0
+_ONE = np.float64(1).view(np.uint64)
 _STEP, _FIRST, _SECOND = np.array(  # of SplitMix64 (Steele, Lea and Flood, 2014)
     [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64
 )
@@ -26,12 +27,23 @@ def posterior_draws(successes: Floats, pulls: Ints, rng: np.random.Generator) ->
 
 
 @compiled
-def uniform(position: int) -> float:
-    """The number at this position of one long random sequence; never 0 or 1."""
+def _word(position: int) -> np.uint64:
     word = np.uint64(position) * _STEP
     word = (word ^ (word >> np.uint64(30))) * _FIRST
     word = (word ^ (word >> np.uint64(27))) * _SECOND
-    return float(np.int64((word ^ (word >> np.uint64(31))) >> np.uint64(12)) + 0.5) * 2.0**-52
+    return np.uint64(word ^ (word >> np.uint64(31)))
+
+
+@compiled
+def _fraction(word: np.uint64) -> float:
+    """Of its 52 highest bits; never 0 or 1."""
+    return float(np.uint64(word >> np.uint64(12) | _ONE).view(np.float64)) - (1 - 2.0**-53)
+
+
+@compiled
+def uniform(position: int) -> float:
+    """The number at this position of one long random sequence."""
+    return _fraction(_word(position))
 
 
 @compiled
@@ -41,11 +53,12 @@ def _propose(wins: float, losses: float, position: int) -> tuple[float, ...]:
     A Gamma of shape a is (scale + normal / 3)^3 / scale, where scale = sqrt(a - 1/3).
     """
     radius = math.sqrt(-2 / 9 * log(uniform(position)))  # Box and Muller (1958)
-    cosine, sine = on_circle(uniform(position + 1) - 0.5)
-    x, y = radius * cosine, radius * sine
+    word = _word(position + 1)  # its low half is the angle, and its high half leads the lot
+    cosine, sine = on_circle(_fraction(word << np.uint64(32)) - 0.5)
+    lot, x, y = _fraction(word), radius * cosine, radius * sine
     x_scale, y_scale = math.sqrt(wins + 2 / 3), math.sqrt(losses + 2 / 3)
     first, second = (x_scale + x) ** 3 * y_scale, (y_scale + y) ** 3 * x_scale
-    return first / (first + second), uniform(position + 2), x_scale, x, y_scale, y
+    return first / (first + second), lot, x_scale, x, y_scale, y
 
 
 @compiled
@@ -60,14 +73,14 @@ def _draw(successes: Floats, pulls: Ints, start: int, draws: Floats) -> None:
     size = len(draws)
     for cell in range(size):
         wins = successes[cell]
-        draw, lot, x_scale, x, y_scale, y = _propose(wins, pulls[cell] - wins, start + 3 * cell)
+        draw, lot, x_scale, x, y_scale, y = _propose(wins, pulls[cell] - wins, start + 2 * cell)
         # The chance of rejecting a Gamma is at most 3/4 x^4 / room.
         x_room = x_scale * (x_scale + x if x < 0 else x_scale)
         y_room = y_scale * (y_scale + y if y < 0 else y_scale)
         safe = 0.75 * (x**4 * y_room + y**4 * x_room) < (1 - lot) * x_room * y_room
         draws[cell] = draw if safe & (x_room > 0) & (y_room > 0) else _UNSETTLED
     for cell in range(size):
-        position = start + 3 * cell
+        position = start + 2 * cell
         while draws[cell] == _UNSETTLED:
             wins = successes[cell]
             draw, lot, x_scale, x, y_scale, y = _propose(wins, pulls[cell] - wins, position)
@@ -75,4 +88,4 @@ def _draw(successes: Floats, pulls: Ints, start: int, draws: Floats) -> None:
                 draws[cell] = draw
             elif not 0 <= wins <= pulls[cell]:  # no Beta, so no draw would ever pass
                 draws[cell] = math.nan
-            position += 3 * size
+            position += 2 * size

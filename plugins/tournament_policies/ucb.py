@@ -3,17 +3,25 @@
 import math
 from dataclasses import dataclass
 
-from tournament import BatchView, Floats, FormulaPolicy, Ints, Rules, formula
-from tournament_policies.elementary import log, power
+import numpy as np
+
+from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Ints, Rules, formula
+from tournament_policies.elementary import power
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
+from tournament_policies.tables import by_pulls
 from tournament_policies.tallies import Tally
 
 
+@by_pulls
+def inverse_power(pulls: Ints, exponent: float) -> Floats:
+    return np.power(pulls, -exponent, dtype=np.float64)
+
+
 @formula
-def ucb(mean: float, pulls: int, log_t: float, alpha: float, low: float, high: float) -> float:
-    payoff = (high - low) * mean + low
-    return payoff + math.sqrt(alpha * log_t / pulls) if pulls else math.inf
+def ucb(mean: float, inverse_root: float, reach: float, low: float, high: float) -> float:
+    index = (high - low) * mean + low + reach * inverse_root
+    return index if inverse_root < math.inf else math.inf
 
 
 @formula
@@ -24,14 +32,15 @@ def ucb_tuned(mean: float, squares: float, pulls: int, log_t: float) -> float:
     return mean + math.sqrt(rate * bound) if pulls else math.inf
 
 
-@formula
-def moss(mean: float, pulls: int, share: float) -> float:
-    return mean + math.sqrt(max(0.0, log(share / pulls)) / pulls) if pulls else math.inf
+@by_pulls
+def moss_bonus(pulls: Ints, share: float) -> Floats:
+    return np.sqrt(np.maximum(0, np.log(share / pulls)) / pulls)
 
 
 @formula
-def gwa_ucb1(mean: float, pulls: int, log_t: float, a: float, m: float) -> float:
-    return (1 - a) * power(mean, m) + a * power(2 * log_t / pulls, m / 2) if pulls else math.inf
+def gwa_ucb1(mean: float, inverse_power: float, reach: float, a: float, m: float) -> float:
+    index = (1 - a) * power(mean, m) + a * reach * inverse_power
+    return index if inverse_power < math.inf else math.inf
 
 
 @dataclass
@@ -50,7 +59,8 @@ class UCB1(FormulaPolicy):
         require("alpha", self.alpha, 0)
 
     def arguments(self, view: BatchView) -> tuple[object, ...]:
-        return view.means, view.pulls, math.log(view.t), self.alpha, *self.rules.payoffs
+        reach = math.sqrt(self.alpha * math.log(view.t))
+        return view.means, inverse_power(view.pulls, 0.5), reach, *self.rules.payoffs
 
 
 class UCBTuned(FormulaPolicy):
@@ -76,17 +86,15 @@ class UCBTuned(FormulaPolicy):
         self.squares.add(episodes, arms, rewards * rewards)
 
 
-class MOSS(FormulaPolicy):
+class MOSS(IndexPolicy):
     """Optimism that ends once an arm has had its share of the horizon.
 
     index = mean + sqrt(max(0, ln(horizon / (arms * pulls))) / pulls)
     Audibert and Bubeck (2009), on rewards in [0, 1].
     """
 
-    score = moss
-
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        return view.means, view.pulls, self.rules.horizon / self.rules.n_arms
+    def index(self, view: BatchView) -> Floats:
+        return view.means + moss_bonus(view.pulls, self.rules.horizon / self.rules.n_arms)
 
 
 @dataclass
@@ -111,4 +119,5 @@ class GWAUCB1(FormulaPolicy):
         return unit_rewards(rules)
 
     def arguments(self, view: BatchView) -> tuple[object, ...]:
-        return view.means, view.pulls, math.log(view.t), self.a, self.m
+        reach = (2 * math.log(view.t)) ** (self.m / 2)
+        return view.means, inverse_power(view.pulls, self.m / 2), reach, self.a, self.m

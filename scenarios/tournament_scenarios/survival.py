@@ -7,7 +7,8 @@ import numpy as np
 from tournament import Arms, Bools, Floats, Game, Ints, Metric, Outcome
 
 MAX_BUDGET = 10**9
-_NOTHING = 1e-9  # five losses of 0.4 must use up a budget of 2, whatever the rounding
+# Five losses of 0.4 must use up a budget of 2, whatever the rounding.
+_NOTHING = np.array(1e-9)  # numpy converts a plain number anew for each comparison
 
 
 @dataclass(frozen=True)

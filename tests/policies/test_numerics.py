@@ -14,6 +14,7 @@ from tournament_policies import bounds, elementary
 from tournament_policies.gittins_table import GittinsIndexes
 from tournament_policies.lazy_bounds import KL_BOUNDS, QUANTILES, LazyBounds
 from tournament_policies.sampling import posterior_draws
+from tournament_policies.ucb import inverse_power
 from tournament_policies.winners import count_wins
 
 quick = settings(max_examples=200, deadline=None, derandomize=True)
@@ -29,6 +30,12 @@ def test_elementary_functions_agree_with_the_library(x, turns):
     assert elementary.on_circle(turns) == pytest.approx(
         (math.cos(angle), math.sin(angle)), abs=2e-15
     )
+
+
+@pytest.mark.parametrize("most", [255, 256, 1000])
+def test_a_term_is_right_within_its_table_and_beyond(most):
+    pulls = np.array([[0, 1], [4, most**2]])
+    assert inverse_power(pulls, 0.5) == pytest.approx(np.array([[np.inf, 1], [0.5, 1 / most]]))
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 0), (0, 7), (2, 1), (300, 2), (10**6, 10**5)])

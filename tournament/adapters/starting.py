@@ -58,4 +58,5 @@ class InProcessPolicy(BatchPolicy):
         return self.attempt(self.policy.recommend, view)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.attempt(self.policy.update, episodes, arms, rewards)
+        if type(self.policy).update is not BatchPolicy.update:
+            self.attempt(self.policy.update, episodes, arms, rewards)

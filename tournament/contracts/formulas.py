@@ -10,6 +10,7 @@ import numpy as np
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import BatchView, IndexPolicy
+from tournament.contracts.selection import TIE, challenge, list_tied
 
 # Episodes are innermost, as in memory, so that the processor does several at a time.
 _EVERY_ARM = """
@@ -18,21 +19,17 @@ def loop(scores, {arguments}):
         for row in range(scores.shape[0]):
             scores[row, arm] = of_one_arm({entries})
 """
-# Each arm draws a lot, with its own number in the low bits. Of equal scores the higher lot wins.
 _BEST_ARM = """
-def loop(arms, top, n_arms, key, {arguments}):
-    n_nan, n_rows = 0, len(arms)
-    for row in range(n_rows):
-        top[row], arms[row] = -np.inf, -1
+def loop(arms, scores, key, {arguments}):
+    n_nan, n_arms = 0, len(scores) - 2
+    for row in range(len(arms)):
+        scores[n_arms, row], arms[row] = -np.inf, -TIE
     for arm in range(n_arms):
-        for row in range(n_rows):
-            score, lot = of_one_arm({entries}), lot_of(key + arm * n_rows + row) + arm
-            best, held = top[row], arms[row]
-            top[row] = score if score > best else best
-            arms[row] = held + ((score > best) | ((score == best) & (lot > held))) * (lot - held)
+        for row in range(len(arms)):
+            scores[arm, row] = score = of_one_arm({entries})
+            scores[n_arms, row], arms[row] = challenge(scores[n_arms, row], arms[row], score, arm)
             n_nan += score != score
-    for row in range(n_rows):
-        arms[row] &= 0xFFFFF
+    draw_lots(scores, arms, key)
     return n_nan
 """
 _SUBSCRIPTS = "", "[row]", "[row, arm]"
@@ -45,6 +42,22 @@ def _lot_of(position: int) -> int:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return int(np.int64(word >> np.uint64(21) << np.uint64(20)))
+
+
+@compiled
+def _draw_lots(scores: Floats, arms: Ints, key: int) -> None:
+    """Of the arms that have the top score, the highest lot wins.
+
+    After a row for each arm, `scores` has one with the top scores and a spare one.
+    """
+    n_arms, tied = len(scores) - 2, scores[-1]
+    for place in range(list_tied(arms, tied)):
+        row, held = int(tied[place]), -1
+        for arm in range(n_arms):
+            lot = _lot_of(key + arm * len(arms) + row) + arm
+            lot &= -np.int64(scores[arm, np.uint64(row)] == scores[n_arms, np.uint64(row)])
+            held = lot if lot > held else held
+        arms[row] = held & 0xFFFFF
 
 
 class formula:
@@ -74,7 +87,7 @@ class formula:
             _BEST_ARM, *[getattr(x, "shape", ()) for x in arguments]
         )
         arms, key = np.empty(n_rows, np.int64), rng.bit_generator.random_raw() >> 2
-        return None if loop(arms, np.empty(n_rows), n_arms, key, *arguments) else arms
+        return None if loop(arms, np.empty((n_arms + 2, n_rows)), key, *arguments) else arms
 
     def _make_plan(self, template: str, *shapes: tuple[int, ...]) -> tuple[Any, tuple[int, int]]:
         full = max(shapes, key=len, default=())
@@ -89,7 +102,8 @@ class formula:
         arguments = [f"x{number}" for number in range(len(dimensions))]
         entries = [name + _SUBSCRIPTS[n] for name, n in zip(arguments, dimensions, strict=True)]
         source = template.format(arguments=", ".join(arguments), entries=", ".join(entries))
-        names: dict[str, Any] = {"of_one_arm": self._of_one_arm, "lot_of": _lot_of, "np": np}
+        names: dict[str, Any] = {"of_one_arm": self._of_one_arm, "np": np, "TIE": TIE}
+        names |= {"challenge": challenge, "draw_lots": _draw_lots}
         names["__name__"] = self._function.__module__
         exec(compile(source, self._function.__code__.co_filename, "exec"), names)
         return compiled(names["loop"])

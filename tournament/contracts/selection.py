@@ -8,17 +8,19 @@ from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.kernels import compiled
 
 _NAN = "a score is NaN: look for 0 / 0, or the root or log of a negative number"
+TIE = 1 << 32
+"""A row's leader is its first arm with the top score, plus this for each later arm that has it."""
 
 
 def best_arms(scores: Floats, rng: np.random.Generator) -> Ints:
     """The arm with the highest score in each row, with ties broken uniformly at random."""
     by_arm, n_rows = _by_arm(scores), len(scores)
-    arms, ties, top = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64), np.empty(n_rows)
-    n_tied = _find_top(by_arm, top, arms, ties)
+    arms, notes = np.empty(n_rows, np.int64), np.empty((2, n_rows))
+    n_tied = _find_top(by_arm, arms, notes)
     if n_tied < 0:
         raise ValueError(_NAN)
     if n_tied:
-        _break_ties(by_arm, top, arms, ties, rng.random(n_tied))
+        _break_ties(by_arm, arms, notes, rng.random(n_tied))
     return arms
 
 
@@ -45,48 +47,52 @@ def _by_arm(scores: Floats) -> Floats:
     by_arm = np.ascontiguousarray(scores.T, np.float64)
     if by_arm.ndim != 2 or not len(by_arm):
         raise ValueError(f"scores must have the shape (episodes, arms), not {scores.shape}")
-    by_arm.setflags(write=False)  # one type of argument, and so one compilation
+    by_arm.setflags(False)  # type: ignore[call-arg]  # one type of argument, so one compilation
     return by_arm
 
 
 @compiled
-def _find_top(by_arm: Floats, top: Floats, arms: Ints, ties: Ints) -> int:
-    """Each episode's top score, the first arm that has it, and how many do.
-
-    Returns the number of episodes with a tie, or -1 if a score is NaN.
-    """
-    n_arms, n_rows = by_arm.shape
-    for row in range(n_rows):
-        top[row], arms[row], ties[row] = -np.inf, 0, 0
-    n_nan = n_tied = 0
-    for arm in range(n_arms):
-        for row in range(n_rows):
-            score, best, first, count = by_arm[arm, row], top[row], arms[row], ties[row]
-            ahead = score > best
-            top[row] = score if ahead else best
-            arms[row] = first + ahead * (arm - first)
-            ties[row] = 1 if ahead else count + (score == best)
-            n_nan += score != score
-    for row in range(n_rows):
-        n_tied += ties[row] > 1
-    return -1 if n_nan else n_tied
+def challenge(top: float, leader: int, score: float, arm: int) -> tuple[float, int]:
+    """A row's top score and leader after one more arm. Start with -inf and -TIE."""
+    behind = leader + (0 if score < top else TIE)
+    return score if score > top else top, arm if score > top else behind
 
 
 @compiled
-def _break_ties(by_arm: Floats, top: Floats, arms: Ints, ties: Ints, lots: Floats) -> None:
-    """Without branches, which the processor could not predict."""
+def list_tied(leaders: Ints, tied: Floats) -> int:
     n_tied = 0
-    for row in range(len(arms)):  # list the tied episodes in place, each with its count
-        count = ties[row]
-        ties[n_tied] = (row << 32) + count
-        n_tied += count > 1
-    for place in range(n_tied):
-        row, count = ties[place] >> 32, ties[place] & 0xFFFFFFFF
-        skip, best, seen, chosen = int(lots[place] * count), top[row], 0, 0
+    for row in range(len(leaders)):
+        tied[np.uint64(n_tied)] = row
+        n_tied += leaders[row] >= TIE
+    return n_tied
+
+
+@compiled
+def _find_top(by_arm: Floats, leaders: Ints, notes: Floats) -> int:
+    """Note the top scores and the episodes with a tie. Returns how many, or -1 for a NaN."""
+    (n_arms, n_rows), top, tied = by_arm.shape, notes[0], notes[1]
+    for row in range(n_rows):
+        top[row], leaders[row] = -np.inf, -TIE
+    n_nan = 0
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            score = by_arm[arm, row]
+            top[row], leaders[row] = challenge(top[row], leaders[row], score, arm)
+            n_nan += score != score
+    return -1 if n_nan else list_tied(leaders, tied)
+
+
+@compiled
+def _break_ties(by_arm: Floats, leaders: Ints, notes: Floats, lots: Floats) -> None:
+    """Without branches, which the processor could not predict."""
+    top, tied = notes[0], notes[1]
+    for place in range(len(lots)):
+        row = np.uint32(tied[place])
+        skip, best, seen, chosen = int(lots[place] * (leaders[row] // TIE + 1)), top[row], 0, 0
         for arm in range(len(by_arm)):
             seen += by_arm[arm, row] == best
             chosen += seen <= skip
-        arms[row] = chosen
+        leaders[row] = chosen
 
 
 @compiled

@@ -140,7 +140,7 @@ class Episodes:
         self.world.t += 1
         if self._can_end:
             ended = self._per_row("ended", self._game.ended(self._budget, self.world.t), _BOOL)
-            if np.count_nonzero(ended):
+            if 1 in ended.tobytes():  # five times as fast as any()
                 self._drop(ended)
         if self._moving and self.world.t < self.rules.horizon:
             self._prepare()

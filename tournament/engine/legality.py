@@ -9,6 +9,7 @@ from tournament.adapters.moves import batch_moves, refuse_arm, refuse_stake, ref
 from tournament.contracts.arrays import Ints, read_only
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
+from tournament.records.scenario import BLOCK_EPISODES
 
 _INT64 = np.dtype(np.int64)
 Stakes = tuple[Ints, Ints, Ints]
@@ -28,7 +29,7 @@ def legal_pulls(answer: Any, n_rows: int, rules: Rules, t: int) -> Stakes:
     return rows, arms, coins
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=BLOCK_EPISODES)  # every size that a block can shrink to
 def _all_in(n_rows: int, coins: int) -> tuple[Ints, Ints]:
     return np.arange(n_rows), read_only(np.full(n_rows, coins))
 
