@@ -168,8 +168,9 @@ def test_late_work_may_be_named_by_hand_whatever_the_layout():
     assert (entrant.student.id, entrant.student.late, entrant.source.file) == ("41", True, "41.py")
 
 
-def test_late_work_may_have_its_groups_name_as_people_write_it():
-    make_zip("c.zip", {"team_1_41_700_p.py": GREEDY, "team_11_42_701_p.py": GREEDY})
+@pytest.mark.parametrize("team", ["team_", "team"])
+def test_late_work_may_have_its_groups_name_as_people_write_it(team):
+    make_zip("c.zip", {f"{team}1_41_700_p.py": GREEDY, f"{team}11_42_701_p.py": GREEDY})
     write("late/Team 1/p.py", GREEDY + "# new")
     found = lineup(submissions="c.zip", late=["late"]).entrants
     assert {e.student.id: e.student.late for e in found} == {"41": True, "42": False}

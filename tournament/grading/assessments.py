@@ -90,7 +90,8 @@ def _assessment(
     if missing := [part for part in boards if part not in entrants]:
         raise InputError(
             f"{name} was not entered for the part {missing[0]}. Under `paths`, give an `entry` "
-            "together with its `part`, and run again."
+            "together with its `part`, and the `id` that the download has (a group has only one). "
+            "Then run again."
         )
     verdicts = [judge(s, entrants[_part_of(s.rule, list(boards))].name) for s in standards]
     parts = [PartResult(entrants[part], boards[part]) for part in boards]

@@ -82,7 +82,9 @@ class Register:
 
 
 def _as_canvas_writes(group: str) -> str:
-    return "_".join(group.casefold().split())
+    """Team 1 may be team_1 or team1. Without a number it may be a person, in either order."""
+    gap = "" if any(map(str.isdigit, group)) else "_"
+    return gap.join(group.casefold().replace("_", " ").split())
 
 
 def _who(work: Work) -> str:
