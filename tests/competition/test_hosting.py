@@ -19,7 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from support import GREEDY, TINY_TOML, UNCONFINED, cli, contents, policy_file, posix_only, write
+from support import GREEDY, UNCONFINED, cli, contents, policy_file, posix_only, write
 from tournament.catalog.settings import load_settings
 from tournament.report import markdown
 from tournament.workflows.competition.layout import Layout
@@ -33,6 +33,7 @@ policies = ["random"]
 jobs = 1
 trust = {str(bool(UNCONFINED)).lower()}
 """
+PUBLIC = 'game = "classic"\narms = [0.2, 0.5, 0.8]\nhorizon = 40\nepisodes = 30\n'
 PRIVATE = 'game = "classic"\narms = [0.123, 0.456, 0.789, 0.9]\nhorizon = 60\nepisodes = 30\n'
 ROUND_ROBIN = GREEDY.replace("view.means.argmax()", "view.t % self.rules.n_arms")
 WORST = GREEDY.replace("argmax", "argmin")
@@ -64,7 +65,7 @@ def folder(monkeypatch):
     cli("new", "cup", "--competition")
     monkeypatch.chdir("cup")
     write("tournament.toml", SETTINGS)
-    write("scenarios/tiny.toml", TINY_TOML)
+    write("scenarios/tiny.toml", PUBLIC)
     write("private/final.toml", PRIVATE)
     cli("competition", "seal")
 
@@ -387,7 +388,7 @@ def test_a_missing_or_wrong_secret_publishes_nothing(folder, monkeypatch, variab
 def test_the_commitment_ignores_how_a_file_is_saved_but_not_a_public_scenario(folder):
     write("private/final.toml", b"\xef\xbb\xbf# mine\r\n" + PRIVATE.replace("\n", "\r\n").encode())
     cli("competition", "seal")
-    write("scenarios/tiny.toml", TINY_TOML.replace("120", "121"))
+    write("scenarios/tiny.toml", PUBLIC.replace("40", "41"))
     cli("competition", "seal", status=2)
 
 

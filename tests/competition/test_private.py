@@ -29,7 +29,7 @@ class Fragile(Policy):
 def test_a_private_scenarios_numbers_change_no_published_byte(settle, with_plots):
     def published(*private, **more):
         policies = ["ucb1", "random", Fragile]
-        run(scenarios=[*private, tiny()], policies=policies, out="out", **settle, **more)
+        run(scenarios=[*private, tiny(horizon=30)], policies=policies, out="out", **settle, **more)
         return contents("out")
 
     close = tiny("final", private=True, arms=[0.49, 0.5], episodes=5, horizon=30)
