@@ -109,6 +109,7 @@ def test_memory_of_others_and_its_own_limits_are_out_of_reach(bystander):
         "ptrace": f"assert ctypes.CDLL(None).ptrace(0x4206, {bystander}, 0, 0) == 0",
         "vm-read": f"assert not ctypes.CDLL(None).syscall({read_memory}, {bystander}, *[0] * 5)",
         "raise-limit": "assert ctypes.CDLL(None).setrlimit(2, b'\\xff' * 16) == 0",
+        "ignore-modes": "os.close(os.open('shut', os.O_CREAT, 0)); open('shut')",
         "feign-a-fault": "os.kill(os.getpid(), 9)",
         "feign-by-limit": "resource.setrlimit(resource.RLIMIT_CPU, (99, 99))",
         "threads": "import threading; t = threading.Thread(); t.start(); t.join()",
