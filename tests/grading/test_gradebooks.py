@@ -177,6 +177,7 @@ def test_a_hand_in_finds_its_row_by_any_certain_means(hand_in):
         ([work(1, "student02", "11", "canvas")], {}, "'student02' in the download, but '01, "),
         ([work(1, "Red", "12", "moodle")], {}, "set `groups`"),
         ([work(1, "11")], {}, "not clear whose row"),
+        ([work(1, n, n, "github") for n in ("s-01", "octo")], {}, "GitHub accounts, set `groups`"),
         ([work(1, "s-01"), work(2, "201")], {}, "both belong to"),
         (
             [work(1, "s-01", late=True), work(2, "01student", "11", "canvas")],

@@ -61,6 +61,7 @@ class Roster:
     ) -> None:
         self._lines, self._groups, self._adjustments = lines, groups, adjustments
         self._handed_in: set[str] = set()
+        self._accounts_are_logins = False
         self._by_id = _Index(lines, lambda line: [line.id])
         self._by_any_id = _Index(lines, lambda line: map(plain_id, _ids(line)))
         self._by_name = _Index(lines, lambda line: [_in_any_order(line.name)])
@@ -72,6 +73,9 @@ class Roster:
     def people(self, works: list[Assessment], whole_class: bool = True) -> list[Person]:
         """Unless this is the `whole_class`, an exception may be for somebody who is not here."""
         self._handed_in = {work.student.name for work in works}
+        # Anyone may choose a classmate's login as a GitHub account, but not a whole class.
+        accounts = [work.student.id for work in works if work.student.platform == "github"]
+        self._accounts_are_logins = all(self._by_any_id[plain_id(each)] for each in accounts)
         people = [person for work in works for person in self._owners(work)]
         seen: dict[object, Person] = {}
         for person in people:
@@ -82,6 +86,9 @@ class Roster:
 
     def _owners(self, work: Assessment) -> list[Person]:
         student = work.student
+        only_an_account = student.platform == "github" and not self._accounts_are_logins
+        if only_an_account and not self._group_called[squeezed(student.name)]:
+            return [Person(work.name, student.id, work, None)]
         if title := self._listed_group(work):
             members = [self._member(member, work, title) for member in self._groups[title]]
             if (
