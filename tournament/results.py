@@ -10,7 +10,7 @@ import pandas as pd
 from tournament.contracts.errors import InputError, unknown
 from tournament.records.failure import Failure
 from tournament.records.results import RunData
-from tournament.report import frames, wording
+from tournament.report import dataframes, wording
 from tournament.standings.boards import OVERALL, Boards, all_boards
 from tournament.standings.comparison import Comparison, compare
 
@@ -30,7 +30,7 @@ class Results(Mapping[str, pd.DataFrame]):
     blocks_reused: int = 0
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return frames.board_frame(self.boards[name])
+        return dataframes.board_frame(self.boards[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.boards.by_name)
@@ -51,7 +51,7 @@ class Results(Mapping[str, pd.DataFrame]):
         board = self.boards.overall if more else board
         return (
             f"{board.name}. {wording.verdict(board)}",
-            frames.shown_frame(board),
+            dataframes.shown_frame(board),
             f"{wording.introduction(self.boards, board)} {wording.footnotes(board)}",
         )
 
@@ -74,11 +74,11 @@ class Results(Mapping[str, pd.DataFrame]):
 
     def episodes(self) -> pd.DataFrame:
         """One row for each episode of each match."""
-        return pd.concat(frames.episode_frames(self.run), ignore_index=True)
+        return pd.concat(dataframes.episode_frames(self.run), ignore_index=True)
 
     def curves(self) -> pd.DataFrame:
         """Each mean curve over time with its 95% band, one row per point."""
-        return frames.curve_frame(self.run)
+        return dataframes.curve_frame(self.run)
 
     def plot(self, scenario: str | None = None, metric: str | None = None) -> "Figure":
         """A scenario's curves as a matplotlib figure; for "overall", the scores.
@@ -95,7 +95,7 @@ class Results(Mapping[str, pd.DataFrame]):
 
     def compare(self, first: str, second: str) -> pd.DataFrame:
         """The paired difference, `first` less `second`, on every board."""
-        return frames.comparison_frame(self.comparisons(first, second))
+        return dataframes.comparison_frame(self.comparisons(first, second))
 
     def comparisons(self, first: str, second: str) -> list[Comparison]:
         names = [entrant.name for entrant in self.run.entrants]

@@ -9,7 +9,7 @@ import numpy as np
 
 from tournament import Arms, Floats, InputError, Layer, Pulls, Rules, World
 from tournament_scenarios import listed, priors, rewards
-from tournament_scenarios.limits import MAX_MEAN, number
+from tournament_scenarios.arm_limits import MAX_MEAN, number
 
 DEFAULT_CONCENTRATION = 10.0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import Arms, Floats, Layer, World
-from tournament_scenarios.limits import MAX_MEAN, number
+from tournament_scenarios.arm_limits import MAX_MEAN, number
 
 MAX_ROUNDS = 10**7
 

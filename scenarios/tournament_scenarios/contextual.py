@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tournament import Arms, Floats, Rules, World, compiled
+from tournament_scenarios.arm_limits import number
 from tournament_scenarios.betting import Classic
-from tournament_scenarios.limits import number
 
 MAX_FEATURES = 100
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tournament import Floats
-from tournament_scenarios.limits import MAX_ARMS, MAX_MEAN, number, only_keys
+from tournament_scenarios.arm_limits import MAX_ARMS, MAX_MEAN, number, only_keys
 
 MAX_VALUES = 100
 Arm = float | dict[str, Any]

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from tournament import Arms, InvalidMove, Pulls, Rules, World
+from tournament_scenarios.arm_limits import MAX_ARMS, number
 from tournament_scenarios.betting import Classic
-from tournament_scenarios.limits import MAX_ARMS, number
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tournament import Arms, Floats
-from tournament_scenarios.limits import MAX_ARMS, MAX_MEAN, number, only_keys
+from tournament_scenarios.arm_limits import MAX_ARMS, MAX_MEAN, number, only_keys
 
 _NODES = 4096
 

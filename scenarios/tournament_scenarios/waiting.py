@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tournament import Ints, Layer, Pulls, Rules, World
-from tournament_scenarios.limits import number
+from tournament_scenarios.arm_limits import number
 
 MAX_WAIT = 100_000
 

@@ -11,11 +11,11 @@ from support import write
 from tournament import InputError
 from tournament.grading import gradebook
 from tournament.grading.assessments import Assessment
+from tournament.grading.gradebook_formats import read_sheet
 from tournament.grading.groups import read_groups
 from tournament.grading.marks import Mark, Scheme
 from tournament.grading.names import agree
 from tournament.grading.people import Roster
-from tournament.grading.sheets import read_sheet
 from tournament.records.entrant import Student
 from tournament.records.grading import Adjustment
 

@@ -23,9 +23,13 @@ from tournament.records.scenario import (
 )
 
 
-@lru_cache(maxsize=256)
 def keys_of(cls: Any) -> Mapping[str, Any]:
     """A game's or a layer's keys, with their types."""
+    return _keys_of(cls)
+
+
+@lru_cache(maxsize=256)
+def _keys_of(cls: Any) -> Mapping[str, Any]:
     hints = get_type_hints(cls)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls) if field.init}
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tournament.contracts.errors import InputError, unknown
+from tournament.grading.csv_files import cell, put
 from tournament.grading.feedback import in_a_few_lines
+from tournament.grading.gradebook_formats import NUMBER, Line, Sheet
 from tournament.grading.marks import Mark, Scheme
-from tournament.grading.sheets import NUMBER, Line, Sheet
-from tournament.grading.tables import cell, put
 
 ABSENT = "In the gradebook with no hand-in, and left as they were"
 EXCUSED = "Excused, and left as they were"

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tournament.catalog.documents import about
 from tournament.contracts.errors import InputError
+from tournament.grading.csv_files import cell, cells, readings
 from tournament.grading.names import plain_id, squeezed
-from tournament.grading.tables import cell, cells, readings
 
 # Squeezed headings, the most telling first. They cover Canvas's export of a group set and GitHub
 # Classroom's roster.

@@ -10,7 +10,7 @@ from tournament.contracts.errors import InputError
 from tournament.grading import feedback
 from tournament.grading.assessments import Assessment, PartResult
 from tournament.grading.marks import Mark
-from tournament.report import frames
+from tournament.report import dataframes
 from tournament.report.folder import file_name
 from tournament.report.publication import pseudonym
 from tournament.standings.boards import Board, Boards
@@ -18,7 +18,7 @@ from tournament.standings.boards import Board, Boards
 
 def spreadsheet(rows: list[dict[str, Any]], columns: list[str] | None = None) -> bytes:
     """With a byte-order mark, without which Excel garbles accented names."""
-    return b"\xef\xbb\xbf" + frames.to_csv(pd.DataFrame(rows, columns=columns))
+    return b"\xef\xbb\xbf" + dataframes.to_csv(pd.DataFrame(rows, columns=columns))
 
 
 def grade_files(

@@ -7,9 +7,9 @@ from typing import Generic, TypeVar
 
 from tournament.contracts.errors import InputError, unknown
 from tournament.grading.assessments import Assessment
+from tournament.grading.gradebook_formats import Line
 from tournament.grading.groups import Member
 from tournament.grading.names import agree, plain_id, squeezed, words
-from tournament.grading.sheets import Line
 from tournament.records.grading import Adjustment
 
 T = TypeVar("T")

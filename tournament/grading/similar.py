@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from tournament.grading.assessments import Assessment
+from tournament.grading.code_shapes import Code, Shape, libraries_in
 from tournament.grading.outputs import spreadsheet
-from tournament.grading.shapes import Code, Shape, libraries_in
 from tournament.records.entrant import Submitted
 
 LEAST_SIZE = 25

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import pandas as pd
 
-from tournament.report import frames, wording
+from tournament.report import dataframes, wording
 from tournament.report.templating import render
 from tournament.standings.boards import OVERALL_METRIC, Row
 
@@ -74,7 +74,7 @@ def history_files(lines: list[Line], revealed: bool) -> dict[str, bytes]:
         lines=sorted(lines, key=lambda x: (x.name.casefold(), x.name, -x.number)),
         revealed=revealed,
     )
-    return {PAGE: page, "history.csv": frames.to_csv(_frame(lines, best))}
+    return {PAGE: page, "history.csv": dataframes.to_csv(_frame(lines, best))}
 
 
 def _frame(lines: list[Line], best: list[float]) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.digests import digest_files
 from tournament.records.entrant import Entrant
 from tournament.records.results import RunData
-from tournament.report import folder, frames, markdown
+from tournament.report import dataframes, folder, markdown
 from tournament.report.page import page, page_data
 from tournament.report.pictures import Plot
 from tournament.standings.boards import OVERALL, Boards
@@ -40,7 +40,7 @@ def leaderboard_files(
     data, files = page_data(run, boards), {}
     for board in boards:
         files[f"{board.name}.md"] = markdown.board_page(boards, board)
-        files[f"{board.name}.csv"] = frames.to_csv(frames.board_frame(board))
+        files[f"{board.name}.csv"] = dataframes.to_csv(dataframes.board_frame(board))
     key = _plots_key(data, files, sweep_series(boards))
     if (plots := _kept_plots(out, key)) is None:
         from tournament.report.plots import all_plots  # loads matplotlib

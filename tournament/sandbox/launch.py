@@ -18,11 +18,11 @@ from tournament.records.entrant import InMemory, Installed, Source, plays_in_chi
 from tournament.records.failure import MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
+from tournament.sandbox.child_policy import STARTING_STEPS, ChildPolicy
 from tournament.sandbox.precompiling import precompile
 from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import StartMessage
 from tournament.sandbox.relay import Relay
-from tournament.sandbox.remote import STARTING_STEPS, ChildPolicy
 from tournament.sandbox.silence import Killed
 from tournament.sandbox.team import Solo, Team, WorthATeam, team_size
 

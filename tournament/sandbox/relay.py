@@ -6,8 +6,8 @@ from pathlib import Path
 from tournament.adapters.ways import Way
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
+from tournament.sandbox.child_policy import STARTING_STEPS, ChildPolicy
 from tournament.sandbox.protocol import StartMessage
-from tournament.sandbox.remote import STARTING_STEPS, ChildPolicy
 
 
 class Relay(BatchPolicy):

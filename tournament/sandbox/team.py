@@ -8,8 +8,8 @@ import numpy as np
 from tournament.adapters.ways import Restart
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView, Rules
+from tournament.sandbox.child_policy import ChildPolicy
 from tournament.sandbox.protocol import Kind
-from tournament.sandbox.remote import ChildPolicy
 
 _FEWEST_EPISODES = 4
 _LARGEST = 16

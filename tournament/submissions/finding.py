@@ -10,8 +10,8 @@ from tournament.provenance.imports import parse
 from tournament.provenance.notebooks import BadNotebook, as_python, in_cells, is_notebook
 from tournament.records.entrant import Submitted, Unplayable
 from tournament.records.failure import Failure
+from tournament.submissions.adapter_advice import fitting, unknown_interface
 from tournament.submissions.definitions import Definition, Family, definitions
-from tournament.submissions.other_interfaces import fitting, unknown_interface
 
 _RESUBMITTED = re.compile(r"(-[1-9]\d*| ?\(\d+\))(?=\.py$)")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")

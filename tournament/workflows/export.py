@@ -15,7 +15,7 @@ from tournament.records.entrant import Entrant, Installed, Submitted, Unplayable
 from tournament.records.failure import Failure
 from tournament.records.parameters import unswept
 from tournament.records.results import RunData
-from tournament.report import frames
+from tournament.report import dataframes
 from tournament.report.folder import Content, file_name, fit_any_system
 from tournament.report.publication import pseudonym
 from tournament.store.keys import code_digest
@@ -28,7 +28,8 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     files: dict[str, Content] = {
         ".gitignore": b"*\n",
         "episodes.csv": (
-            frames.to_csv(frame, header=not i) for i, frame in enumerate(frames.episode_frames(run))
+            dataframes.to_csv(frame, header=not i)
+            for i, frame in enumerate(dataframes.episode_frames(run))
         ),
     }
     # The repeat has a store of its own, whose pseudonyms would differ, so it goes by these names.

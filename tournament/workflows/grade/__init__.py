@@ -8,11 +8,11 @@ from tournament.catalog.settings import DEFAULT_CONFIG, Settings
 from tournament.contracts.errors import InputError
 from tournament.grading.assessments import Assessment, assess
 from tournament.grading.gradebook import Filled, fill
+from tournament.grading.gradebook_formats import Sheet, read_sheet
 from tournament.grading.groups import read_groups
 from tournament.grading.marks import Mark, Scheme
 from tournament.grading.outputs import grade_files, gradescope_results
 from tournament.grading.people import Roster
-from tournament.grading.sheets import Sheet, read_sheet
 from tournament.grading.similar import Findings, look_over
 from tournament.records.results import ScenarioSummary
 from tournament.report import folder

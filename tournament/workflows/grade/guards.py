@@ -11,8 +11,8 @@ from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
 from tournament.catalog.settings import Settings, terms_of_entry
 from tournament.contracts.errors import InputError
 from tournament.grading.assessments import Assessment
-from tournament.grading.sheets import Sheet
-from tournament.grading.tables import cells, readings
+from tournament.grading.csv_files import cells, readings
+from tournament.grading.gradebook_formats import Sheet
 from tournament.records.entrant import Submitted
 from tournament.records.scenario import ResolvedScenario
 from tournament.standings.boards import OVERALL

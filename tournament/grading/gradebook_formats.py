@@ -8,8 +8,8 @@ from typing import Literal
 
 from tournament.catalog.documents import about
 from tournament.contracts.errors import InputError
+from tournament.grading.csv_files import Table, cell, cells, readings
 from tournament.grading.names import plain_id
-from tournament.grading.tables import Table, cell, cells, readings
 
 NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
