@@ -123,6 +123,11 @@ def is_policy_class(cls: object) -> bool:
     return isinstance(cls, type) and has_interface(issubclass(cls, Policy | BatchPolicy), dir(cls))
 
 
+def is_shown_views(cls: type) -> bool:
+    """A class that was written for something else is told only its rewards."""
+    return cls not in _FOREIGN
+
+
 def adapter_for(cls: Any) -> type[Adapter] | None:
     """None for a class of our own kind."""
     if not is_policy_class(cls):

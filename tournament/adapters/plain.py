@@ -3,12 +3,14 @@
 import threading
 import time
 from collections import defaultdict
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tournament.adapters.copies import Copy
 from tournament.adapters.global_random import Streams
+from tournament.adapters.interfaces import is_shown_views
 from tournament.adapters.moves import recommended_arms, single_moves
 from tournament.adapters.players import Player, Stage
 from tournament.adapters.samples import Rewards, Samples, comparable
@@ -21,6 +23,8 @@ _THREADS = 32
 """More than this mean that each copy has started its own."""
 _SLOW_CALLS = 10
 """So few calls in a beat mean that each copy is compiling or loading something of its own."""
+_CHANGEABLE = list, np.ndarray
+_UNSEEN = View(0, 0.0, np.zeros(0, np.int64), np.zeros(0), np.zeros(0))
 
 Episode = tuple[Copy, Streams, Policy]
 
@@ -42,6 +46,9 @@ class PlainPlayer(Player):
         for number in () if way.in_turn else spec.episodes:
             self._episodes[number] = self._begin(number, copies.get(number, self.first))
             self._beat()
+        self._needs_views = way.in_turn or any(
+            is_shown_views(copy.cls) for copy, _, _ in self._episodes.values()
+        )
 
     def _copies(self) -> dict[int, Copy]:
         """One for each episode but the first, or none if they are to share the first."""
@@ -96,11 +103,12 @@ class PlainPlayer(Player):
         if len(numbers) < len(self._episodes):
             self._settle(self._episodes.keys() - numbers)
         waiting, self._waiting = self._waiting, defaultdict(list)
-        views, answers, episodes = _rows(view), [], self._episodes
+        views = _rows(view) if self._needs_views else [_UNSEEN] * len(numbers)
+        answers, episodes, now = [], self._episodes, time.perf_counter
         for number, seen in zip(numbers, views, strict=True):
             answers.append(self._call(episodes[number], waiting.get(number, ()), method, seen))
             self._calls += 1
-            if time.perf_counter() > self._beat_at:
+            if now() > self._beat_at:
                 self._beat()
         if method == "choose":
             moves = single_moves(answers, rules, view.t)
@@ -120,7 +128,7 @@ class PlainPlayer(Player):
         for arm, reward in rewards:
             policy.update(arm, reward)
         answer: Any = getattr(policy, method)(view) if view else None
-        return answer.copy() if type(answer) in (list, np.ndarray) else answer  # it may reuse one
+        return answer.copy() if type(answer) in _CHANGEABLE else answer  # it may reuse one
 
     def _settle(self, ended: set[int]) -> None:
         for number in sorted(ended):
@@ -171,4 +179,5 @@ def _rows(view: BatchView) -> list[View]:
     count = len(view.episodes)
     shown: Any = view[3:]
     arrays = ([None] * count if a is None else read_only(a.copy()) for a in shown)
-    return list(map(View._make, zip([view.t] * count, view.budget.tolist(), *arrays, strict=True)))
+    rows = zip([view.t] * count, view.budget.tolist(), *arrays, strict=True)
+    return list(map(partial(tuple.__new__, View), rows))  # twice as fast as View._make
