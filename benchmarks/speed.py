@@ -2,6 +2,7 @@
 
     python benchmarks/speed.py [peers] [release] [command] [memory] [sandbox] [growth] [class]
 
+`whole-class` takes as long as all of those together, and runs only if it is named.
 The two sides of a ratio take turns. Run it on an idle Linux or macOS machine.
 """
 
@@ -14,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -228,27 +229,47 @@ def growth() -> None:
     show(["`ucb1` with", "seconds"], rows)
 
 
-def whole_class(size: int = 150) -> None:
-    """Both sides get the course that version 0.1.0 writes."""
-    students, then = classroom.make_class(size), partial(seconds, python=release_python())
-    download = ["run", "--submissions", "canvas.zip"]
+@contextmanager
+def course() -> Iterator[Callable[..., tuple[float, float]]]:
+    """Times a command today and with version 0.1.0, in the course that version 0.1.0 writes."""
+    then = partial(seconds, python=release_python())
     with tempfile.TemporaryDirectory() as temporary:
         new, old = Path(temporary, "new"), Path(temporary, "old")
         then(old, "new", ".", "--course")
-        classroom.write_canvas(old, students)
         (old / "slow.py").write_text(entrants.SLOW_IMPORT)
         shutil.copytree(old, new)
 
-        def both(*words: str) -> tuple[float, float]:
+        def both(*words: str, students: Sequence[classroom.Student] = ()) -> tuple[float, float]:
+            for folder in (new, old) if students else ():
+                classroom.write_canvas(folder, list(students))
             return seconds(new, *words), then(old, *words)
 
-        both("run", "--store", "warm-up")
-        pairs = {
-            "a policy with a one-second import": both("run", "slow.py", "--store", "slow"),
-            f"`run`, {size} students": both(*download),
-            "`grade`": both("grade", "--gradebook", "canvas.csv"),
+        yield both
+
+
+def class_sample() -> None:
+    students, download = classroom.make_class(150), ["run", "--submissions", "canvas.zip"]
+    with course() as both:
+        both("run")  # the baselines, which would otherwise count five times
+        slow = both("run", "slow.py")
+        working = both(*download, students=students[:28])
+        broken = both(*download, students=students[140:])
+    new, old = (5 * some + rest for some, rest in zip(working, broken, strict=True))
+    show_beside_release(
+        {
+            "a policy with a one-second import": slow,
+            "28 of the 140 hand-ins that work": working,
+            "the 10 that are broken": broken,
+            "all 150, estimated as five times the 28 plus the 10": (new, old),
         }
-    show_beside_release(pairs)
+    )
+
+
+def whole_class() -> None:
+    with course() as both:
+        played = both("run", "--submissions", "canvas.zip", students=classroom.make_class(150))
+        graded = both("grade", "--gradebook", "canvas.csv")
+    show_beside_release({"`run`, 150 students": played, "`grade`": graded})
 
 
 PARTS: dict[str, Callable[[], None]] = {
@@ -258,10 +279,11 @@ PARTS: dict[str, Callable[[], None]] = {
     "memory": memory,
     "sandbox": sandbox,
     "growth": growth,
-    "class": whole_class,
+    "class": class_sample,
 }
+ON_REQUEST = {"whole-class": whole_class}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the installed release has its bytecode
     for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+        (PARTS | ON_REQUEST)[part]()

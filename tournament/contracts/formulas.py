@@ -55,7 +55,7 @@ def _draw_lots(scores: Floats, arms: Ints, key: int) -> None:
         row, held = int(tied[place]), -1
         for arm in range(n_arms):
             lot = _lot_of(key + arm * len(arms) + row) + arm
-            lot &= -np.int64(scores[arm, np.uint64(row)] == scores[n_arms, np.uint64(row)])
+            lot &= -int(scores[arm, np.uint64(row)] == scores[n_arms, np.uint64(row)])
             held = lot if lot > held else held
         arms[row] = held & 0xFFFFF
 
