@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from matplotlib import dates
 
-from tournament.report import canvas
+from tournament.report import plot_style
 from tournament.standings.boards import OVERALL_METRIC
 
 Points = list[tuple[datetime, float]]
@@ -14,16 +14,18 @@ def best_over_time(versions: Points, records: Points) -> bytes:
     first, last = min(versions)[0], max(versions)[0]
     margin = max((last - first) / 30, timedelta(hours=1))
     records = [*records, (last + margin, records[-1][1])]
-    with canvas.figure(8, 3.2) as drawn:
+    with plot_style.figure(8, 3.2) as drawn:
         axes = drawn.add_subplot()
-        axes.plot(*zip(*versions, strict=True), "o", color=canvas.GREY, label="a version")
+        axes.plot(*zip(*versions, strict=True), "o", color=plot_style.GREY, label="a version")
         best = zip(*records, strict=True)
-        axes.plot(*best, drawstyle="steps-post", color=canvas.COLOURS[0], label="the best so far")
+        axes.plot(
+            *best, drawstyle="steps-post", color=plot_style.COLOURS[0], label="the best so far"
+        )
         axes.set_xlim(dates.date2num([first - margin, last + margin]))
         locator = dates.AutoDateLocator(UTC, minticks=3)
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, UTC))
-        canvas.label_axis(axes.yaxis, OVERALL_METRIC)
+        plot_style.label_axis(axes.yaxis, OVERALL_METRIC)
         axes.grid(axis="y")
         drawn.legend(loc="outside upper left", ncols=2)
-        return canvas.svg(drawn)
+        return plot_style.svg(drawn)

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
-from tournament.report import canvas, wording
+from tournament.report import plot_style, wording
 from tournament.report.pictures import COLOURS, Plot
 from tournament.standings.boards import OVERALL, Board, Boards
 from tournament.standings.curves import curve, lai_robbins_line
@@ -36,7 +36,7 @@ def all_plots(run: RunData, boards: Boards) -> list[Plot]:
     plots = []
 
     def add(drawn: Figure, board: str, subject: str) -> None:
-        plots.append(canvas.saved(drawn, f"plots/{board}.{subject}.svg"))
+        plots.append(plot_style.saved(drawn, f"plots/{board}.{subject}.svg"))
 
     finished = [board for board in boards.scenarios if board.finishers]
     if len(finished) > MAX_SCENARIOS:  # a sweep's plot then stands for its scenarios
@@ -77,10 +77,10 @@ def _figure_of(axes: Axes) -> Figure:
 
 def _axes_with_legend(title: str, names: list[str]) -> Axes:
     height = max(3.1, _ROW_INCHES * len(names))
-    return canvas.new_axes(title, 5.3, height, 1.1, canvas.legend_inches(names), 0.45, 0.6)
+    return plot_style.new_axes(title, 5.3, height, 1.1, plot_style.legend_inches(names), 0.45, 0.6)
 
 
-@canvas.style()
+@plot_style.style()
 def curve_figure(
     run: RunData,
     board: Board,
@@ -100,13 +100,13 @@ def curve_figure(
     names = [name for name, _ in curves[:highlighted]] + [_ORACLE, _CEILING, _LAI_ROBBINS]
     axes = _axes_with_legend(f"{wording.curve_title(board, metric)} over time", names)
     entries: list[tuple[Any, str]] = []
-    for (name, shown), style in zip(curves[:highlighted], canvas.styles(), strict=False):
+    for (name, shown), style in zip(curves[:highlighted], plot_style.styles(), strict=False):
         low, high = shown.mean - shown.half_width, shown.mean + shown.half_width
         axes.fill_between(rounds, low, high, color=style["color"], alpha=0.15, linewidth=0)
         entries.append((axes.plot(rounds, shown.mean, marker=marker, **style)[0], name))
     if rest := [np.column_stack([rounds, shown.mean]) for _, shown in curves[highlighted:]]:
         # Left out of the axis limits, which one hopeless entrant would otherwise set.
-        lines = LineCollection(rest, colors=canvas.GREY, linewidths=0.6, zorder=0.9)
+        lines = LineCollection(rest, colors=plot_style.GREY, linewidths=0.6, zorder=0.9)
         lines.set_alpha(min(1, max(0.3, 20 / len(rest))))
         axes.add_collection(lines, autolim=metric.sign > 0)
         entries.append((lines, f"{len(rest)} more"))
@@ -126,11 +126,11 @@ def curve_figure(
         axes.set_yscale("log")
     axes.autoscale_view()
     axes.set(xlabel="round", xlim=(0, summary.horizon + (len(rounds) == 1)))
-    canvas.label_axis(axes.yaxis, metric)
+    plot_style.label_axis(axes.yaxis, metric)
     axes.set_ylabel(axes.get_ylabel().removeprefix("final "))
-    canvas.plain_ticks(axes.xaxis)
+    plot_style.plain_ticks(axes.xaxis)
     axes.grid()
-    canvas.side_legend(axes, entries)
+    plot_style.side_legend(axes, entries)
     return _figure_of(axes)
 
 
@@ -138,7 +138,7 @@ def _some_of(board: Board) -> str:
     return f", first {MAX_ROWS}" if len(board.finishers) > MAX_ROWS else ""
 
 
-@canvas.style()
+@plot_style.style()
 def _score_figure(board: Board) -> Figure:
     rows = board.finishers[:MAX_ROWS]
     places, scores = np.arange(len(rows)), [row.score for row in rows]
@@ -147,11 +147,11 @@ def _score_figure(board: Board) -> Figure:
     baselines = np.array([row.entrant.baseline for row in rows])
     groups = [(~baselines, "o", "entrant"), (baselines, "D", "baseline")]
     groups = [group for group in groups if group[0].any()]
-    labels, tall = [f"{row.rank}. {canvas.short(row.name)}" for row in rows], len(rows) > 40
+    labels, tall = [f"{row.rank}. {plot_style.short(row.name)}" for row in rows], len(rows) > 40
     right = 1.4 if len(groups) > 1 or board.ceiling is not None else 0.4
-    margins = canvas.inches(labels) + 0.3, right, 0.65 if tall else 0.45, 0.6
+    margins = plot_style.inches(labels) + 0.3, right, 0.65 if tall else 0.45, 0.6
     title = f"{board.name}: scores with 95% intervals{_some_of(board)}"
-    axes = canvas.new_axes(title, 6, 0.5 + _ROW_INCHES * len(rows), *margins)
+    axes = plot_style.new_axes(title, 6, 0.5 + _ROW_INCHES * len(rows), *margins)
     entries: list[tuple[Any, str]] = []
     for (which, marker, name), colour in zip(groups, COLOURS, strict=False):
         axes.hlines(places[which], *bounds[which].T, color=colour)
@@ -159,18 +159,18 @@ def _score_figure(board: Board) -> Figure:
         entries += [(dots, name)] if len(groups) > 1 else []
     if board.ceiling is not None:
         entries.append((axes.axvline(board.ceiling, color="black", linestyle=":"), "ceiling"))
-    if board.metric.sign < 0 and canvas.spans_decades([*scores, *bounds[:, 0]]):
+    if board.metric.sign < 0 and plot_style.spans_decades([*scores, *bounds[:, 0]]):
         axes.set_xscale("log")
     _label_rows(axes, labels)
     axes.hlines(
-        places, 0, 1, canvas.GRID, linewidth=0.8, transform=axes.get_yaxis_transform(), zorder=0
+        places, 0, 1, plot_style.GRID, linewidth=0.8, transform=axes.get_yaxis_transform(), zorder=0
     )
     axes.tick_params(axis="x", labeltop=tall)
     axes.set_ylim(len(rows) - 0.4, -0.6)
-    canvas.label_axis(axes.xaxis, board.metric)
+    plot_style.label_axis(axes.xaxis, board.metric)
     axes.grid(axis="x")
     if entries:
-        canvas.side_legend(axes, entries)
+        plot_style.side_legend(axes, entries)
     return _figure_of(axes)
 
 
@@ -182,15 +182,18 @@ def _label_rows(axes: Axes, labels: list[str]) -> None:
         axes.text(-0.01, place, label, ha="right", va="center_baseline", transform=beside)
 
 
-@canvas.style()
+@plot_style.style()
 def _heat_map(board: Board) -> Figure:
     rows, names = board.finishers[:MAX_ROWS], [metric.name for metric in board.others]
     values = np.array([[row.others[name] for name in names] for row in rows])
-    labels, columns = [canvas.short(row.name) for row in rows], list(map(canvas.short, names))
+    labels, columns = (
+        [plot_style.short(row.name) for row in rows],
+        list(map(plot_style.short, names)),
+    )
     title = f"Scaled score by scenario: 0 is uniform play, 1 the best possible{_some_of(board)}"
-    slant = canvas.inches(columns)
-    margins = canvas.inches(labels) + 0.2 + 0.01 * len(names), slant + 0.2, 0.6 + slant / 2, 0.2
-    axes = canvas.new_axes(title, max(0.8 * len(names), 2), _ROW_INCHES * len(rows), *margins)
+    slant = plot_style.inches(columns)
+    margins = plot_style.inches(labels) + 0.2 + 0.01 * len(names), slant + 0.2, 0.6 + slant / 2, 0.2
+    axes = plot_style.new_axes(title, max(0.8 * len(names), 2), _ROW_INCHES * len(rows), *margins)
     axes.pcolormesh(range(len(names)), range(len(rows)), values, cmap="cividis", vmin=0, vmax=1)
     for (y, x), value in np.ndenumerate(values):
         ink = "black" if value > 0.55 else "white"
@@ -203,7 +206,7 @@ def _heat_map(board: Board) -> Figure:
     return _figure_of(axes)
 
 
-@canvas.style()
+@plot_style.style()
 def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
     """Score against the swept value."""
     metric = series.metric
@@ -217,7 +220,7 @@ def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
     entries: list[tuple[Any, str]] = []
     scores = []
     for place, ((name, points), style) in enumerate(
-        zip(by_rank[:MAX_ROWS], canvas.styles(), strict=False)
+        zip(by_rank[:MAX_ROWS], plot_style.styles(), strict=False)
     ):
         table = np.array(
             sorted(
@@ -228,7 +231,7 @@ def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
         x, score, low, high = np.where(np.isfinite(table), table, table[:, 1:2]).T
         scores += score.tolist()
         if place >= MAX_SWEEP_LINES:
-            axes.plot(x, score, color=canvas.GREY, linewidth=0.6, zorder=1)
+            axes.plot(x, score, color=plot_style.GREY, linewidth=0.6, zorder=1)
             continue
         axes.vlines(x, low, high, color=style["color"])
         entries.append((axes.plot(x, score, marker="o" * (len(x) < 30), ms=3.5, **style)[0], name))
@@ -237,14 +240,14 @@ def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
     if bound:
         x = np.geomspace(min(order), max(order))
         entries.append((axes.plot(x, bound[1](x), "k:")[0], bound[0]))
-    if metric.sign < 0 and canvas.spans_decades(scores):
+    if metric.sign < 0 and plot_style.spans_decades(scores):
         axes.set_yscale("log")
-    canvas.plain_ticks(axes.xaxis)
+    plot_style.plain_ticks(axes.xaxis)
     if not numeric or len(order) <= 12:
         axes.set_xticks(order if numeric else range(len(order)), list(map(str, order)))
         axes.set_xticks([], minor=True)
     axes.set(xlabel=series.key)
-    canvas.label_axis(axes.yaxis, metric)
+    plot_style.label_axis(axes.yaxis, metric)
     axes.grid()
-    canvas.side_legend(axes, entries)
+    plot_style.side_legend(axes, entries)
     return _figure_of(axes)

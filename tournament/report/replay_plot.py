@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from tournament.contracts.arrays import Floats
-from tournament.report import canvas
+from tournament.report import plot_style
 
 _MAX_MARKS = 20_000
 
@@ -19,12 +19,12 @@ def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
     running = "budget" if "budget" in pulls else "regret"
     split = 0.5 if pulls["reward"].between(0, 1).all() else float(f"{pulls['reward'].mean():.2g}")
     n_arms = int(pulls[["arm", "best_arm"]].to_numpy().max()) + 1 if means is None else len(means)
-    with canvas.figure(8, 5.5) as drawn:
+    with plot_style.figure(8, 5.5) as drawn:
         top, bottom = drawn.subplots(2, sharex=True, height_ratios=(3, 2))
         entries = []
         for won, colour, shift in (
-            (True, canvas.COLOURS[0], 0.17),
-            (False, canvas.COLOURS[1], -0.17),
+            (True, plot_style.COLOURS[0], 0.17),
+            (False, plot_style.COLOURS[1], -0.17),
         ):
             some = marks[(marks["reward"] >= split) == won]
             sizes = 12 + 40 * some["coins"] / pulls["coins"].max()
@@ -45,7 +45,7 @@ def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
             for tick, mean in zip(top.get_yticklabels(), means, strict=True):
                 tick.set_fontweight("bold" if mean == means.max() else "normal")
         top.set(title=title, ylim=(-0.6, n_arms - 0.4))
-        canvas.side_legend(top, entries)
+        plot_style.side_legend(top, entries)
         last = pulls.groupby("round")[running].last()
         bottom.plot(last.index, last, color="black", linewidth=1, marker="." * (len(last) < 50))
         bottom.set(xlabel="round", ylabel=running)
@@ -53,4 +53,4 @@ def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
         bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
         top.grid(axis="y")
         bottom.grid()
-        return canvas.svg(drawn)
+        return plot_style.svg(drawn)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from tournament.records.results import EpisodeResults, checkpoints
-from tournament.report.canvas import saved
 from tournament.report.pictures import Plot
+from tournament.report.plot_style import saved
 from tournament.report.plots import curve_figure, sweep_figure
 from tournament.results import Results
 from tournament.standings.boards import Board
