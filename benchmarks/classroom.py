@@ -121,8 +121,8 @@ class Student:
     files: dict[str, str | bytes]
 
 
-def hand_in(number: int) -> dict[str, str | bytes]:
-    top = "import matplotlib.pyplot as plt" if number % 2 else ""
+def hand_in(number: int, plotting: bool) -> dict[str, str | bytes]:
+    top = "import matplotlib.pyplot as plt" if plotting else ""
     top += "\nnp.random.seed(0)\nprint('loaded')" if number % 5 == 0 else ""
     init = "np.random.seed(42); print('new episode')" if number % 7 == 0 else ""
     policy = COURSE_STYLE.format(top=top, number=number, init=init)
@@ -146,13 +146,14 @@ def hand_in(number: int) -> dict[str, str | bytes]:
     return forms[number // 2 % len(forms)]
 
 
-def make_class(size: int) -> list[Student]:
+def make_class(size: int, plot_every: int = 2) -> list[Student]:
     """The last ten hand-ins are broken, and the first two students have one name."""
     students = []
     for number in range(size):
         name = NAMES[max(number, 1) % len(NAMES)].format(max(number, 1))
         broken = number - (size - len(BROKEN))
-        status, files = BROKEN[broken] if broken >= 0 else ("ok", hand_in(number))
+        plotting = number % plot_every == 1
+        status, files = BROKEN[broken] if broken >= 0 else ("ok", hand_in(number, plotting))
         students.append(Student(name, 5000 + number, status, files))
     return students
 

@@ -225,7 +225,7 @@ def test_copies_starters_and_built_ins_are_pointed_out_and_cost_nothing():
 
 
 def test_a_class_of_30_goes_from_either_download_to_its_gradebook():
-    students, here = classroom.make_class(30), Path()
+    students, here = classroom.make_class(30, plot_every=10), Path()
     late = students.pop(10)
     classroom.write_canvas(here, students)
     classroom.write_moodle(here, [*students, late])

@@ -13,7 +13,7 @@ import pytest
 import classroom
 from support import GREEDY, ROOT, cli, contents, make_zip, write
 
-pytestmark = pytest.mark.usefixtures("no_plots")
+pytestmark = pytest.mark.usefixtures("no_plots", "short_checks")
 TASK_1 = """
 import numpy as np
 from tournament import Policy
@@ -61,7 +61,7 @@ def test_the_class_guide(monkeypatch):
     monkeypatch.chdir("bandits")
     for path in Path("scenarios").glob("*.toml"):
         path.write_text(re.sub(r"episodes = \d+", "episodes = 10", path.read_text()))
-    classroom.write_canvas(Path(), classroom.make_class(13)[:3])
+    classroom.write_canvas(Path(), classroom.make_class(13, plot_every=1)[:3])
     Path("canvas.zip").rename("submissions.zip")
     Path("canvas.csv").rename("gradebook.csv")
     write("late/student-09.py", GREEDY)

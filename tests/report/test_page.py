@@ -212,7 +212,7 @@ def test_reload_back_and_forward_show_each_view_as_it_was(launch, published, cac
         travel(1, views[-1])
 
 
-def test_150_long_names_stay_whole_and_in_sight_on_a_phone(page):
+def test_150_long_names_stay_whole_and_in_sight_on_a_phone(page, no_plots):
     sweep = {"name": "epsilon-greedy", "epsilon": [n / 200 for n in range(150)]}
     run(policies=[sweep], scenarios=[tiny(horizon=20)], out="out")
     page.set_viewport_size({"width": 390, "height": 740})
@@ -230,7 +230,7 @@ def test_150_long_names_stay_whole_and_in_sight_on_a_phone(page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
-def test_six_scenario_columns_fit_a_laptop(page):
+def test_six_scenario_columns_fit_a_laptop(page, no_plots):
     scenarios = [tiny(f"scenario-{n}", horizon=10 + n) for n in range(6)]
     run(policies=["gambler-bayes-ucb", "ucb1"], scenarios=scenarios, out="out")
     page.goto(Path("out/index.html").resolve().as_uri())

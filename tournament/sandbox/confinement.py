@@ -37,6 +37,16 @@ def restrain(limits: Limits, access: FileAccess | None) -> None:
             raise OSError("it needs Linux")
         readable, listable = _visible(access)
         linux.confine(readable, listable, Path.cwd().parent, SCRATCH_BYTES)
+        # Python 3.15 lists every one of them to explain a missing module.
+        sys.path[:] = filter(_can_list, sys.path)
+
+
+def _can_list(folder: str) -> bool:
+    try:
+        os.scandir(folder).close()
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return True
 
 
 def libraries(access: FileAccess) -> list[Path]:
