@@ -123,6 +123,11 @@ def release() -> None:
         columns = list(zip(*gains.values(), strict=True))
         gains["**least**"] = list(map(min, columns))
         gains["**geometric mean**"] = list(map(statistics.geometric_mean, columns))
+        opening = {"name": "thompson", "warm_up": True}  # which 0.1.0 always did
+        gains["thompson:warm_up=true"] = [
+            now(opening, **keys)["speed"] / then("thompson", **keys)["speed"]
+            for keys in SETTINGS.values()
+        ]
         gains["`Optimist`"] = [gain(file=str(HERE / "optimist.py"), in_process=True)]
     rows = [[name, *(f"{value:.2f}" for value in row)] for name, row in gains.items()]
     show(["times as fast as 0.1.0", *SETTINGS], rows)
