@@ -2,7 +2,6 @@
 
     python benchmarks/speed.py [peers] [release] [command] [memory] [sandbox] [growth] [class]
 
-`whole-class` takes as long as all of those together, and runs only if it is named.
 The two sides of a ratio take turns. Run it on an idle Linux or macOS machine.
 """
 
@@ -252,29 +251,19 @@ def course() -> Iterator[Callable[..., tuple[float, float]]]:
         yield both
 
 
-def class_sample() -> None:
-    students, download = classroom.make_class(150), ["run", "--submissions", "canvas.zip"]
+def whole_class() -> None:
     with course() as both:
-        both("run")  # the baselines, which would otherwise count five times
+        both("run")  # the baselines
         slow = both("run", "slow.py")
-        working = both(*download, students=students[:28])
-        broken = both(*download, students=students[140:])
-    new, old = (5 * some + rest for some, rest in zip(working, broken, strict=True))
+        played = both("run", "--submissions", "canvas.zip", students=classroom.make_class(150))
+        graded = both("grade", "--gradebook", "canvas.csv")
     show_beside_release(
         {
             "a policy with a one-second import": slow,
-            "28 of the 140 hand-ins that work": working,
-            "the 10 that are broken": broken,
-            "all 150, estimated as five times the 28 plus the 10": (new, old),
+            "`run`, 150 students": played,
+            "`grade`": graded,
         }
     )
-
-
-def whole_class() -> None:
-    with course() as both:
-        played = both("run", "--submissions", "canvas.zip", students=classroom.make_class(150))
-        graded = both("grade", "--gradebook", "canvas.csv")
-    show_beside_release({"`run`, 150 students": played, "`grade`": graded})
 
 
 PARTS: dict[str, Callable[[], None]] = {
@@ -284,11 +273,10 @@ PARTS: dict[str, Callable[[], None]] = {
     "memory": memory,
     "sandbox": sandbox,
     "growth": growth,
-    "class": class_sample,
+    "class": whole_class,
 }
-ON_REQUEST = {"whole-class": whole_class}
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the installed release has its bytecode
     for part in sys.argv[1:] or PARTS:
-        (PARTS | ON_REQUEST)[part]()
+        PARTS[part]()

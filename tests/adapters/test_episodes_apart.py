@@ -208,6 +208,21 @@ def test_every_generator_repeats_under_one_seed_yet_differs_between_episodes(nam
     assert first.nunique() > len(first) / 2
 
 
+def test_a_library_with_its_own_generator_is_seeded_once_it_is_imported(tmp_path, monkeypatch):
+    stand_in = """
+        import random, types
+        own = random.Random(random.SystemRandom().random())
+        default_generator = types.SimpleNamespace(manual_seed=own.seed)
+    """
+    monkeypatch.syspath_prepend(
+        write(tmp_path / "site-packages/torch/__init__.py", stand_in).parents[1]
+    )
+    path = policy_file("a.py", "return torch.own.randrange(3)", "import torch")
+    first, again = (regrets(run(path, scenarios=SCENARIO, store=store)).a for store in "ab")
+    assert first.equals(again)
+    assert first.nunique() > 3
+
+
 def test_a_helper_that_compiles_in_each_copy_is_compiled_once_for_the_block(ways):
     top = """
         DONE = []

@@ -101,6 +101,32 @@ def test_broken_plugins_are_reported_by_name_while_the_others_play(install):
     assert len(warned) == 6
 
 
+@pytest.mark.parametrize(
+    ("hook", "answer", "words"),
+    [
+        ("policies", "[]", "return a dict"),
+        ("policies", "{'a:b': Policy}", "without a colon"),
+        ("scenarios", "'one.toml'", "return a list"),
+        ("layers", "{'x': int}", "derives from tournament.Layer"),
+        ("games", "{'x': int}", "derives from tournament.Game"),
+        ("games", "{'x': game(Metric('a b', 'lower'))}", "letters, digits"),
+        ("games", "{'x': game(Metric('score', 'lower'))}", "a standard column"),
+        ("games", "{'x': game(Metric('a', 'lower'), tie_breaks=('b',))}", "tie_breaks must be"),
+    ],
+)
+def test_a_hook_that_offers_the_wrong_thing_is_told_what_is_right(install, hook, answer, words):
+    code = f"""
+    from dataclasses import make_dataclass
+    def game(*metrics, **more):
+        return make_dataclass("G", [], bases=(Game,), namespace=dict(metrics=metrics, **more))
+    @hookimpl
+    def tournament_{hook}():
+        return {answer}
+    """
+    install("acme-wrong", code)
+    assert words in cli("list").stderr
+
+
 def test_namesakes_both_play_under_qualified_names(install):
     install("acme-one", GOOD % "steady")
     install("acme-two", GOOD % "steady")

@@ -135,3 +135,21 @@ def test_a_failed_part_costs_only_its_own_points():
     assert assess(results.run, rules, parts)[0].points == 2
     with pytest.raises(InputError, match="say which part"):
         assess(results.run, [GradingRule(1, at_least=0)], parts)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("[[grading]]\npoints = 1\nat_most = inf", "finite"),
+        ("[[grading]]\npoints = -1\nat_most = 1", "must not be negative"),
+        ("[[grading]]\npoints = 1\nat_most = 1\nmargin = 1", "margin goes with baseline"),
+        ("[[grading]]\npoints = 1\nat_most = 2\nzero_at = 1", "above at_most"),
+        ("[[grading]]\npoints = 1\nat_least = 0.2\nzero_at = 0.5", "below at_least"),
+        ("[[parts]]\nname = 'a/b'", "1 to 40 letters"),
+        ("[[parts]]\nname = 'a'\nscenarios = []", "scenarios is empty"),
+    ],
+)
+def test_a_rule_or_a_part_that_makes_no_sense_is_refused_before_play(table, words):
+    write("tournament.toml", table)
+    with pytest.raises(InputError, match=words):
+        run(policies=["ucb1"])
