@@ -52,7 +52,7 @@ if __name__ == "__main__":
     keys = {"game": "survival", "budget": BUDGET, "horizon": HORIZON, "episodes": EPISODES}
     reached = []
     for pair, rival in RIVALS.items():
-        results = play([rival, "surplus"], [Scenario("pair", arms=list(pair), **keys)])
+        results = play([rival, "surplus"], [Scenario("pair", arms=list(pair), **keys)], jobs=1)
         score = results["pair"].set_index("policy").score
         reached.append(score[rival])
         print(f"{pair}: {rival} {score[rival]:.2%}, surplus {score['surplus']:.2%}")

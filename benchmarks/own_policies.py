@@ -17,7 +17,7 @@ from task import MEANS
 from tournament import Results, Scenario
 from tournament_policies import tournament_policies
 
-FRESH_SEED = 8
+FRESH_SEED = 2027
 MAGB = {"game": "survival", "arms": [0.45] * 8 + [0.525, 0.55], "budget": 10}
 MADE_FOR = {
     "gaussian-thompson": ["testbed", "counts"],
@@ -27,7 +27,8 @@ MADE_FOR = {
     "linucb": ["contextual"],
     "linear-thompson": ["contextual"],
 }
-GENERAL = [name for name in tournament_policies() if name not in {*MADE_FOR, "scout", "surplus"}]
+SPECIALISTS = {*MADE_FOR, "scout", "betting-ucb"}
+GENERAL = [name for name in tournament_policies() if name not in SPECIALISTS]
 
 
 def play(policies: list[str], scenarios: list, seed: int = 0, **options: object) -> Results:
@@ -36,25 +37,28 @@ def play(policies: list[str], scenarios: list, seed: int = 0, **options: object)
         return tournament.run(policies=policies, scenarios=scenarios, seed=seed, **options)
 
 
-def scores(
-    policies: list[str], scenario: Scenario | str, seed: int = 0, **options: object
-) -> pd.Series:
+def ranked(results: Results, scenario: str) -> pd.Series:
     """Best first."""
-    results = play(list(dict.fromkeys(policies)), [scenario], seed, jobs=1, **options)
     assert not results.failures, results.failures
-    return results[getattr(scenario, "name", scenario)].set_index("policy").score.dropna()
+    return results[scenario].set_index("policy").score.dropna()
+
+
+def scores(policies: list[str], scenario: Scenario, seed: int = 0, **options: object) -> pd.Series:
+    results = play(list(dict.fromkeys(policies)), [scenario], seed, jobs=1, **options)
+    return ranked(results, scenario.name)
 
 
 def baselines() -> None:
     rows = []
     for name, scenarios in MADE_FOR.items():
         for scenario in scenarios:
-            found = scores([name, *GENERAL], scenario)
-            others = found.drop([name, "betting-ucb"], errors="ignore")  # it knows about coins
-            rows.append(
-                [name, scenario, found[name], found.random, others.iloc[0], others.index[0]]
-            )
-    columns = ["baseline", "scenario", "its regret", "random", "best general", "which"]
+            results = play([name, *GENERAL], [scenario], jobs=1)
+            found = ranked(results, scenario)
+            rival = found.drop(name).index[0]
+            gap = results.compare(name, rival).set_index("scenario").loc[scenario]
+            interval = f"{gap.difference_low:.3g} to {gap.difference_high:.3g}"
+            rows.append([name, scenario, found[name], found.random, found[rival], rival, interval])
+    columns = ["baseline", "scenario", "regret", "random", "best general", "which", "difference"]
     print(pd.DataFrame(rows, columns=columns).to_markdown(index=False, floatfmt=".4g"), end="\n\n")
 
 
@@ -86,7 +90,7 @@ def duels(
     """
     field = [name for name in tournament_policies() if name not in (ours, twin)]
     for scenario in scenarios:
-        finalists = scores(field, scenario, seed=1, episodes=episodes[0]).index[:3]
+        finalists = scores(field, scenario, seed=1, episodes=episodes[0]).index[:4]
         final = scores([*finalists, twin], scenario, seed=2, episodes=episodes[1])
         best, outsider = final.index[0], final.drop(twin).index[0]
         duel = scores([ours, best, outsider], scenario, seed=3, episodes=episodes[2])
@@ -97,7 +101,7 @@ def duels(
 
 def scout() -> None:
     scenarios = betting_instances(FRESH_SEED, 100, 1)
-    table = pd.DataFrame(duels("scout", "surplus", scenarios, (50, 200, 400)))
+    table = pd.DataFrame(duels("scout", "surplus", scenarios, (100, 200, 400)))
     several = pd.Series([scenario.keys["coins"] > 1 for scenario in scenarios])
     ratios = (table.ours / table.best).groupby(several.map({False: "one", True: "several"}))
     print("scout's regret over the best other built-in's, by the number of coins\n")
@@ -106,7 +110,7 @@ def scout() -> None:
 
 def surplus() -> None:
     scenarios = survival_instances(FRESH_SEED, 200, 1)
-    table = pd.DataFrame(duels("surplus", "scout", scenarios, (150, 1000, 3000)))
+    table = pd.DataFrame(duels("surplus", "scout", scenarios, (300, 1000, 2000)))
     for rival, words in {"best": "any other built-in", "outsider": "any but scout"}.items():
         lead = 100 * (table.ours - table[rival])
         print(

@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from direct import LADDER, MAGB, make_scenario, play, started, view_of
+from direct import LADDER, MAGB, catalog, make_scenario, play, started, view_of
 from tournament import Rules
+from tournament.catalog.scenarios import choose_scenarios
 from tournament.engine.draws import Draws
 from tournament.engine.rounds import play_rounds
 from tournament.workflows.reproduce.betting import theorem_1
@@ -26,6 +27,10 @@ SURVIVAL = survival(2, 100, 10)
 CLASSIC = Rules("classic", 2, 100)
 ROWS = 4000
 FOUR_ERRORS = 4 * 0.5 / math.sqrt(ROWS)
+
+
+def shipped(name):
+    return choose_scenarios(catalog(), [name], None)[0]
 
 
 def index(name, view, rules=CLASSIC, **parameters):
@@ -178,6 +183,10 @@ def test_thompson_and_gittins_earn_what_is_published_for_fifty_arms():
     scenario = make_scenario("classic", {"count": 50, "low": 0, "high": 1}, 100, 3000)
     assert play(POLICIES["thompson"], scenario)["payoff"].mean() == pytest.approx(64.5, abs=0.5)
     assert play(POLICIES["gittins"], scenario)["payoff"].mean() >= 84.5
+
+
+def test_gittins_has_a_regret_of_at_most_18_on_classic():
+    assert play(POLICIES["gittins"], shipped("classic"))["regret"].mean() <= 18
 
 
 def test_gaussian_thompson_draws_with_the_standard_error():
@@ -363,9 +372,10 @@ def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():
     assert policy.choose(view._replace(t=4999)).tolist() == [[10, 0, 0]]
 
 
-def test_surplus_keeps_greedys_survival_and_budget_on_the_papers_scenario():
+def test_surplus_keeps_95_percent_of_the_ceiling_and_greedys_results_on_the_papers_scenario():
     scenario = make_scenario("survival", MAGB, 1500, 5000, budget=10)
     ours, greedy = (play(POLICIES[name], scenario) for name in ("surplus", "empirical-means"))
+    assert ours["survival"].mean() >= 0.95 * scenario.game.ceiling(scenario.arms, 1500)
     for metric in ("survival", "final_budget"):
         lead = ours[metric] - greedy[metric]
         assert lead.mean() >= -2 * lead.std() / math.sqrt(5000)
