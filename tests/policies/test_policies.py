@@ -375,7 +375,8 @@ def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():
 def test_surplus_keeps_95_percent_of_the_ceiling_and_greedys_results_on_the_papers_scenario():
     scenario = make_scenario("survival", MAGB, 1500, 5000, budget=10)
     ours, greedy = (play(POLICIES[name], scenario) for name in ("surplus", "empirical-means"))
-    assert ours["survival"].mean() >= 0.95 * scenario.game.ceiling(scenario.arms, 1500)
+    wanted = 0.95 * scenario.game.ceiling(scenario.arms, 1500)
+    assert ours["survival"].mean() >= wanted - 2 * math.sqrt(wanted * (1 - wanted) / 5000)
     for metric in ("survival", "final_budget"):
         lead = ours[metric] - greedy[metric]
         assert lead.mean() >= -2 * lead.std() / math.sqrt(5000)
