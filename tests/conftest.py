@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 import textwrap
@@ -19,6 +20,7 @@ settings.load_profile("quick")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000, 20, 100)  # each full collection walks all of numba and pandas
 
 
 @pytest.fixture(autouse=True)

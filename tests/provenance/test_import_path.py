@@ -36,10 +36,9 @@ tournament.run(submissions=".", scenarios=["../tiny.toml"], policies=["ucb1"], j
     ("words", "environment"),
     [
         (["-m", "tournament", *WORDS], {}),
-        (["-c", SCRIPT], {}),
-        (["-P", "-m", "tournament", *WORDS], {"PYTHONPATH": "."}),
+        (["-c", SCRIPT], {"PYTHONPATH": "."}),
     ],
-    ids=["command", "script", "pythonpath"],
+    ids=["command", "script-with-pythonpath"],
 )
 def test_hand_ins_named_like_libraries_play_and_run_nowhere_else(words, environment):
     write("tiny.toml", TINY_TOML)

@@ -1,5 +1,7 @@
 """The command line: the only code that prints."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,7 @@ from tournament.provenance.import_path import Hidden, working_folders
 def main(words: list[str] | None = None) -> None:
     # Cores are shared out by --jobs. Threads for linear algebra would only spin, waiting for one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # collecting what the libraries hold would delay the exit by 0.3 s
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A file or a pipe can take every name, and an old console must not crash on one.

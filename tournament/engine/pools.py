@@ -1,5 +1,7 @@
 """Run tasks on this machine's cores."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -18,6 +20,7 @@ Pool = Callable[[Iterator[Call]], Iterator[Answer]]
 def _start_worker(parent: int, generation: list[str]) -> None:
     """joblib replaces its idle workers, and the code that they hold, when `generation` changes."""
     exit_with(parent)
+    atexit.register(gc.freeze)  # or the run would wait for its workers' last collection
 
 
 @contextmanager
