@@ -125,7 +125,7 @@ def test_bad_input_exits_with_2_and_one_message_and_leaves_the_leaderboards():
     ):
         done = cli("run", "--scenario", "tiny.toml", *words, status=2)
         assert done.stdout == ""
-        (message,) = (line for line in done.stderr.splitlines() if not line.endswith("elapsed"))
+        (message,) = done.stderr.splitlines()
         assert message.startswith("error: ")
     assert contents("leaderboards") == before
 
