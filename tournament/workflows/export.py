@@ -53,7 +53,7 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
                 files |= {f"{folder}/{name}": content for name, content in source.files.items()}
             else:
                 paths[-1]["path"] = f"{folder}.zip"
-                files[f"{folder}.zip"] = _zipped(source.files)
+                files[f"{folder}.zip"] = zipped(source.files)
             if source.adapter:
                 adapter = f"adapters/{hashlib.sha256(source.adapter).hexdigest()[:10]}.py"
                 files[adapter], adapters[entrant.part]["adapter"] = source.adapter, adapter
@@ -104,11 +104,14 @@ def _spelled_out(parameters: dict[str, Any]) -> str | dict[str, Any]:
     return unswept(parameters)
 
 
-def _zipped(files: dict[str, bytes]) -> bytes:
+def zipped(files: dict[str, bytes]) -> bytes:
+    """The same files always give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
+        for name in sorted(files):
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, files[name], zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 

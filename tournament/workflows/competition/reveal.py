@@ -1,9 +1,7 @@
 """reveal.zip: all that it takes to check the commitment and to repeat the final ranking."""
 
-import io
 import platform
 import tomllib
-import zipfile
 
 import tomli_w
 
@@ -11,7 +9,7 @@ from tournament.records.results import RunData
 from tournament.report.folder import Content
 from tournament.store.manifest import RunManifest
 from tournament.workflows.competition.sealing import SEALED, Seal
-from tournament.workflows.export import export_files
+from tournament.workflows.export import export_files, zipped
 from tournament.workflows.new.wheel import installation
 
 _README = f"""# The final ranking, to check and to repeat
@@ -43,13 +41,7 @@ def reveal_archive(seal: Seal, manifest: RunManifest, run: RunData) -> bytes:
         "README.md": _README.encode(),
         **installation(),
     }
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name in sorted(files):
-            member = zipfile.ZipInfo(f"reveal/{name}")
-            member.external_attr = 0o644 << 16
-            archive.writestr(member, files[name], zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+    return zipped({f"reveal/{name}": content for name, content in files.items()})
 
 
 def _whole(content: Content) -> bytes:
