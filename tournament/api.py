@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from tournament.catalog.lineup import Lineup, line_up
+from tournament.catalog.request import request_to_store
 from tournament.catalog.scenarios import MAX_DECISIONS
-from tournament.catalog.settings import Settings, load_settings, terms_of_entry
+from tournament.catalog.settings import Settings, load_settings
 from tournament.contracts.errors import InputError
-from tournament.engine.schedule import Progress, Schedule
-from tournament.engine.summary import summarise, with_measured_scale
+from tournament.downloads.pseudonyms import with_pseudonyms
 from tournament.records.results import ScenarioSummary
 from tournament.report import folder, publication
 from tournament.results import Results
 from tournament.sandbox.process import require_confinement
+from tournament.scheduling.schedule import Progress, Schedule
+from tournament.scheduling.summary import summarise, with_measured_scale
 from tournament.standings import memory, settling
 from tournament.standings.boards import all_boards
 from tournament.store.database import Store
-from tournament.store.manifest import Request, RunManifest, join_blocks, latest, save, software
+from tournament.store.manifest import RunManifest, join_blocks, latest, save, software
 
 __all__ = ["Results", "last_run", "play", "publish", "run"]
 
@@ -55,7 +57,7 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
                 break
             manifest, more, reused = _play_matches(store, settings, lineup, longer, progress)
             played += more
-        save(store, settings.run_name, replace(manifest, asked=_request(settings, lineup)))
+        save(store, settings.run_name, replace(manifest, asked=request_to_store(settings, lineup)))
         results = _results(store, manifest)
     return replace(results, problems=lineup.problems, blocks_played=played, blocks_reused=reused)
 
@@ -112,7 +114,7 @@ def publish(
         shown = results if settings.reveal else results.public()
         finished, boards = shown.run, shown.boards
         if settings.pseudonyms:
-            finished = publication.with_pseudonyms(finished, store.secret)
+            finished = with_pseudonyms(finished, store.secret)
             boards = all_boards(finished)
         files = publication.leaderboard_files(finished, boards, settings.out, links or {})
         files |= more(shown) if more else {}
@@ -129,16 +131,6 @@ def last_run(store: Store, name: str | None = None) -> tuple[RunManifest, Result
 def _results(store: Store, manifest: RunManifest) -> Results:
     finished = manifest.load(store)
     return Results(finished, all_boards(finished))
-
-
-def _request(settings: Settings, lineup: Lineup) -> Request:
-    return Request(
-        config=settings.seen_from_store(settings.config) if settings.config else None,
-        scenario_files=[settings.seen_from_store(path) for path in settings.scenario_files],
-        episodes={} if settings.episodes else {s.name: s.episodes for s in lineup.scenarios},
-        parts=[replace(part, adapter=None) for part in settings.parts],
-        terms=terms_of_entry(settings.config) if settings.config else {},
-    )
 
 
 def _refuse_too_large(lineup: Lineup, summaries: list[ScenarioSummary]) -> None:

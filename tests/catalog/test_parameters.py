@@ -10,8 +10,8 @@ from support import board, cli, run, tiny, write
 from tournament import InputError
 from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import load_settings
+from tournament.downloads.hand_ins import HandIn
 from tournament.records.parameters import spell
-from tournament.submissions.hand_ins import HandIn
 
 DIAL = """
 from tournament import Policy

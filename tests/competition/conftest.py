@@ -15,7 +15,7 @@ def with_plots(monkeypatch):
         monkeypatch.setattr(target, lambda *given: draw(*given) if drawing else nothing)
 
     switched("tournament.report.plots.all_plots", [])
-    switched("tournament.report.history._plot", None)
+    switched("tournament.competition.history_page._plot", None)
 
     @contextmanager
     def on():

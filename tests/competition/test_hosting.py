@@ -21,9 +21,9 @@ from markdown_it import MarkdownIt
 
 from support import GREEDY, UNCONFINED, cli, contents, policy_file, posix_only, write
 from tournament.catalog.settings import load_settings
+from tournament.competition.layout import Layout
+from tournament.competition.updates import read_updates
 from tournament.report import markdown
-from tournament.workflows.competition.layout import Layout
-from tournament.workflows.competition.updates import read_updates
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 SETTINGS = f"""
@@ -346,7 +346,7 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_p
 def test_a_job_that_is_stopped_leaves_its_work_in_the_cache(folder, monkeypatch):
     write("entries/student-01/policy.py", GREEDY)
     with monkeypatch.context() as patch:
-        patch.setattr("tournament.workflows.competition.cache.SAVE_SECONDS", 0)
+        patch.setattr("tournament.competition.cache.SAVE_SECONDS", 0)
         patch.setattr("tournament.store.database._GATHER_SECONDS", 0)
         write("leaderboards/history.html", "in the way")
         cli("competition", "publish", "--cache", "kept", status=2)

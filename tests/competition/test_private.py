@@ -13,7 +13,7 @@ from support import GREEDY, TINY_TOML, cli, contents, policy_file, run, tiny, wr
 from tournament import InputError, Policy
 from tournament.records.entrant import Submitted
 from tournament.records.failure import Failure
-from tournament.report.privacy import without_its_words
+from tournament.workflows.privacy import without_its_words
 
 FINAL = 'game = "classic"\nprivate = true\narms = {}\nhorizon = {}\nepisodes = {}\n'
 PLAY = "run --scenario tiny.toml --scenario final.toml --policy ucb1 --policy thompson --seed 1"

@@ -27,12 +27,13 @@ from support import (
     write,
 )
 from tournament import IndexPolicy, Policy, Rules
-from tournament.adapters.moves import single_moves
-from tournament.adapters.ways import Way
 from tournament.engine.legality import legal_pulls
+from tournament.entrants.playing.ways import Way
 from tournament.records.failure import MatchFailed
-from tournament.sandbox import launch, process
+from tournament.records.moves import single_moves
+from tournament.sandbox import process
 from tournament.sandbox.protocol import Kind
+from tournament.scheduling import launch
 
 # name: (the body of choose(), code at the top of the file, status, words of the reason)
 ZOO = {

@@ -3,7 +3,8 @@
 import pytest
 
 from support import policy_file, run, tiny
-from tournament.sandbox import launch, team
+from tournament.sandbox import team
+from tournament.scheduling import launch
 
 MIXED = """
     if np.random.random() < 0.2 and self.rules.coins > 1:

@@ -14,7 +14,7 @@ import pytest
 
 from support import board, eventually, needs_confinement, policy_file, run, tiny
 from tournament import InputError, Policy
-from tournament.adapters.players import Stage
+from tournament.entrants.playing.players import Stage
 from tournament.records.limits import Limits
 from tournament.sandbox import process
 from tournament.sandbox.clock import TimeAccounts

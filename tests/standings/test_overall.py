@@ -84,7 +84,7 @@ def test_a_part_is_listed_only_where_it_was_entered():
     played = run(policies=["random", "ucb1"], scenarios=[tiny(), tiny("other", horizon=30)]).run
     played = replace(
         played,
-        entrants=[replace(e, part="one" * (e.name == "ucb1")) for e in played.entrants],
+        entrants=[replace(e, selective=e.name == "ucb1") for e in played.entrants],
         matches=played.matches | {("other", "ucb1"): Failure("skipped", "")},
     )
     results = Results(played, all_boards(played))

@@ -27,7 +27,9 @@ from support import (
 )
 from tournament import InputError, api
 from tournament.catalog.lineup import line_up
+from tournament.catalog.request import request_of
 from tournament.catalog.settings import load_settings
+from tournament.downloads.students import part_of, student_of
 from tournament.store import database
 from tournament.store.database import Store
 
@@ -93,7 +95,7 @@ def test_a_released_store_gives_its_numbers_before_and_after_it_is_migrated():
         assert "student01 is better" in cli("compare", "5001", "5002", "--run", "hw1").stdout
         assert (contents(".tournament") == before) is not migrated
         run(policies=["ucb1"])
-    assert sql("PRAGMA user_version") == [(2,)]
+    assert sql("PRAGMA user_version") == [(3,)]
 
 
 def test_a_store_of_format_2_opens_whole():
@@ -101,9 +103,9 @@ def test_a_store_of_format_2_opens_whole():
     with Store(DATABASE.parent, write=False) as store:
         manifest, results = api.last_run(store, "hw1")
     late = manifest.entrants[-1]
-    assert (late.name, late.part, late.student.late) == ("student02/b", "b", True)
+    assert (late.name, part_of(late), student_of(late).late) == ("student02/b", "b", True)
     assert b"class Course(Adapter)" in late.source.adapter
-    assert [part.scenarios for part in manifest.asked.parts] == [["final"], None]
+    assert [part.scenarios for part in request_of(manifest).parts] == [["final"], None]
     # Two of three arms never pay, so playing them in turn for 30 rounds has a regret of 20.
     assert results["final"].set_index("policy").score["student02/b"] == 20
     assert results.boards["other"].row("student01/a").skipped
@@ -120,16 +122,16 @@ def test_replay_says_when_the_engine_has_changed_since():
 KILLED = """
 import os, pathlib, signal
 from tournament.store import database, migration
-convert, done = migration._converted, []
+convert, done = migration._name, []
 def dying(value):
     if done:
         os.kill(os.getpid(), signal.SIGKILL)
     done.append(value)
     return convert(value)
-migration._converted = dying
+migration._name = dying
 real = database.migrate
 # With so small a cache, the half-done work reaches the file.
-database.migrate = lambda db, schema: (db.execute("PRAGMA cache_size = 1"), real(db, schema))
+database.migrate = lambda db, *rest: (db.execute("PRAGMA cache_size = 1"), real(db, *rest))
 database.Store(pathlib.Path(".tournament"))
 """
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from direct import make_scenario, play, watch
 from support import ROOT, board, run, tiny, write
 from tournament import BatchPolicy, IndexPolicy
-from tournament.adapters.ways import Way
-from tournament.sandbox import launch
+from tournament.entrants.playing.ways import Way
+from tournament.scheduling import launch
 
 # With delay 2 and batch 3, the rewards seen after 0, 1, 2, ... rounds. Worked out by hand.
 LATE = {"arms": [1.0, 1.0], "delay": 2, "batch": 3, "horizon": 12, "episodes": 5}

@@ -8,7 +8,7 @@ from direct import catalog, make_scenario, play, watch
 from support import blocks, board, run, tiny
 from tournament import BatchPolicy, InputError
 from tournament.catalog.scenarios import choose_scenarios, installed_scenarios
-from tournament.engine.summary import summarise
+from tournament.scheduling.summary import summarise
 
 TABLE = {"values": [0, 1], "chances": [0.5, 0.5]}
 SURVIVAL = {"game": "survival", "budget": 3}

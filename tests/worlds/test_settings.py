@@ -11,7 +11,7 @@ from direct import make_scenario, play, watch
 from tournament import BatchPolicy
 from tournament.engine.draws import Draws
 from tournament.engine.references import UNIFORM_PLAY, play_references
-from tournament.engine.summary import summarise
+from tournament.scheduling.summary import summarise
 
 HORIZON, ARMS = 24, [0.2, 0.5, 0.7]
 TABLE = {"values": [0, 0.5, 1], "chances": [0.2, 0.5, 0.3]}

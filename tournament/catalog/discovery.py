@@ -12,12 +12,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
-from tournament.adapters.interfaces import is_policy_class
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.hooks import GROUP, manager_for
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.world import Layer
+from tournament.entrants.interfaces import is_policy_class
 from tournament.provenance.imports import neighbours
 from tournament.provenance.locations import is_library, package_paths
 

@@ -11,15 +11,15 @@ from tournament.catalog.policies import choose_policies, settings_of
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
 from tournament.contracts.errors import InputError, unknown
+from tournament.downloads.hand_ins import HandIn, Pick, Work, read_class, read_path
+from tournament.downloads.replacing import Register
+from tournament.downloads.students import Part, entrant_of, part_of
+from tournament.entrants.reading.finding import Choice
 from tournament.provenance.imports import MAX_SOURCE_BYTES, parse
 from tournament.records.entrant import Entrant, Source, Unplayable
 from tournament.records.failure import Failure
-from tournament.records.grading import Part
 from tournament.records.limits import SandboxConfig
 from tournament.records.scenario import ResolvedScenario
-from tournament.submissions.finding import Choice
-from tournament.submissions.hand_ins import HandIn, Pick, Work, read_class, read_path
-from tournament.submissions.replacing import Register
 
 Hinted = tuple[list[Entrant], list[str]]
 """The entrants that share a name, one for each part, and words that may tell them from others."""
@@ -44,7 +44,9 @@ class Lineup:
         return any(self.sandbox.confines(entrant.source) for entrant in self.entrants)
 
     def plays(self, entrant: Entrant, scenario: ResolvedScenario) -> bool:
-        return not entrant.part or self.parts[entrant.part].plays(scenario.name, scenario.sweep)
+        return not part_of(entrant) or self.parts[part_of(entrant)].plays(
+            scenario.name, scenario.sweep
+        )
 
     def source_in(self, entrant: Entrant, scenario: ResolvedScenario) -> Source:
         return entrant.source if self.plays(entrant, scenario) else _NOT_ENTERED
@@ -146,10 +148,7 @@ def _with_parameters(hand_in: HandIn, work: Work) -> list[Work]:
 def _choose_entrants(policies: list[Entrant], works: list[Work]) -> list[Entrant]:
     others: list[Hinted] = [
         (
-            [
-                Entrant(w.student.name, s, student=w.student, sweep=w.sweep, part=p)
-                for p, s in w.sources.items()
-            ],
+            [entrant_of(w.student.name, s, w.student, p, w.sweep) for p, s in w.sources.items()],
             w.hints,
         )
         for w in works
@@ -190,4 +189,4 @@ def _told_apart(entrants: Iterable[Hinted], taken: set[str]) -> list[Entrant]:
 
 
 def _named(parts: list[Entrant], name: str) -> list[Entrant]:
-    return [replace(e, name=f"{name}/{e.part}" if e.part else name) for e in parts]
+    return [replace(e, name=f"{name}/{part_of(e)}" if part_of(e) else name) for e in parts]

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-from tournament.adapters.in_memory import pickled_by_value
-from tournament.adapters.interfaces import is_policy_class
 from tournament.catalog.discovery import Catalog, Offer
 from tournament.catalog.documents import about, as_written, typed
 from tournament.catalog.scenarios import combinations
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.policy import BatchPolicy, Policy
+from tournament.entrants.interfaces import is_policy_class
+from tournament.entrants.loading.in_memory import pickled_by_value
 from tournament.provenance.digests import digest_as_loaded, digest_on_disk
 from tournament.records.entrant import Entrant, InMemory, Installed
 from tournament.records.parameters import parse_parameters, spell

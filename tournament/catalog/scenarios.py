@@ -13,8 +13,6 @@ from typing import Annotated, Any, get_origin
 
 from pydantic import Field
 
-from tournament.adapters.game_random import seeded_alike
-from tournament.adapters.tracebacks import failure_from
 from tournament.catalog.discovery import Catalog, Offer, Plugin, Registry
 from tournament.catalog.documents import about, as_written, build, read_toml, typed
 from tournament.catalog.layers import build_stack, checked_arms, given_keys, keys_of, layers_for
@@ -22,6 +20,8 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.world import Layer
+from tournament.entrants.playing.game_random import seeded_alike
+from tournament.entrants.tracebacks import failure_from
 from tournament.provenance.digests import digest_as_loaded
 from tournament.provenance.locations import package_paths
 from tournament.records.limits import FileAccess

@@ -13,14 +13,15 @@ from typing import Annotated, Any, get_type_hints
 from pydantic import Field
 
 from tournament.catalog.documents import T, about, build, read_toml, typed
+from tournament.catalog.marking import Adjustment, GradingRule, Marking
 from tournament.catalog.options import FLAGS, Options
 from tournament.catalog.scenarios import is_file_choice
 from tournament.contracts.errors import InputError, unknown
+from tournament.downloads.hand_ins import HandIn
+from tournament.downloads.students import Part
 from tournament.provenance.import_path import Hidden
-from tournament.records.grading import Adjustment, GradingRule, Part
 from tournament.records.limits import Limits
 from tournament.records.parameters import parse_parameters, unswept
-from tournament.submissions.hand_ins import HandIn
 
 DEFAULT_CONFIG = Path("tournament.toml")
 SEED_VARIABLE = "TOURNAMENT_SEED"
@@ -43,13 +44,9 @@ class Settings(Options):
 
     paths: list[HandIn] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
-    grading: list[GradingRule] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
-    late_penalty: Annotated[float, Field(ge=0, le=1)] = 0.0
-    out_of: _Positive | None = None
-    groups: Path | None = None
-    starter: Path | None = None
-    students: dict[str, Adjustment] = field(default_factory=dict)
+    marking: Marking = field(default_factory=Marking)
+    """Its keys stand at the top of the file, like the others."""
     config: Path | None = None
 
     @property
@@ -69,7 +66,8 @@ class Settings(Options):
     @property
     def secrets(self) -> list[Path]:
         """What no submission may read or take along as a helper file."""
-        return [self.store, *self.scenario_files, *filter(None, (self.config, self.groups))]
+        files = filter(None, (self.config, self.marking.groups))
+        return [self.store, *self.scenario_files, *files]
 
     @property
     def adapters(self) -> list[Path]:
@@ -98,7 +96,15 @@ class Settings(Options):
             )
 
 
-KEYS = tuple(each.name for each in fields(Settings) if each.name != "config")
+_SECTIONS = {"marking": Marking}
+"""The fields of Settings that gather several keys, which a run itself does not need."""
+_KINDS = {
+    key: kind
+    for cls in (Settings, *_SECTIONS.values())
+    for key, kind in get_type_hints(cls, include_extras=True).items()
+    if key not in ("config", *_SECTIONS)
+}
+KEYS = tuple(_KINDS)
 
 
 def load_settings(config: str | Path | bool | None = None, **given: Any) -> Settings:
@@ -145,7 +151,11 @@ def _merged(settings: Settings, keys: Mapping[str, Any], folder: Path) -> Settin
     """Paths among `keys` are relative to `folder`."""
     if stray := [key for key in keys if key not in KEYS]:
         raise InputError(unknown("key", stray[0], KEYS))
-    return replace(settings, **{key: _value(settings, key, keys[key], folder) for key in keys})
+    values = {key: _value(settings, key, keys[key], folder) for key in keys}
+    for name, cls in _SECTIONS.items():
+        own = {each.name: values.pop(each.name) for each in fields(cls) if each.name in values}
+        values[name] = replace(getattr(settings, name), **own)
+    return replace(settings, **values)
 
 
 def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
@@ -173,7 +183,7 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
             )
         case "out" if value is False:
             return None
-    kind = get_type_hints(Settings, include_extras=True)[key]
+    kind = _KINDS[key]
     if key in FLAGS:
         kind, flag = FLAGS[key]
         if flag.least is not None or flag.most is not None:

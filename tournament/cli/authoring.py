@@ -7,8 +7,9 @@ from pathlib import Path
 from tournament.catalog.settings import Settings
 from tournament.cli.terminal import command, explain, quoted, say
 from tournament.contracts.errors import InputError
+from tournament.downloads.hand_ins import HandIn
+from tournament.downloads.students import owner_of, part_of
 from tournament.report import wording
-from tournament.submissions.hand_ins import HandIn
 from tournament.workflows.check import trials
 from tournament.workflows.new import new_competition, new_course, new_package, new_policy
 
@@ -39,8 +40,8 @@ def check(target: str, settings: Settings) -> int:
 def _check(target: str, settings: Settings) -> int:
     failures, owner = [], target
     for trial in trials(target, settings):
-        scenario, name, owner = trial.scenario, trial.entrant.name, trial.entrant.owner
-        where = ", ".join(filter(None, (trial.entrant.part, scenario.game_name)))
+        scenario, name, owner = trial.scenario, trial.entrant.name, owner_of(trial.entrant)
+        where = ", ".join(filter(None, (part_of(trial.entrant), scenario.game_name)))
         size = f"{scenario.episodes} episodes of {scenario.horizon:,} rounds of {scenario.name}"
         if trial.failure and trial.failure.skipped:
             say(f"{where}: skipped, because {name} {trial.failure.reason}")

@@ -181,8 +181,8 @@ def grade(
     from tournament.cli.progress import Progress
 
     with Progress("Marking"):
+        from tournament.classroom import grade as grading
         from tournament.cli import marking
-        from tournament.workflows import grade as grading
 
         request = grading.Request(to, gradebook, column, gradescope, drop_missing)
         graded = grading.grade(settings, request)

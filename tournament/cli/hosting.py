@@ -5,10 +5,11 @@ from pathlib import Path
 from tournament.catalog.settings import Settings
 from tournament.cli.progress import Progress
 from tournament.cli.terminal import harmless, quoted, say
-from tournament.report import history, markdown, wording
-from tournament.report.privacy import without_its_words
+from tournament.competition import history_page as history
+from tournament.competition import publishing, pull_request, sealing
+from tournament.report import markdown, wording
 from tournament.workflows.check import Trial
-from tournament.workflows.competition import publishing, pull_request, sealing
+from tournament.workflows.privacy import without_its_words
 
 MAX_PATHS = 20
 MAX_OUTPUT = 4000

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator
 
 from tournament.catalog.settings import Settings
+from tournament.classroom.grade import Graded
+from tournament.classroom.gradebook import REPLACED
+from tournament.classroom.marks import Mark
 from tournament.cli.terminal import say, table
-from tournament.grading.gradebook import REPLACED
-from tournament.grading.marks import Mark
+from tournament.downloads.students import part_of
 from tournament.report import wording
 from tournament.standings.ranking import MIN_EPISODES
-from tournament.workflows.grade import Graded
 
 
 def show(graded: Graded, settings: Settings) -> None:
@@ -46,7 +47,7 @@ def _notes(mark: Mark, graded: Graded) -> Iterator[str]:
         return
     for part in work.parts:
         if part.overall.failure:
-            yield f"{part.entrant.part} {wording.no_score(part.overall)}".lstrip()
+            yield f"{part_of(part.entrant)} {wording.no_score(part.overall)}".lstrip()
         if part.overall.impossible:
             yield "impossible score"
     if noisy := [str(i) for i, verdict in enumerate(work.verdicts, 1) if verdict.close]:
@@ -73,9 +74,13 @@ def _about_noise(graded: Graded) -> Iterator[str]:
 
 def _about_the_class(graded: Graded, settings: Settings) -> Iterator[str]:
     platforms, sheet = {work.student.platform for work in graded.works}, graded.sheet
-    if "canvas-group" in platforms and not settings.groups:
+    if "canvas-group" in platforms and not settings.marking.groups:
         yield "Canvas names one member of each group. To mark the others too, set `groups`."
-    if settings.late_penalty and "moodle" in platforms and not (sheet and sheet.says_who_is_late):
+    if (
+        settings.marking.late_penalty
+        and "moodle" in platforms
+        and not (sheet and sheet.says_who_is_late)
+    ):
         yield "Only the status in Moodle's worksheet says who was late. Pass --gradebook."
     if sheet and sheet.platform == "moodle" and graded.filled and REPLACED in graded.filled.lists:
         yield "Moodle skips a mark that has changed there since this worksheet was downloaded."

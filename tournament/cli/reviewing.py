@@ -7,9 +7,9 @@ from tournament import api
 from tournament.catalog.settings import Settings
 from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, explain, say, table
+from tournament.downloads.pseudonyms import find_entrant
 from tournament.records.failure import Failure
 from tournament.report import folder, wording
-from tournament.report.publication import find_entrant
 from tournament.report.replay_plot import replay_plot
 from tournament.store.database import Store
 from tournament.store.runs import named_runs, prune

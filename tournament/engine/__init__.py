@@ -1,1 +1,1 @@
-"""Plays matches: the draws, the round loop, scheduling and the result store."""
+"""One block: the draws, the round loop and the books."""

@@ -5,7 +5,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tournament.adapters.moves import refuse
 from tournament.contracts.arrays import Bools, Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
 from tournament.contracts.policy import BatchView
@@ -15,6 +14,7 @@ from tournament.engine.draws import Draws
 from tournament.engine.feedback import Feedback, Waiting
 from tournament.engine.history import History
 from tournament.engine.ledger import Ledger
+from tournament.records.moves import refuse
 from tournament.records.scenario import ResolvedScenario, defines
 
 _ROUNDING = 1e-9

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tournament.adapters.moves import batch_moves, refuse_arm, refuse_stake, refuse_total
 from tournament.contracts.arrays import Ints, read_only
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
+from tournament.records.moves import batch_moves, refuse_arm, refuse_stake, refuse_total
 from tournament.records.scenario import BLOCK_EPISODES
 
 _INT64 = np.dtype(np.int64)

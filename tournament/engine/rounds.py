@@ -6,9 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tournament.adapters.game_random import GameRandomness, Turn
-from tournament.adapters.moves import recommended_arms
-from tournament.adapters.ways import Restart
 from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.engine.draws import Draws
@@ -16,7 +13,10 @@ from tournament.engine.episodes import Episodes
 from tournament.engine.feedback import Feedback
 from tournament.engine.legality import legal_pulls
 from tournament.engine.measurements import Measurements
+from tournament.entrants.playing.game_random import GameRandomness, Turn
+from tournament.entrants.playing.ways import Restart
 from tournament.records.failure import MatchFailed
+from tournament.records.moves import recommended_arms
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tournament.provenance.locations import package_paths
 
-_DECIDING = ("contracts", "records", "provenance", "adapters", "sandbox", "engine")
+_DECIDING = ("contracts", "records", "provenance", "entrants", "sandbox", "engine", "scheduling")
 """The parts of this product that run while a block is played, and so can change a result."""
 
 

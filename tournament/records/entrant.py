@@ -52,7 +52,7 @@ class InMemory:
 
 @dataclass(frozen=True)
 class Unplayable:
-    """A hand-in in which no policy could be found. It stays on the boards, as failed."""
+    """Files in which no policy could be found. They stay on the boards, as failed."""
 
     failure: Failure
     kind: Literal["unplayable"] = "unplayable"
@@ -67,34 +67,16 @@ def plays_in_child(source: Source | None) -> TypeGuard[Installed | Submitted]:
 
 
 @dataclass(frozen=True)
-class Student:
-    """Who handed a submission in."""
-
-    name: str
-    id: str = ""
-    """The course platform's number, if the download carries one."""
-    late: bool = False
-    platform: str = ""
-    """Whose download named it: canvas, canvas-group, moodle, blackboard or github."""
-    named_by_id: bool = False
-    """Whether late work took this one's place by the bare id, which in Moodle may be a group's."""
-
-
-@dataclass(frozen=True)
 class Entrant:
     name: str
     source: Source
     origin: str = ""
     """The package and version of an installed policy."""
-    student: Student | None = None
     sweep: Sweep | None = None
-    part: str = ""
-    """The part of the assignment. The name is then student/part."""
-
-    @property
-    def owner(self) -> str:
-        """The name without the part."""
-        return self.name.removesuffix(f"/{self.part}") if self.part else self.name
+    selective: bool = False
+    """Whether it is entered for only some scenarios, and so is not listed on the other boards."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """Plain data from whoever entered it. It is stored with the run, and not read down here."""
 
     @property
     def baseline(self) -> bool:

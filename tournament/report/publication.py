@@ -1,16 +1,11 @@
 """Everything that goes into --out. None of it may hold a seed, a mean, a path or a traceback."""
 
-import hashlib
-import hmac
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 
-from tournament.contracts.errors import InputError, unknown
 from tournament.provenance.digests import digest_files
-from tournament.records.entrant import Entrant
 from tournament.records.results import RunData
 from tournament.report import dataframes, folder, markdown
 from tournament.report.page import page, page_data
@@ -73,40 +68,3 @@ def _kept_plots(out: Path, key: str) -> list[Plot] | None:
     if not titles.keys() <= kept.keys():
         return None
     return [Plot(path, title, kept[path]) for path, title in titles.items()]
-
-
-def pseudonym(entrant: Entrant, secret: int) -> str:
-    """Keyed by the store's secret, so a class list does not reveal who is who."""
-    if entrant.student is None:
-        return entrant.name
-    who = f"id {entrant.student.id}" if entrant.student.id else f"name {entrant.owner}"
-    digest = hmac.new(f"pseudonym {secret}".encode(), who.encode(), hashlib.sha256).hexdigest()
-    return _with_part(f"entrant-{digest[:10]}", entrant)
-
-
-def _with_part(name: str, entrant: Entrant) -> str:
-    return f"{name}/{entrant.part}" if entrant.part else name
-
-
-def find_entrant(entrants: list[Entrant], name: str, secret: int) -> Entrant:
-    """By name, pseudonym or id."""
-    named = {entrant.name: entrant for entrant in entrants}
-    ids = {_with_part(e.student.id, e): e for e in entrants if e.student and e.student.id}
-    known = ids | {pseudonym(entrant, secret): entrant for entrant in entrants} | named
-    if name in known:
-        return known[name]
-    starts = (f"{name} (", f"{name}/")
-    if namesakes := list(dict.fromkeys(e.name for k, e in known.items() if k.startswith(starts))):
-        raise InputError(f"'{name}' could be {' or '.join(map(repr, namesakes))}.")
-    raise InputError(unknown("entrant", name, named))
-
-
-def with_pseudonyms(run: RunData, secret: int) -> RunData:
-    """Sorted anew, so that not even the order of the rows gives a name away."""
-    names = {entrant.name: pseudonym(entrant, secret) for entrant in run.entrants}
-    entrants = [replace(entrant, name=names[entrant.name]) for entrant in run.entrants]
-    return replace(
-        run,
-        entrants=sorted(entrants, key=lambda entrant: entrant.name),
-        matches={(scenario, names[name]): m for (scenario, name), m in run.matches.items()},
-    )

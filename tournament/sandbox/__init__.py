@@ -1,1 +1,1 @@
-"""Runs policies: our own in this process, and other people's in a child process."""
+"""A child process for somebody else's code: both its ends, its limits and its confinement."""

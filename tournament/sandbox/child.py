@@ -13,17 +13,17 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from tournament import contracts
-from tournament.adapters import loading
-from tournament.adapters.global_random import GlobalGenerators
-from tournament.adapters.own_files import OwnFiles, reachable
-from tournament.adapters.plain import PlainPlayer
-from tournament.adapters.players import Player, Stage
-from tournament.adapters.reimport import Reimporter
-from tournament.adapters.starting import load_player
-from tournament.adapters.tracebacks import failure_from, where_it_chooses
-from tournament.adapters.ways import WrongWay
 from tournament.contracts.arrays import Ints, read_only
 from tournament.contracts.policy import BatchView
+from tournament.entrants.loading import importing as loading
+from tournament.entrants.loading.own_files import OwnFiles, reachable
+from tournament.entrants.loading.reimport import Reimporter
+from tournament.entrants.playing.global_random import GlobalGenerators
+from tournament.entrants.playing.plain import PlainPlayer
+from tournament.entrants.playing.players import Player, Stage
+from tournament.entrants.playing.starting import load_player
+from tournament.entrants.playing.ways import WrongWay
+from tournament.entrants.tracebacks import failure_from, where_it_chooses
 from tournament.records.entrant import Installed, Submitted
 from tournament.sandbox import protocol
 from tournament.sandbox.confinement import restrain

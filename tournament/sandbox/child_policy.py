@@ -10,11 +10,11 @@ from typing import NoReturn
 
 import numpy as np
 
-from tournament.adapters.players import Stage
-from tournament.adapters.ways import Way, WrongWay
 from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
-from tournament.provenance.notebooks import in_cells
+from tournament.entrants.playing.players import Stage
+from tournament.entrants.playing.ways import Way, WrongWay
+from tournament.entrants.reading.notebooks import in_cells
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.sandbox import protocol

@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 import psutil
 
-from tournament.adapters.players import Stage
-from tournament.adapters.samples import MOST_SAMPLES
+from tournament.entrants.playing.players import Stage
+from tournament.entrants.playing.samples import MOST_SAMPLES
 from tournament.records.limits import Limits
 from tournament.sandbox import linux
 

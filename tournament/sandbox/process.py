@@ -20,9 +20,9 @@ from typing import Literal
 
 import psutil
 
-from tournament.adapters.own_files import HOME, WORK
 from tournament.contracts.errors import InputError
 from tournament.contracts.kernels import CACHE_VARIABLE, user_cache
+from tournament.entrants.loading.own_files import HOME, WORK
 from tournament.provenance.locations import DISTRIBUTION, package_paths
 from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux

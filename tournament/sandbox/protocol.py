@@ -13,10 +13,10 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from tournament.adapters.players import BlockSpec
-from tournament.adapters.tracebacks import MAX_REASON, MAX_TRACEBACK
-from tournament.adapters.ways import Way
 from tournament.contracts.arrays import Floats, Ints
+from tournament.entrants.playing.players import BlockSpec
+from tournament.entrants.playing.ways import Way
+from tournament.entrants.tracebacks import MAX_REASON, MAX_TRACEBACK
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure
 from tournament.records.limits import FileAccess, Limits

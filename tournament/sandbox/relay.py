@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tournament.adapters.ways import Way
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
+from tournament.entrants.playing.ways import Way
 from tournament.sandbox.child_policy import STARTING_STEPS, ChildPolicy
 from tournament.sandbox.protocol import StartMessage
 

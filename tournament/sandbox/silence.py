@@ -4,9 +4,9 @@ import re
 import signal
 from dataclasses import replace
 
-from tournament.adapters.advice import MAIN_GUARD, MEMORY_WORDS, OUT_OF_MEMORY
-from tournament.adapters.players import Stage
-from tournament.adapters.tracebacks import locate, own_frame
+from tournament.entrants.advice import MAIN_GUARD, MEMORY_WORDS, OUT_OF_MEMORY
+from tournament.entrants.playing.players import Stage
+from tournament.entrants.tracebacks import locate, own_frame
 from tournament.records.failure import Failure, MachineFault
 from tournament.records.limits import Limits
 from tournament.sandbox.confinement import SCRATCH_BYTES

@@ -5,9 +5,9 @@ Each episode has its own import and random streams, so the score is the same.
 
 import numpy as np
 
-from tournament.adapters.ways import Restart
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView, Rules
+from tournament.entrants.playing.ways import Restart
 from tournament.sandbox.child_policy import ChildPolicy
 from tournament.sandbox.protocol import Kind
 

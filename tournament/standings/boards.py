@@ -76,8 +76,10 @@ class Board:
 
     @property
     def listed(self) -> list[Row]:
-        """The rows to show: not the parts of an assignment that were entered elsewhere."""
-        return [row for row in self.rows if not (row.skipped and row.entrant.part)] or self.rows
+        """The rows to show: not those that were entered only for other scenarios."""
+        return [
+            row for row in self.rows if not (row.skipped and row.entrant.selective)
+        ] or self.rows
 
     @property
     def winner(self) -> Row | None:

@@ -22,7 +22,7 @@ from tournament.records.limits import Limits
 from tournament.records.results import EpisodeResults
 from tournament.store.migration import RUNS_TABLE, migrate
 
-FORMAT = 2
+FORMAT = 3
 DATABASE = "results.sqlite"
 _SCHEMA = (
     # Every value is compressed with zlib, whose checksum also reveals damage.
@@ -233,8 +233,8 @@ class Store:
         if version == 0:
             for statement in _SCHEMA:
                 self._db.execute(statement)
-        elif version == 1:
-            migrate(self._db, "main" if write else "temp")
+        elif version < FORMAT:
+            migrate(self._db, "main" if write else "temp", version)
         if write and version < FORMAT:
             self._db.execute(f"PRAGMA user_version = {FORMAT}")
 

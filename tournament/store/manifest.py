@@ -12,30 +12,12 @@ from pydantic import TypeAdapter
 from tournament.provenance.digests import digest_as_loaded
 from tournament.records.entrant import Entrant, InMemory, Submitted
 from tournament.records.failure import Failure
-from tournament.records.grading import Part
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults, RunData, ScenarioSummary
 from tournament.records.scenario import ResolvedScenario
 from tournament.store.database import Store
 
 _version = cache(metadata.version)  # it parses a package's whole description
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the settings asked for, so that `grade` can tell whether they have changed since.
-
-    Paths are relative to the store, so that a course can move.
-    """
-
-    config: str | None = None
-    scenario_files: list[str] = field(default_factory=list)
-    episodes: dict[str, int] = field(default_factory=dict)
-    """Each scenario's own number, unless the settings gave one for all."""
-    parts: list[Part] = field(default_factory=list)
-    """Without their adapters, which the entrants carry."""
-    terms: dict[str, str] = field(default_factory=dict)
-    """The settings file's `terms_of_entry`, whatever flags were given beside it."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +33,8 @@ class RunManifest:
     """By scenario and entrant: the keys of the blocks, or the failure."""
     oracle: dict[str, list[str]]
     software: dict[str, str]
-    asked: Request = field(default_factory=Request)
+    asked: dict[str, Any] = field(default_factory=dict)
+    """Plain data about the settings. It is stored with the run, and not read down here."""
 
     def load(self, store: Store) -> RunData:
         matches: dict[tuple[str, str], EpisodeResults | Failure] = {

@@ -1,8 +1,9 @@
-"""Bring the runs of a format-1 store into format 2. Blocks, failures and files stay as they are."""
+"""Bring an older store's runs into today's format. Blocks, failures and files stay as they are."""
 
 import json
 import sqlite3
 import zlib
+from contextlib import suppress
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -12,27 +13,30 @@ RUNS_TABLE = (
 )
 
 
-def migrate(db: sqlite3.Connection, schema: str) -> None:
+def migrate(db: sqlite3.Connection, schema: str, version: int) -> None:
     """Into `main`, within the caller's transaction; or into `temp`, which leaves the file alone.
 
-    SQLite looks for a table in `temp` first, so a reader sees format 2 either way.
+    SQLite looks for a table in `temp` first, so a reader sees today's format either way.
     """
-    old = db.execute("SELECT value FROM main.runs ORDER BY rowid").fetchall()
+    columns = "rowid, 'tournament', ''" if version == 1 else "number, name, finished"
+    old = db.execute(f"SELECT {columns}, value FROM main.runs ORDER BY rowid").fetchall()
     if schema == "main":
         db.execute("DROP TABLE main.runs")
     db.execute(RUNS_TABLE.format(schema=schema))
-    for (value,) in old:
-        db.execute(f"INSERT INTO {schema}.runs VALUES (NULL, ?, '', ?)", _converted(value))
-
-
-def _converted(value: bytes) -> tuple[str, bytes]:
-    try:
-        manifest = json.loads(zlib.decompress(value))
-    except (zlib.error, TypeError):  # kept, so that reading it reports the damage
-        return "tournament", value
-    manifest["sandbox"] = manifest.pop("terms")
-    manifest["sandbox"]["access"] = manifest["sandbox"].pop("sight")
-    return _name(manifest), zlib.compress(json.dumps(manifest).encode(), 1)
+    for number, name, finished, value in old:
+        with suppress(zlib.error, TypeError):  # else kept, so that reading it reports the damage
+            manifest = json.loads(zlib.decompress(value))
+            if version == 1:
+                manifest["sandbox"] = manifest.pop("terms")
+                manifest["sandbox"]["access"] = manifest["sandbox"].pop("sight")
+                name = _name(manifest)
+            for entrant in manifest["entrants"]:
+                notes = {key: entrant.pop(key) for key in ("student", "part") if key in entrant}
+                entrant |= {"notes": notes, "selective": bool(notes.get("part"))}
+            value = zlib.compress(json.dumps(manifest).encode(), 1)
+        db.execute(
+            f"INSERT INTO {schema}.runs VALUES (?, ?, ?, ?)", (number, name, finished, value)
+        )
 
 
 def _name(manifest: dict[str, Any]) -> str:

@@ -11,16 +11,17 @@ from tournament.catalog.policies import PolicyChoice, choose_policies
 from tournament.catalog.settings import Settings
 from tournament.contracts.arrays import Ints
 from tournament.contracts.game import Metric
-from tournament.engine.referee import Task, referee, timed_referee
+from tournament.downloads.archives import is_archive
+from tournament.downloads.hand_ins import HandIn
+from tournament.downloads.students import part_of
 from tournament.engine.rounds import Observer
+from tournament.entrants.reading.finding import Choice
 from tournament.records.entrant import Entrant, Source
 from tournament.records.failure import Failure
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
-from tournament.submissions.archives import is_archive
-from tournament.submissions.finding import Choice
-from tournament.submissions.hand_ins import HandIn
+from tournament.scheduling.referee import Task, referee, timed_referee
 
 BASELINES = ("random", "ucb1", "thompson")
 MAX_HORIZON = 1500
@@ -84,7 +85,7 @@ def _parts_in(lineup: Lineup, settings: Settings) -> list[Entrant]:
     named = {
         p.name for p in settings.parts if Path(Choice.parse(p.entry).file).name in files - {""}
     }
-    return [entrant for entrant in lineup.entrants if entrant.part in named] or lineup.entrants
+    return [entrant for entrant in lineup.entrants if part_of(entrant) in named] or lineup.entrants
 
 
 def _is_path(text: str) -> bool:

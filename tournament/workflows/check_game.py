@@ -15,12 +15,12 @@ from tournament.contracts.game import Game
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
-from tournament.engine.referee import blamed_on
 from tournament.engine.rounds import Observer, OwnLuck, play_rounds
-from tournament.engine.summary import summarise
 from tournament.records.failure import MatchFailed
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
+from tournament.scheduling.referee import blamed_on
+from tournament.scheduling.summary import summarise
 
 DEFAULT_KEYS = {"arms": {"count": 4, "low": 0.2, "high": 0.8}, "horizon": 100, "episodes": 400}
 _FEW = 8

@@ -10,6 +10,9 @@ from typing import Any
 
 import tomli_w
 
+from tournament.catalog.request import request_of
+from tournament.downloads.pseudonyms import pseudonym
+from tournament.downloads.students import owner_of, part_of, student_of
 from tournament.provenance.digests import digest_files
 from tournament.records.entrant import Entrant, Installed, Submitted, Unplayable
 from tournament.records.failure import Failure
@@ -17,7 +20,6 @@ from tournament.records.parameters import unswept
 from tournament.records.results import RunData
 from tournament.report import dataframes
 from tournament.report.folder import Content, file_name, fit_any_system
-from tournament.report.publication import pseudonym
 from tournament.store.keys import code_digest
 from tournament.store.manifest import RunManifest
 
@@ -40,11 +42,11 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     adapters: dict[str, dict[str, str]] = defaultdict(dict)
     for number, entrant in enumerate(manifest.entrants, 1):
         source, folder = entrant.source, f"entrants/{number}-{file_name(entrant.name)}"
-        if entrant.student is None:
+        if (student := student_of(entrant)) is None:
             continue
-        owner, student = replace(entrant, name=shown[entrant.name]).owner, entrant.student
+        owner = owner_of(replace(entrant, name=shown[entrant.name]))
         paths.append({"path": folder, "name": owner, "id": student.id, "late": student.late})
-        paths[-1] |= {"part": entrant.part} if entrant.part else {}
+        paths[-1] |= {"part": part_of(entrant)} if part_of(entrant) else {}
         if isinstance(source, Submitted):
             paths[-1]["entry"] = f"{source.file}:{source.class_name}"
             if source.parameters:
@@ -56,7 +58,7 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
                 files[f"{folder}.zip"] = zipped(source.files)
             if source.adapter:
                 adapter = f"adapters/{hashlib.sha256(source.adapter).hexdigest()[:10]}.py"
-                files[adapter], adapters[entrant.part]["adapter"] = source.adapter, adapter
+                files[adapter], adapters[part_of(entrant)]["adapter"] = source.adapter, adapter
         elif isinstance(source, Unplayable):
             files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
     scenarios = [{"name": s.name, **s.definition} for s in manifest.scenarios]
@@ -71,7 +73,7 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         "parts": [
             {"name": part.name, **adapters[part.name]}
             | ({"scenarios": part.scenarios} if part.scenarios else {})
-            for part in manifest.asked.parts
+            for part in request_of(manifest).parts
         ],
         "paths": paths,
         "scenarios": scenarios,

@@ -11,12 +11,12 @@ from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import Settings
 from tournament.contracts.arrays import Floats
 from tournament.contracts.errors import InputError, unknown
-from tournament.engine.referee import Task
-from tournament.engine.replay import COLUMNS, replay
+from tournament.downloads.pseudonyms import find_entrant
 from tournament.records.entrant import Entrant, InMemory
 from tournament.records.failure import Failure
 from tournament.records.results import ScenarioSummary
-from tournament.report.publication import find_entrant
+from tournament.scheduling.referee import Task
+from tournament.scheduling.replay import COLUMNS, replay
 from tournament.store import keys
 from tournament.store.database import Store
 from tournament.store.manifest import RunManifest, latest

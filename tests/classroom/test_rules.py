@@ -1,0 +1,155 @@
+"""What each rule gives, and that luck does not decide it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import GREEDY, policy_file, run, tiny, write
+from tournament import InputError
+from tournament.catalog.marking import GradingRule
+from tournament.classroom.assessments import assess
+from tournament.downloads.students import Part, Student, entrant_of
+from tournament.records.results import EpisodeResults
+
+
+@pytest.fixture
+def with_regrets():
+    """A run in which ucb1 and each student have the given regret in each episode."""
+    played = run(policies=["ucb1"]).run
+    (summary,), (ucb1,) = played.scenarios, played.entrants
+
+    def make(baseline, **students):
+        regrets = {"ucb1": baseline} | students
+        entrants = [ucb1, *(entrant_of(n, ucb1.source, Student(n)) for n in students)]
+        matches = {
+            ("tiny", name): EpisodeResults(
+                {m.name: np.array(v, float) for m in summary.metrics}, {}
+            )
+            for name, v in regrets.items()
+        }
+        scenarios = [replace(summary, episodes=len(baseline))]
+        return replace(played, scenarios=scenarios, entrants=entrants, matches=matches)
+
+    return make
+
+
+def verdicts(played, rule):
+    return {work.name: work.verdicts[0] for work in assess(played, [rule], [])}
+
+
+AS_GOOD = GradingRule(1, "tiny", baseline="ucb1")
+
+
+def test_a_twin_on_other_luck_earns_a_baselines_rule_and_half_as_much_regret_again_does_not(
+    with_regrets,
+):
+    for seed in range(20):
+        baseline, twin, other = np.random.default_rng(seed).gamma(16, 2, (3, 200))
+        found = verdicts(with_regrets(baseline, twin=twin, worse=1.5 * other), AS_GOOD)
+        assert (found["twin"].met, found["worse"].met) == (True, False)
+
+
+def test_neither_an_erratic_policy_nor_a_tiny_run_widens_the_allowance(with_regrets):
+    baseline = np.tile([9, 11], 100)
+    erratic = np.r_[np.zeros(199), 200 * 11]
+    found = verdicts(with_regrets(baseline, erratic=erratic, steady=baseline + 1), AS_GOOD)
+    assert [verdict.met for verdict in found.values()] == [False, False]
+    found = verdicts(with_regrets([1, 19, 10], near=[1, 19, 15], far=[1, 19, 17]), AS_GOOD)
+    assert (found["near"].met, found["far"].met) == (True, False)  # a fifth of 10 is allowed
+    assert found["near"].standard.shortfall > 10
+
+
+def test_partial_credit_falls_in_a_straight_line(with_regrets):
+    played = with_regrets([1, 1], a=[40, 40], b=[50, 50], c=[80, 80], d=[99, 99])
+    found = verdicts(played, GradingRule(3, "tiny", at_most=40, zero_at=80))
+    assert [verdict.points for verdict in found.values()] == [3, 2.25, 0, 0]
+
+
+@given(st.floats(0.01, 5000), st.integers(-7, 0))
+def test_figures_that_differ_never_print_alike(with_regrets, limit, power):
+    score = limit + 10.0**power
+    found = verdicts(with_regrets([1, 1], a=[score, score]), GradingRule(1, "tiny", at_most=limit))
+    words = found["a"].explanation.replace(",", "").split()
+    assert float(words[1]) > float(words[5])
+
+
+def test_rules_add_up_whoever_else_entered_and_say_what_is_within_noise():
+    good, bad = write("good.py", GREEDY), policy_file("bad.py", "return None")
+    results = run(good, bad, policies=["random", "thompson"])
+    score = results.boards["tiny"].row("good").score
+    rules = [
+        GradingRule(1, "tiny", at_most=score),
+        GradingRule(2, "tiny", at_most=score - 0.01),
+        GradingRule(4, at_least=0.1),
+        GradingRule(8, "tiny", baseline="random"),
+        GradingRule(16, "tiny", baseline="thompson", margin=score),
+    ]
+    failed, marked = assess(results.run, rules, [])
+    assert (failed.points, marked.points) == (0, 29)
+    assert [verdict.close for verdict in marked.verdicts[:4]] == [True, True, False, False]
+    (alone,) = assess(run(good, policies=["thompson", "ucb1", "random"]).run, rules, [])
+    assert [v.explanation for v in alone.verdicts] == [v.explanation for v in marked.verdicts]
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        (GradingRule(1, "tiny", at_least=5), "lower is better, so use at_most"),
+        (GradingRule(1, "tyni", at_most=5), "unknown scenario 'tyni'"),
+        (GradingRule(1, baseline="mine"), "unknown baseline 'mine'"),
+        (GradingRule(1, "s", at_least=20), "write 0.2 for 20%"),
+        (GradingRule(1, "b", at_most=20), "write 0.2 for 20%"),
+        (GradingRule(1, "tiny", baseline="ucb1", zero_at=1), "zero_at must be a worse score"),
+        (GradingRule(1, at_least=0.5, part="x"), "unknown part 'x'"),
+    ],
+)
+def test_a_rule_that_cannot_be_meant_is_refused(rule, words):
+    played = run(policies=["ucb1"], scenarios=[tiny(), tiny("s", game="survival", budget=2)]).run
+    (ucb1,), (_, survival) = played.entrants, played.scenarios
+    ruin = replace(survival.metrics[0], better="lower")
+    lower = replace(survival, name="b", metrics=(ruin, *survival.metrics[1:]), ceiling=None)
+    matches = {
+        (s, n): played.matches[s.replace("b", "s"), "ucb1"]
+        for s in ("tiny", "s", "b")
+        for n in ("ucb1", "mine")
+    }
+    entrants = [ucb1, entrant_of("mine", ucb1.source, Student("mine"))]
+    played = replace(
+        played, scenarios=[*played.scenarios, lower], entrants=entrants, matches=matches
+    )
+    with pytest.raises(InputError, match=words):
+        assess(played, [rule], [])
+
+
+def test_a_failed_part_costs_only_its_own_points():
+    write("x/a.py", GREEDY)
+    policy_file("x/b.py", "return None")
+    parts = [Part("a", "a.py", ["one"]), Part("b", "b.py", ["two"])]
+    tables = [{"name": p.name, "entry": p.entry, "scenarios": p.scenarios} for p in parts]
+    results = run("x", parts=tables, scenarios=[tiny("one"), tiny("two", horizon=50)])
+    assert (list(results.failures), results.blocks_played) == ([("two", "x/b")], 2)
+    rules = [GradingRule(2, at_least=0.1, part="a"), GradingRule(3, at_least=0.1, part="b")]
+    assert assess(results.run, rules, parts)[0].points == 2
+    with pytest.raises(InputError, match="say which part"):
+        assess(results.run, [GradingRule(1, at_least=0)], parts)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("[[grading]]\npoints = 1\nat_most = inf", "finite"),
+        ("[[grading]]\npoints = -1\nat_most = 1", "must not be negative"),
+        ("[[grading]]\npoints = 1\nat_most = 1\nmargin = 1", "margin goes with baseline"),
+        ("[[grading]]\npoints = 1\nat_most = 2\nzero_at = 1", "above at_most"),
+        ("[[grading]]\npoints = 1\nat_least = 0.2\nzero_at = 0.5", "below at_least"),
+        ("[[parts]]\nname = 'a/b'", "1 to 40 letters"),
+        ("[[parts]]\nname = 'a'\nscenarios = []", "scenarios is empty"),
+    ],
+)
+def test_a_rule_or_a_part_that_makes_no_sense_is_refused_before_play(table, words):
+    write("tournament.toml", table)
+    with pytest.raises(InputError, match=words):
+        run(policies=["ucb1"])

@@ -1,0 +1,48 @@
+"""reveal.zip: all that it takes to check the commitment and to repeat the final ranking."""
+
+import platform
+import tomllib
+
+import tomli_w
+
+from tournament.competition.sealing import SEALED, Seal
+from tournament.records.results import RunData
+from tournament.report.folder import Content
+from tournament.store.manifest import RunManifest
+from tournament.workflows.export import export_files, zipped
+from tournament.workflows.new.wheel import installation
+
+_README = f"""# The final ranking, to check and to repeat
+
+`{SEALED}` holds the seed and the scenarios. Its SHA-256 is the commitment that every board has
+carried, and `tournament.toml` has the same values. `public_seed` is the seed of the public boards.
+
+With Python {".".join(platform.python_version_tuple()[:2])}, in this folder:
+
+```sh
+sha256sum {SEALED}
+pip install -r requirements.txt
+tournament run
+```
+
+The boards in `leaderboards/` then equal the published ones, unless an entry is near a time limit.
+This plays strangers' code, which only Linux confines. `episodes.csv` holds every episode's result.
+"""
+
+
+def reveal_archive(seal: Seal, manifest: RunManifest, run: RunData) -> bytes:
+    """One archive, so that no entrant's file is served as a page of the site."""
+    files = {name: _whole(content) for name, content in export_files(manifest, run, 0).items()}
+    del files[".gitignore"], files["record.json"]  # which quotes failing entrants
+    config = tomllib.loads(files["tournament.toml"].decode()) | seal.final | {"reveal": True}
+    files |= {
+        "tournament.toml": tomli_w.dumps(config).encode(),
+        SEALED: seal.text,
+        "README.md": _README.encode(),
+        **installation(),
+    }
+    return zipped({f"reveal/{name}": content for name, content in files.items()})
+
+
+def _whole(content: Content) -> bytes:
+    return content if isinstance(content, bytes) else b"".join(content)

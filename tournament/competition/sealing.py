@@ -1,0 +1,159 @@
+"""The seed and the private scenarios: how they travel, and the commitment to them."""
+
+import base64
+import hashlib
+import json
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tournament.catalog.discovery import discover
+from tournament.catalog.documents import as_written, read_toml
+from tournament.catalog.scenarios import choose_scenarios
+from tournament.catalog.settings import SEED_VARIABLE, Settings, secret_seed
+from tournament.competition.git import Repository
+from tournament.competition.layout import Layout
+from tournament.contracts.errors import InputError
+
+PRIVATE_VARIABLE = "TOURNAMENT_PRIVATE"
+SEALED = "sealed.json"
+SECRETS_FILE = "secrets.env"
+SEED_DIGITS = 30
+"""The seed salts the commitment, so it must be too long to search for."""
+MAX_SECRET_BYTES = 48_000  # GitHub's limit
+_SEAL = "`tournament competition seal`"
+
+
+@dataclass(frozen=True)
+class Seal:
+    """All that decides the final ranking, but for the entries and the limits."""
+
+    seed: int
+    """Never published. The seeds that are played, and the cache's key, are hashes of it."""
+    private: list[dict[str, Any]]
+    public: list[Any]
+    sizes: dict[str, Any]
+    """The other settings that say what is played, and how often."""
+
+    def key(self, purpose: str) -> bytes:
+        return hashlib.sha256(f"{purpose}|{self.seed}".encode()).digest()
+
+    @property
+    def public_seed(self) -> int:
+        return int.from_bytes(self.key("public boards")[:16])
+
+    @property
+    def final(self) -> dict[str, Any]:
+        """The settings of the final ranking."""
+        seed = int.from_bytes(self.key("final ranking")[:16])
+        return {"seed": seed, "scenarios": [*self.public, *self.private], **self.sizes}
+
+    @property
+    def text(self) -> bytes:
+        """Made of the files' keys, so that comments, line ends and upgrades change nothing."""
+        seeds = {"seed": str(self.final["seed"]), "public_seed": str(self.public_seed)}
+        return json.dumps(self.final | seeds, indent=2, sort_keys=True).encode() + b"\n"
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text).hexdigest()
+
+    @property
+    def commitment(self) -> bytes:
+        """As `sha256sum --check` reads it."""
+        return f"{self.digest}  {SEALED}\n".encode()
+
+
+def seal(settings: Settings) -> Path:
+    """Write the commitment. Returns the file with the secrets that a workflow needs."""
+    layout = Layout.of(settings)
+    if layout.in_git and Repository(layout.root).paths("ls-files", layout.private.name):
+        raise InputError(
+            f"git tracks files in {layout.private}, so they are no longer secret. Run `git rm -r "
+            f"--cached {layout.private}`, delete the seed there, and change the scenarios' numbers."
+        )
+    layout.private.mkdir(exist_ok=True)
+    layout.private.chmod(0o700)
+    (layout.private / ".gitignore").write_text("*\n")
+    seed_file = layout.private / "seed"
+    if not (seed_file.exists() or layout.commitment.exists() or SEED_VARIABLE in os.environ):
+        seed_file.write_text(f"{10**39 + secrets.randbits(128)}\n")
+    sealed = _read(settings, layout)
+    catalog = discover()
+    choose_scenarios(catalog, sealed.final["scenarios"], None, settings.suite)
+    for scenario in choose_scenarios(catalog, sealed.public, None, settings.suite):
+        if scenario.private:
+            raise InputError(
+                f"{layout.config} lists the private scenario {scenario.name}. Take it off that "
+                f"list, and move its file into {layout.private}."
+            )
+    packed = base64.b64encode(json.dumps(sealed.private).encode()).decode()
+    if len(packed) > MAX_SECRET_BYTES:
+        raise InputError("the private scenarios are larger than 36 KB, so no secret can hold them.")
+    if layout.commitment.exists():
+        _require_unchanged(sealed, layout)
+    path = layout.private / SECRETS_FILE
+    path.write_bytes(f"{SEED_VARIABLE}={sealed.seed}\n{PRIVATE_VARIABLE}={packed}\n".encode())
+    layout.commitment.write_bytes(sealed.commitment)
+    return path
+
+
+def unseal(settings: Settings, layout: Layout) -> Seal:
+    """No message of it holds a secret, so it may run where the log is public."""
+    if not layout.commitment.exists():
+        raise InputError(f"{layout.commitment} is missing. Run {_SEAL} first.")
+    sealed = _read(settings, layout)
+    _require_unchanged(sealed, layout)
+    return sealed
+
+
+def _require_unchanged(sealed: Seal, layout: Layout) -> None:
+    if sealed.digest.encode() not in layout.commitment.read_bytes():
+        raise InputError(
+            f"the seed or the scenarios are not those that {layout.commitment} was made from. Put "
+            f"them back. Or, to change them in everyone's sight, delete that file, run {_SEAL} and "
+            "set the secrets anew."
+        )
+
+
+def _read(settings: Settings, layout: Layout) -> Seal:
+    public = [_table(s) if isinstance(s, Path) else as_written(s) for s in settings.scenarios or ()]
+    sizes = {key: getattr(settings, key) for key in ("suite", "episodes", "settle", "max_episodes")}
+    return Seal(_seed(layout), _private(layout), public, {k: v for k, v in sizes.items() if v})
+
+
+def _table(path: Path) -> dict[str, Any]:
+    return {**as_written(read_toml(path)), "name": path.stem}
+
+
+def _seed(layout: Layout) -> int:
+    path = layout.private / "seed"
+    if "seed" in read_toml(layout.config):
+        raise InputError(f"{layout.config} is public, so it cannot hold the seed. Remove that key.")
+    if SEED_VARIABLE in os.environ:
+        origin, text = SEED_VARIABLE, os.environ[SEED_VARIABLE]
+    elif path.exists():
+        origin, text = str(path), path.read_text(encoding="utf-8-sig", errors="replace")
+    else:
+        raise InputError(f"there is no seed. Set {SEED_VARIABLE}, or restore {path}.")
+    if len(str(seed := secret_seed(text, origin))) < SEED_DIGITS:
+        raise InputError(
+            f"{origin} could be guessed. Use {SEED_DIGITS} or more random digits, or remove it and "
+            f"let {_SEAL} make a seed."
+        )
+    return seed
+
+
+def _private(layout: Layout) -> list[dict[str, Any]]:
+    if PRIVATE_VARIABLE not in os.environ:
+        files = [path for path in layout.private.glob("[!.]*") if path.suffix.lower() == ".toml"]
+        return [_table(path) | {"private": True} for path in sorted(files, key=str)]
+    try:
+        return list(map(dict, json.loads(base64.b64decode(os.environ[PRIVATE_VARIABLE]))))
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{PRIVATE_VARIABLE} is empty or damaged. Copy its value from "
+            f"{layout.private / SECRETS_FILE}."
+        ) from None

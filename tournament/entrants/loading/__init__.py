@@ -1,0 +1,1 @@
+"""Import an entrant's code, as often as its episodes need."""

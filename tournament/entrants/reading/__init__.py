@@ -1,0 +1,1 @@
+"""Find the policy in somebody's files, without running them."""

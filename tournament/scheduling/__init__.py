@@ -1,0 +1,1 @@
+"""Who plays which block where: tasks, their referees, pools and the cluster."""

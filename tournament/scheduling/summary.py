@@ -1,0 +1,48 @@
+"""Ask a scenario's game for all that reading its results takes."""
+
+from dataclasses import replace
+
+from tournament.engine.references import UNIFORM_PLAY
+from tournament.entrants.playing.game_random import seeded_alike
+from tournament.records.results import EpisodeResults, ScenarioSummary
+from tournament.records.scenario import ResolvedScenario
+from tournament.scheduling.referee import blamed_on
+
+
+def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
+    """Where the game has no formula for the scale, it stays (0, 0) until `with_measured_scale`."""
+    game, arms, horizon, has = scenario.game, scenario.arms, scenario.horizon, scenario.has_formula
+    definition = {
+        "description": scenario.description,
+        "game": scenario.game_choice or scenario.game_name,
+        **scenario.layer_keys,
+        "horizon": horizon,
+        "episodes": scenario.episodes,
+        "rank_by": scenario.rank_by,
+        "private": scenario.private or None,
+        **scenario.game_keys,
+    }
+    with blamed_on(scenario), seeded_alike(scenario.outside_code, [game]):
+        uniform, best = map(float, game.scale(arms, horizon)) if has("scale") else (0.0, 0.0)
+        ceiling = game.ceiling(arms, horizon) if has("ceiling") else None
+        growth = game.lai_robbins(arms) if has("lai_robbins") else None
+    return ScenarioSummary(
+        name=scenario.name,
+        description=scenario.description,
+        game=scenario.game_name,
+        horizon=horizon,
+        episodes=scenario.episodes,
+        metrics=tuple(game.metrics),
+        ranking=tuple(dict.fromkeys([scenario.rank_by or game.metrics[0].name, *game.tie_breaks])),
+        scale=(uniform, best),
+        ceiling=None if ceiling is None else float(ceiling),
+        sweep=scenario.sweep,
+        definition={key: value for key, value in definition.items() if value is not None},
+        lai_robbins=None if growth is None else float(growth),
+    )
+
+
+def with_measured_scale(summary: ScenarioSummary, oracle: EpisodeResults) -> ScenarioSummary:
+    uniform, best = oracle.metrics[UNIFORM_PLAY], oracle.metrics[summary.metrics[0].name]
+    scale, spread = (float(uniform.mean()), float(best.mean())), max(uniform.std(), best.std())
+    return replace(summary, scale=scale, spread=float(spread))

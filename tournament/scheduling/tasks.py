@@ -1,0 +1,55 @@
+"""A task on its way to a worker, and what the worker does with it."""
+
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+import cloudpickle
+
+from tournament.contracts.errors import InputError
+from tournament.provenance.fingerprint import SoftwareFingerprint
+from tournament.records.entrant import InMemory
+from tournament.records.failure import Failure, MachineFault
+from tournament.records.results import EpisodeResults
+from tournament.scheduling.referee import Task, referee
+
+Call = tuple[str, Task | bytes, str]
+"""The arguments of run_task."""
+Answer = tuple[str, EpisodeResults | Failure | MachineFault | None]
+
+
+def pack(task: Task) -> bytes:
+    if isinstance(source := task.source, InMemory):
+        if not source.pickled:
+            raise InputError(f"{source.policy!r} cannot be pickled for a worker. Pass jobs=1.")
+        task = replace(task, source=replace(source, policy=None))
+    try:
+        packed = cloudpickle.dumps(task)
+    except (pickle.PicklingError, TypeError) as error:
+        game = task.scenario.game
+        raise InputError(f"{game!r} cannot be sent to a worker ({error}). Pass jobs=1.") from None
+    return pickle.dumps((SoftwareFingerprint.of(task.scenario, task.source, task.sandbox), packed))
+
+
+def run_task(key: str, task: Task | bytes, flag: str) -> Answer:
+    """Gives None for a block that follows a failed one.
+
+    `flag` names a file through which local workers hear of a failure at once.
+    """
+    if isinstance(task, bytes):
+        fingerprint, packed = pickle.loads(task)
+        fingerprint.check()
+        task = pickle.loads(packed)
+    assert isinstance(task, Task)
+    marker = Path(flag)
+    if any(int(path.suffix[1:]) < task.block for path in marker.parent.glob(f"{marker.name}.*")):
+        return key, None
+    # The run removes that folder, even after joblib has killed this worker's whole family.
+    scratch = marker.parent if marker.parent.is_dir() else None
+    try:
+        result = referee(replace(task, place=replace(task.place, scratch=scratch)))
+    except MachineFault as fault:
+        return key, MachineFault(str(fault))
+    if isinstance(result, Failure) and scratch:
+        marker.with_suffix(f".{task.block}").touch()
+    return key, result

@@ -1,1 +1,0 @@
-"""From downloads, archives and files to students and their policies."""
