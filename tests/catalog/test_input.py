@@ -72,7 +72,7 @@ def test_a_bad_scenario_is_refused_with_its_file_and_its_key(old, new, words):
         ("ucb1:0.5", "NAME:key=value"),
         ("ucb1:alpha=1,alpha=2", "given twice"),
         ("exp3:gamma=high", "valid number"),
-        ("kl-ucb:alpha=1", "none to choose from"),
+        ("imed:alpha=1", "none to choose from"),
         ("epsilon-greedy:epsilon=10", "from 0 to 1"),
     ],
 )

@@ -113,6 +113,8 @@ def test_algorithm_1_short_of_coins_goes_by_upper_bound_not_by_mean():
 
 def test_kl_ucb_at_mean_zero_has_a_closed_form():
     assert index("kl-ucb", view_of([2, 2], [0, 2])) == pytest.approx([1 - 4 ** (-1 / 2), 1])
+    wider = 1 - (4 * np.log(4) ** 3) ** (-1 / 2)
+    assert index("kl-ucb", view_of([2, 2], [0, 2]), c=3) == pytest.approx([wider, 1])
 
 
 def test_moss_gives_no_bonus_past_an_arms_share():
