@@ -11,9 +11,10 @@ from tournament.catalog.request import request_to_store
 from tournament.catalog.scenarios import MAX_DECISIONS
 from tournament.catalog.settings import Settings, load_settings
 from tournament.contracts.errors import InputError
-from tournament.downloads.pseudonyms import with_pseudonyms
+from tournament.downloads.pseudonyms import pseudonym, with_pseudonyms
 from tournament.records.results import ScenarioSummary
 from tournament.report import folder, publication
+from tournament.report.masthead import Masthead
 from tournament.results import Results
 from tournament.sandbox.process import require_confinement
 from tournament.scheduling.schedule import Progress, Schedule
@@ -106,17 +107,35 @@ def publish(
     results: Results,
     more: Callable[[Results], dict[str, bytes]] | None = None,
     links: dict[str, str] | None = None,
+    *,
+    facts: dict[str, str] | None = None,
+    tags: dict[str, str] | None = None,
+    reasons: dict[str, str] | None = None,
 ) -> None:
-    """Write the leaderboards to `settings.out`, with any `more` files and `links` to them."""
+    """Write the leaderboards to `settings.out`, under `settings.title` and a link to its `url`.
+
+    A caller may add to index.html and the Markdown pages. Its words are shown as plain text.
+    - `more` makes further files, and `links` leads to them: {"History": "history.html"}.
+    - `facts` stand under the title, in their order: {"Closes": "1 March 2027, 23:59 UTC"}.
+    - `tags` stand beside a board's name: {"final": "private"}.
+    - `reasons` say why an entrant failed, on each board where it did: {"entrant-07": "has no
+      policy"}. The keys are the names in `results`, even under pseudonyms. The words are
+      published as they are, so they must give away no name, path or private scenario.
+    """
     if settings.out is None:
         return
     with Store(settings.store) as store:
         shown = results if settings.reveal else results.public()
         finished, boards = shown.run, shown.boards
+        reasons = reasons or {}
         if settings.pseudonyms:
+            failed = (entrant for entrant in finished.entrants if entrant.name in reasons)
+            reasons = {pseudonym(e, store.secret): reasons[e.name] for e in failed}
             finished = with_pseudonyms(finished, store.secret)
             boards = all_boards(finished)
-        files = publication.leaderboard_files(finished, boards, settings.out, links or {})
+        title = settings.title.strip() or Masthead.title
+        masthead = Masthead(title, settings.url, facts or {}, links or {}, tags or {}, reasons)
+        files = publication.leaderboard_files(finished, boards, settings.out, masthead)
         files |= more(shown) if more else {}
         with store.locked():
             folder.replace_contents(settings.out, files)

@@ -25,6 +25,7 @@ from tournament.records.parameters import parse_parameters, unswept
 
 DEFAULT_CONFIG = Path("tournament.toml")
 SEED_VARIABLE = "TOURNAMENT_SEED"
+_WEB_ADDRESS = re.compile(r"(https?://[^\s/?#]\S*)?", re.IGNORECASE)
 _RUN_NAME = re.compile(r"\w[^/\\:]{0,99}")
 _Positive = Annotated[float, Field(gt=0, le=10**6, allow_inf_nan=False)]
 
@@ -42,6 +43,9 @@ class _LimitKeys:
 class Settings(Options):
     """The options, and the settings that have no flag."""
 
+    title: str = ""
+    url: str = ""
+    """With `title`, for the top of the published pages. It leads to the rules."""
     paths: list[HandIn] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
     parts: list[Part] = field(default_factory=list)
@@ -180,6 +184,11 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
         case "run" if not _RUN_NAME.fullmatch(typed(key, value, str)):
             raise InputError(
                 "run must be a name that starts with a letter or a digit, without / \\ or :."
+            )
+        case "url" if not _WEB_ADDRESS.fullmatch(typed(key, value, str)):
+            raise InputError(
+                "url must begin with https:// or http:// and hold no space, "
+                f'as in "https://example.org/cup", not {value!r}.'
             )
         case "out" if value is False:
             return None

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from tournament.report import wording
+from tournament.report.masthead import Masthead
 from tournament.report.pictures import Plot
 from tournament.standings.boards import Board, Boards
 
@@ -48,8 +49,11 @@ def document(*blocks: str) -> bytes:
     return ("\n\n".join(filter(None, blocks)) + "\n").encode()
 
 
-def standings(boards: Boards, board: Board) -> list[str]:
+def standings(boards: Boards, board: Board, masthead: Masthead | None = None) -> list[str]:
     headings, cells = wording.table(board)
+    for row, text in zip(board.listed, cells, strict=True):
+        if masthead and (reason := masthead.reason(row)):
+            text[-1] += f" ({reason})"
     if not any(row[-1] for row in cells):
         headings, cells = headings[:-1], [row[:-1] for row in cells]
     return [
@@ -60,24 +64,34 @@ def standings(boards: Boards, board: Board) -> list[str]:
     ]
 
 
-def board_page(boards: Boards, board: Board) -> bytes:
+def board_page(boards: Boards, board: Board, masthead: Masthead) -> bytes:
     name = quote(board.name, safe="")
     links = f"[Curves and head to head](index.html#{name}) · [CSV]({name}.csv)"
-    return document(f"# {escape(board.name)}", *standings(boards, board), links)
+    title = f"# {escape(masthead.tagged(board.name))}"
+    return document(title, *standings(boards, board, masthead), links)
 
 
-def front_page(boards: Boards, plots: list[Plot]) -> bytes:
+def heading(masthead: Masthead) -> list[str]:
+    facts = [f"- {paragraph(f'{label}: {fact}')}" for label, fact in masthead.facts.items()]
+    links = [
+        f"[{escape(words)}]({quote(address, safe=':/?#@=&%+,;').replace('&', '&amp;')})"
+        for words, address in masthead.all_links.items()
+    ]
+    return [f"# {escape(masthead.title)}", "\n".join(facts), " · ".join(links)]
+
+
+def front_page(boards: Boards, plots: list[Plot], masthead: Masthead) -> bytes:
     lines = [
-        f"- [{escape(board.name)}]({quote(board.name)}.md) ([CSV]({quote(board.name)}.csv)): "
-        + escape(wording.verdict(board))
+        f"- [{escape(masthead.tagged(board.name))}]({quote(board.name)}.md) "
+        f"([CSV]({quote(board.name)}.csv)): {escape(wording.verdict(board))}"
         for board in boards
     ]
     return document(
-        "# Leaderboards",
+        *heading(masthead),
         "Open [index.html](index.html) in a browser to see curves, and to search and compare "
         "entrants.",
         "\n".join(lines),
         "## Overall",
-        *standings(boards, boards.overall),
+        *standings(boards, boards.overall, masthead),
         *map(image, plots),
     )

@@ -9,6 +9,7 @@ from tournament.contracts.arrays import Floats
 from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
 from tournament.report import wording
+from tournament.report.masthead import Masthead
 from tournament.report.pictures import COLOURS, Plot
 from tournament.report.templating import render
 from tournament.standings.boards import Board, Boards, Row
@@ -22,11 +23,15 @@ MAX_PAIRS = 250_000
 _OVERVIEW_CHARTS = 12
 
 
-def page(data: dict[str, Any], sweeps: list[Plot], links: dict[str, str]) -> bytes:
-    return render("index.html", data=data, sweeps=sweeps, links=links)
+def page(data: dict[str, Any], sweeps: list[Plot], masthead: Masthead) -> bytes:
+    return render("index.html", data=data, sweeps=sweeps, masthead=masthead)
 
 
-def page_data(run: RunData, boards: Boards) -> dict[str, Any]:
+def page_without_boards(why: str, masthead: Masthead) -> bytes:
+    return render("index.html", data=None, no_boards=why, masthead=masthead)
+
+
+def page_data(run: RunData, boards: Boards, masthead: Masthead) -> dict[str, Any]:
     detailed = min(MAX_DETAILED, math.isqrt(2 * MAX_PAIRS // len(boards.by_name)))
     return {
         "colours": COLOURS,
@@ -36,22 +41,28 @@ def page_data(run: RunData, boards: Boards) -> dict[str, Any]:
         "verdicts": VERDICTS,
         "noContest": NO_CONTEST,
         "notDetailed": f"beyond this board's first {detailed}; use tournament compare",
-        "boards": [_board(run, boards, board, board.finishers[:detailed]) for board in boards],
+        "boards": [_board(run, boards, b, b.finishers[:detailed], masthead) for b in boards],
     }
 
 
-def _board(run: RunData, boards: Boards, board: Board, detailed: list[Row]) -> dict[str, Any]:
+def _board(
+    run: RunData, boards: Boards, board: Board, detailed: list[Row], masthead: Masthead
+) -> dict[str, Any]:
     headings, cells = wording.table(board)
     summary, listed = board.scenario, {row.name for row in board.listed}
     return {
         "name": board.name,
+        "tag": masthead.tags.get(board.name, ""),
         "summary": wording.introduction(boards, board),
         "verdict": wording.verdict(board),
         "notes": wording.footnotes(board),
         "metric": f"{wording.label(board.metric)} {wording.arrow(board.metric)}",
         "finishers": len(board.finishers),
         "headings": headings[:-1],
-        "rows": [_row(board, row, text) for row, text in zip(board.listed, cells, strict=True)],
+        "rows": [
+            _row(board, row, text, masthead.reason(row))
+            for row, text in zip(board.listed, cells, strict=True)
+        ],
         "unlisted": {row.name: absence(row) for row in board.rows if row.name not in listed},
         "duels": _duels(board, detailed),
         "rounds": checkpoints(summary.horizon).tolist() if summary else [],
@@ -63,13 +74,14 @@ def _board(run: RunData, boards: Boards, board: Board, detailed: list[Row]) -> d
     }
 
 
-def _row(board: Board, row: Row, cells: list[str]) -> dict[str, Any]:
+def _row(board: Board, row: Row, cells: list[str], reason: str) -> dict[str, Any]:
     others = (row.others.get(metric.name, math.nan) for metric in board.others)
     keys = [row.rank, row.rank_low, 0, row.score, row.score_low, *others]
     return {
         "name": row.name,
         "cells": cells[:-1],
         "note": cells[-1],
+        "reason": reason,
         "keys": [float(f"{key:.8g}") if math.isfinite(key) else None for key in keys],
         "status": row.status,
         "absence": absence(row) if row.failure else "",

@@ -8,7 +8,8 @@ from pathlib import Path
 from tournament.provenance.digests import digest_files
 from tournament.records.results import RunData
 from tournament.report import dataframes, folder, markdown
-from tournament.report.page import page, page_data
+from tournament.report.masthead import Masthead
+from tournament.report.page import page, page_data, page_without_boards
 from tournament.report.pictures import Plot
 from tournament.standings.boards import OVERALL, Boards
 from tournament.standings.sweeps import SweepSeries, sweep_series
@@ -24,17 +25,17 @@ def table_names(scenarios: Iterable[str]) -> list[str]:
 
 
 def leaderboard_files(
-    run: RunData, boards: Boards, out: Path, links: dict[str, str]
+    run: RunData, boards: Boards, out: Path, masthead: Masthead
 ) -> dict[str, bytes]:
     """Plots that are in `out` already are not drawn again."""
     if not run.scenarios:
         return {
-            "README.md": markdown.document("# Leaderboards", _ALL_PRIVATE),
-            "index.html": f"<!doctype html><title>Leaderboards</title><p>{_ALL_PRIVATE}".encode(),
+            "README.md": markdown.document(*markdown.heading(masthead), _ALL_PRIVATE),
+            "index.html": page_without_boards(_ALL_PRIVATE, masthead),
         }
-    data, files = page_data(run, boards), {}
+    data, files = page_data(run, boards, masthead), {}
     for board in boards:
-        files[f"{board.name}.md"] = markdown.board_page(boards, board)
+        files[f"{board.name}.md"] = markdown.board_page(boards, board, masthead)
         files[f"{board.name}.csv"] = dataframes.to_csv(dataframes.board_frame(board))
     key = _plots_key(data, files, sweep_series(boards))
     if (plots := _kept_plots(out, key)) is None:
@@ -46,8 +47,8 @@ def leaderboard_files(
     overall = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.")]
     sweeps = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.sweep-")]
     files |= {
-        "README.md": markdown.front_page(boards, overall),
-        "index.html": page(data, sweeps, links),
+        "README.md": markdown.front_page(boards, overall, masthead),
+        "index.html": page(data, sweeps, masthead),
     }
     return files | {plot.path: plot.svg for plot in plots}
 

@@ -32,6 +32,9 @@ function go(changes, method = "pushState") {
 
 const link = (href, name) => element("a", { href }, ...wrapping(name));
 const cell = (kind, ...children) => element("td", { class: kind || false }, ...children);
+const tagOf = (board) => (board.tag ? [" ", element("span", { class: "tag" }, board.tag)] : []);
+const reasonOf = (row) => (row.reason ? [element("small", { class: "reason" }, row.reason)] : []);
+const boardCell = (board, ...more) => cell("name", element("div", {}, element("span", {}, link(boardAddress(board), board.name), ...tagOf(board), ...more)));
 const scoreOf = (row) => (row.absence ? row.note : row.cells[SCORE]);
 
 function chosenOn(board, params) {
@@ -64,7 +67,7 @@ function nameCell(row, chosen) {
   };
   const box = element("input", { type: "checkbox", value: row.name, checked: ticked, autocomplete: "off", "aria-label": `Draw ${row.name}`, onchange });
   const note = row.absence || !row.note ? [] : [" ", element("small", {}, row.note)];
-  return cell("name", element("div", {}, box, element("span", {}, link(entrantAddress(row.name), row.name), ...note)));
+  return cell("name", element("div", {}, box, element("span", {}, link(entrantAddress(row.name), row.name), ...note, ...reasonOf(row))));
 }
 
 function showTable(board, params, chosen) {
@@ -107,7 +110,7 @@ function showEntrant(name) {
   byId("entrant").tBodies[0].replaceChildren(...data.boards.map((board) => {
     const [row, leader] = [rowOn(board, name), board.rows[0]];
     return element("tr", { class: row.status },
-      cell("name", link(boardAddress(board), board.name)),
+      boardCell(board, ...reasonOf(row)),
       cell("", row.absence ? "" : `${row.cells[RANK]} of ${board.finishers}`),
       cell("", row.cells[RANGE]), cell("", scoreOf(row)), cell("", row.cells[INTERVAL]), cell("words", board.metric),
       cell("words", leader.absence ? "" : link(entrantAddress(leader.name), leader.name)), cell("", leader.cells[SCORE]));
@@ -134,7 +137,7 @@ function showDuel(names) {
   [byId("first").value, byId("second").value] = names;
   byId("duel").tBodies[0].replaceChildren(...data.boards.map((board) => {
     const [verdict, ahead, lead, interval] = duel(board, names);
-    return element("tr", {}, cell("name", link(boardAddress(board), board.name)),
+    return element("tr", {}, boardCell(board),
       cell("words long", ...wrapping(verdict)), cell("words long", ...wrapping(ahead)), cell("", lead), cell("", interval), cell("words", board.metric));
   }));
   showCharts("duel-charts", overall, [...new Set(names)]);
@@ -159,13 +162,13 @@ function show() {
   byId("csv").href = `./${encodeURIComponent(board.name)}.csv`;
   byId("csv").textContent = `${board.name}.csv`;
   const titles = { board: board.name, entrant, duel: pair.join(" against ") };
-  document.title = `${titles[view]} · Leaderboards`;
+  document.title = `${titles[view]} · ${document.querySelector("h1").textContent}`;
   if (view === "board") showBoard(board, params);
   else if (view === "entrant") showEntrant(entrant);
   else showDuel(pair);
 }
 
-byId("tabs").append(...data.boards.map((board) => element("a", {}, board.name)));
+byId("tabs").append(...data.boards.map((board) => element("a", {}, board.name, ...tagOf(board))));
 for (const id of ["first", "second"]) {
   byId(id).append(...everyone.map((name) => element("option", { value: name }, name)));
   byId(id).onchange = () => go({ first: byId("first").value, second: byId("second").value });
