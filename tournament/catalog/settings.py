@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import date, time
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import Field
 
+from tournament.catalog.contest import Contest, deadline
 from tournament.catalog.documents import T, about, build, read_toml, typed
 from tournament.catalog.marking import Adjustment, GradingRule, Marking
 from tournament.catalog.options import FLAGS, Options
@@ -51,6 +52,7 @@ class Settings(Options):
     parts: list[Part] = field(default_factory=list)
     marking: Marking = field(default_factory=Marking)
     """Its keys stand at the top of the file, like the others."""
+    contest: Contest = field(default_factory=Contest)
     config: Path | None = None
 
     @property
@@ -100,7 +102,7 @@ class Settings(Options):
             )
 
 
-_SECTIONS = {"marking": Marking}
+_SECTIONS = {"marking": Marking, "contest": Contest}
 """The fields of Settings that gather several keys, which a run itself does not need."""
 _KINDS = {
     key: kind
@@ -181,6 +183,14 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
             return _parts(_listed(key, value), folder)
         case "students":
             return _adjustments(value)
+        case "closes":
+            return deadline(value)
+        case "owners":
+            with about(key):
+                _refuse_lost(owners := _table(value))
+                return {
+                    name: typed(name, _listed(name, owners[name]), list[str]) for name in owners
+                }
         case "run" if not _RUN_NAME.fullmatch(typed(key, value, str)):
             raise InputError(
                 "run must be a name that starts with a letter or a digit, without / \\ or :."
@@ -237,10 +247,14 @@ def _tables(cls: type, noun: str, items: list[Any]) -> list[Any]:
 
 
 def _built(cls: type[T], keys: dict[str, Any]) -> T:
-    """TOML puts a key that was added at the end of the file into the last table."""
-    if lost := [key for key in keys if key in KEYS and key not in get_type_hints(cls)]:
-        raise InputError(f"{lost[0]} belongs at the top of the file, above the first [table].")
+    _refuse_lost(key for key in keys if key not in get_type_hints(cls))
     return build(cls, keys)
+
+
+def _refuse_lost(keys: Iterable[str]) -> None:
+    """TOML puts a key that was added at the end of the file into the last table."""
+    if lost := [key for key in keys if key in KEYS]:
+        raise InputError(f"{lost[0]} belongs at the top of the file, above the first [table].")
 
 
 def _table(value: Any) -> dict[str, Any]:
