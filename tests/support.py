@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -33,6 +34,12 @@ class Greedy(Policy):
 UNCONFINED = confinement_problem()
 needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"no confinement: {UNCONFINED}")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and links")
+
+
+def needs_program(name):
+    """Under CI, a missing program fails the test."""
+    missing = not shutil.which(name) and not os.environ.get("CI")
+    return pytest.mark.skipif(missing, reason=f"needs {name}")
 
 
 def tiny(name="tiny", **changes):

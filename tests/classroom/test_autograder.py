@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import cli, needs_confinement, policy_file, without_landlock, write
+from support import cli, needs_confinement, needs_program, policy_file, without_landlock, write
 
 pytestmark = needs_confinement
 PATH = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -117,6 +117,6 @@ def test_setup_installs_python_with_dnf_where_there_is_no_apt(root):
     assert (done.returncode, "no Python 3.11 or newer" in done.stderr) == (1, True)
 
 
-@pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs shellcheck")
+@needs_program("shellcheck")
 def test_shellcheck_passes(root):
     subprocess.run(["shellcheck", "setup.sh", "run_autograder"], cwd=root / "source", check=True)
