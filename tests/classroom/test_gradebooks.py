@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from support import write
 from tournament import InputError
 from tournament.catalog.marking import Adjustment
-from tournament.classroom import gradebook
-from tournament.classroom.assessments import Assessment
-from tournament.classroom.gradebook_formats import read_sheet
-from tournament.classroom.groups import read_groups
+from tournament.classroom.gradebooks import filling as gradebook
+from tournament.classroom.gradebooks.formats import read_sheet
 from tournament.classroom.marks import Mark, Scheme
-from tournament.classroom.names import agree
-from tournament.classroom.people import Roster
+from tournament.classroom.people.groups import read_groups
+from tournament.classroom.people.names import agree
+from tournament.classroom.people.roster import Roster
+from tournament.classroom.rules.assessments import Assessment
 from tournament.downloads.students import Student
 
 CANVAS = (

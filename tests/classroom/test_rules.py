@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import GREEDY, policy_file, run, tiny, write
 from tournament import InputError
 from tournament.catalog.marking import GradingRule
-from tournament.classroom.assessments import assess
+from tournament.classroom.rules.assessments import assess
 from tournament.downloads.students import Part, Student, entrant_of
 from tournament.records.results import EpisodeResults
 

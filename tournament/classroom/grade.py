@@ -6,14 +6,14 @@ from pathlib import Path
 from tournament.catalog.documents import about
 from tournament.catalog.settings import DEFAULT_CONFIG, Settings
 from tournament.classroom import guards
-from tournament.classroom.assessments import Assessment, assess
-from tournament.classroom.gradebook import Filled, fill
-from tournament.classroom.gradebook_formats import Sheet, read_sheet
-from tournament.classroom.groups import read_groups
+from tournament.classroom.copied.similar import Findings, look_over
+from tournament.classroom.gradebooks.filling import Filled, fill
+from tournament.classroom.gradebooks.formats import Sheet, read_sheet
 from tournament.classroom.marks import Mark, Scheme
 from tournament.classroom.outputs import grade_files, gradescope_results
-from tournament.classroom.people import Roster
-from tournament.classroom.similar import Findings, look_over
+from tournament.classroom.people.groups import read_groups
+from tournament.classroom.people.roster import Roster
+from tournament.classroom.rules.assessments import Assessment, assess
 from tournament.contracts.errors import InputError
 from tournament.downloads.hand_ins import code_in
 from tournament.records.results import ScenarioSummary

@@ -10,9 +10,9 @@ from tournament.catalog.lineup import read_adapter
 from tournament.catalog.request import Request, request_of
 from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
 from tournament.catalog.settings import Settings, terms_of_entry
-from tournament.classroom.assessments import Assessment
 from tournament.classroom.csv_files import cells, readings
-from tournament.classroom.gradebook_formats import Sheet
+from tournament.classroom.gradebooks.formats import Sheet
+from tournament.classroom.rules.assessments import Assessment
 from tournament.contracts.errors import InputError
 from tournament.downloads.students import part_of
 from tournament.records.entrant import Submitted

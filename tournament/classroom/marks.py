@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tournament.classroom.people import Person
+from tournament.classroom.people.roster import Person
 
 
 @dataclass(frozen=True)

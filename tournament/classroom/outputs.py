@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from tournament.classroom import feedback
-from tournament.classroom.assessments import Assessment, PartResult
+from tournament.classroom.feedback import pages
 from tournament.classroom.marks import Mark
+from tournament.classroom.rules.assessments import Assessment, PartResult
 from tournament.contracts.errors import InputError
 from tournament.downloads.pseudonyms import pseudonym
 from tournament.downloads.students import part_of
@@ -38,7 +38,7 @@ def grade_files(
         alias = ""
         if work and secret is not None:
             alias = pseudonym(work.parts[0].entrant, secret).partition("/")[0]
-        files[page := f"feedback/{stem}.html"] = feedback.page(mark, alias)
+        files[page := f"feedback/{stem}.html"] = pages.page(mark, alias)
         rows.append(
             {
                 "student": person.name,
@@ -96,7 +96,7 @@ def gradescope_results(marks: list[Mark], remarks: Mapping[str, list[str]]) -> b
             "output": "\n\n".join(
                 filter(
                     None,
-                    (f"{feedback.subject(part)} {why.reason}", why.traceback, why.output[-4000:]),
+                    (f"{pages.subject(part)} {why.reason}", why.traceback, why.output[-4000:]),
                 )
             ),
             # Otherwise a submission could print what it learnt of a hidden scenario.

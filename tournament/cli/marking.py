@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tournament.catalog.settings import Settings
 from tournament.classroom.grade import Graded
-from tournament.classroom.gradebook import REPLACED
+from tournament.classroom.gradebooks.filling import REPLACED
 from tournament.classroom.marks import Mark
 from tournament.cli.terminal import say, table
 from tournament.downloads.students import part_of

@@ -8,7 +8,7 @@ from typing import Literal
 
 from tournament.catalog.documents import about
 from tournament.classroom.csv_files import Table, cell, cells, readings
-from tournament.classroom.names import plain_id
+from tournament.classroom.people.names import plain_id
 from tournament.contracts.errors import InputError
 
 NUMBER = re.compile(r"-?\d+([.,]\d+)?")

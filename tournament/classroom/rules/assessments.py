@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tournament.catalog.documents import about
 from tournament.catalog.marking import GradingRule
-from tournament.classroom.verdicts import Standard, Verdict, judge, standard_of
+from tournament.classroom.rules.verdicts import Standard, Verdict, judge, standard_of
 from tournament.contracts.errors import InputError, unknown
 from tournament.downloads.students import Part, Student, owner_of, part_of, student_of
 from tournament.records.entrant import Entrant

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tournament.catalog.documents import about
 from tournament.classroom.csv_files import cell, cells, readings
-from tournament.classroom.names import plain_id, squeezed
+from tournament.classroom.people.names import plain_id, squeezed
 from tournament.contracts.errors import InputError
 
 # Squeezed headings, the most telling first. They cover Canvas's export of a group set and GitHub

@@ -1,12 +1,27 @@
 """What a student is told. It names no other student, and the cause of a failure comes first."""
 
-from tournament.classroom.assessments import PartResult
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
 from tournament.classroom.marks import Mark
+from tournament.classroom.rules.assessments import PartResult
 from tournament.downloads.students import part_of
 from tournament.report import wording
-from tournament.report.templating import render
 
 MAX_BASELINES = 6
+
+
+@cache
+def _template() -> Template:
+    """Everything that goes in is escaped."""
+    return Environment(
+        loader=PackageLoader("tournament.classroom.feedback", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    ).get_template("page.html")
 
 
 def subject(part: PartResult) -> str:
@@ -31,13 +46,16 @@ def in_a_few_lines(mark: Mark) -> list[str]:
 def page(mark: Mark, alias: str) -> bytes:
     work = mark.person.work
     parts = work.parts if work else []
-    return render(
-        "feedback.html",
-        mark=mark,
-        alias=alias,
-        verdicts=work.verdicts if work else [],
-        failures=[(subject(p), *failure) for p in parts for failure in p.failures.items()],
-        tables=[(p.entrant, *_scores(p), wording.left_out(p.boards)) for p in parts],
+    return (
+        _template()
+        .render(
+            mark=mark,
+            alias=alias,
+            verdicts=work.verdicts if work else [],
+            failures=[(subject(p), *failure) for p in parts for failure in p.failures.items()],
+            tables=[(p.entrant, *_scores(p), wording.left_out(p.boards)) for p in parts],
+        )
+        .encode()
     )
 
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from tournament.classroom.csv_files import cell, put
-from tournament.classroom.feedback import in_a_few_lines
-from tournament.classroom.gradebook_formats import NUMBER, Line, Sheet
+from tournament.classroom.feedback.pages import in_a_few_lines
+from tournament.classroom.gradebooks.formats import NUMBER, Line, Sheet
 from tournament.classroom.marks import Mark, Scheme
 from tournament.contracts.errors import InputError, unknown
 

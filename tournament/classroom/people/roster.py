@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from tournament.catalog.marking import Adjustment
-from tournament.classroom.assessments import Assessment
-from tournament.classroom.gradebook_formats import Line
-from tournament.classroom.groups import Member
-from tournament.classroom.names import agree, plain_id, squeezed, words
+from tournament.classroom.gradebooks.formats import Line
+from tournament.classroom.people.groups import Member
+from tournament.classroom.people.names import agree, plain_id, squeezed, words
+from tournament.classroom.rules.assessments import Assessment
 from tournament.contracts.errors import InputError, unknown
 
 T = TypeVar("T")

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from tournament.classroom.assessments import Assessment
-from tournament.classroom.code_shapes import Code, Shape, libraries_in
+from tournament.classroom.copied.code_shapes import Code, Shape, libraries_in
 from tournament.classroom.outputs import spreadsheet
+from tournament.classroom.rules.assessments import Assessment
 from tournament.downloads.students import part_of
 from tournament.records.entrant import Submitted
 

@@ -1,0 +1,1 @@
+"""Read a platform's gradebook, and fill in a copy."""

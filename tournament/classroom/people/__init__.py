@@ -1,0 +1,1 @@
+"""Whose mark it is: names, groups and the roster."""

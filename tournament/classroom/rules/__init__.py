@@ -1,0 +1,1 @@
+"""What each hand-in earns by the grading rules."""
