@@ -78,7 +78,7 @@ def measures(unit):
         ({"before_round": lambda self, world: 1 / 0}, "ZeroDivisionError"),
         ({"check_pulls": lambda self, world, pulls: {}["typo"]}, "KeyError"),
         ({"set_up_world": remembers}, "differently a second time"),
-        ({"before_round": sets(lambda w: np.random.random(w.base.shape))}, "very slow"),
+        ({"before_round": sets(lambda w: np.random.random(w.base.shape))}, "draws from np.random"),
         ({"set_up_world": sets(lambda w: w.base / w.base.max())}, "alone than among"),
         ({"set_up_world": sets(lambda w: np.sort(w.base))}, "favours arm 2"),
         ({"set_up_world": sets(lambda w: w.base[:, :2])}, "one per episode and arm"),

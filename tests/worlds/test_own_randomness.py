@@ -1,44 +1,60 @@
-"""A game that brings its own randomness still repeats, whoever plays it and wherever."""
+"""A game that brings its own randomness is refused, however late or rarely it draws."""
 
 import random
 
 import numpy as np
 import pytest
 
-from direct import make_scenario, started
+from direct import make_scenario, play
 from support import ROOT, board, contents, run, tiny
-from tournament import BatchPolicy, Policy
-from tournament.engine.draws import Draws
-from tournament.engine.rounds import play_rounds
-from tournament_policies.bayesian import CoinThompson, Thompson
+from tournament import BatchPolicy, InputError
+from tournament.catalog.discovery import discover
 
 NOISY = """
-import random
+import os, random, secrets
 from dataclasses import dataclass
 from random import random as imported
 
+import numba
 import numpy as np
+from numpy.random import default_rng
 
 KEPT, OLD_STYLE = np.random.default_rng(), random.Random(1)
+NESTED = {"deep": [np.random.RandomState(0)]}
+
+def counter(rng=default_rng(1)):
+    return lambda: rng.random()
+
 SOURCES = {
+    "none": lambda: 0,
     "numpy": lambda: np.random.normal(),
-    "python": lambda: random.gauss(0, 1) + random.random(),
+    "reseeded": lambda: np.random.seed(0) or np.random.random(),
+    "python": lambda: random.gauss(0, 1),
     "imported": lambda: imported(),
-    "kept": lambda: KEPT.random() + OLD_STYLE.random(),
-    "fresh": lambda: np.random.default_rng().random() + random.Random().random(),
+    "kept": lambda: KEPT.random(),
+    "old-style": lambda: OLD_STYLE.random(),
+    "nested": lambda: NESTED["deep"][0].rand(),
+    "closure": counter(),
+    "unseeded": lambda: default_rng().random(),
+    "seeded": lambda: default_rng(0).random(),
+    "fresh": lambda: random.Random().random(),
+    "system": lambda: secrets.randbelow(2) + os.urandom(1)[0],
+    "numba": numba.njit(lambda: np.random.random()),
 }
 
 @dataclass(frozen=True)
 class Noisy(Game):
     source: str
+    when: int = 1
     budget = 100.0
     metrics = (Metric("wealth", "higher"),)
 
     def __post_init__(self):
-        object.__setattr__(self, "tip", np.random.random())
+        tip = default_rng().random() + np.random.RandomState(1).rand() + random.Random().random()
+        object.__setattr__(self, "tip", tip + (0 if self.when else SOURCES[self.source]()))
 
     def settle(self, budget, money, t):
-        return budget + self.tip + [SOURCES[self.source]() for _ in budget]
+        return budget + self.tip + (SOURCES[self.source]() if t == self.when else 0)
 
     def measure(self, outcome):
         return {"wealth": outcome.budget}
@@ -47,80 +63,57 @@ class Noisy(Game):
 def tournament_games():
     return {"noisy": Noisy}
 """
+SOURCES = """numpy reseeded python imported kept old-style nested closure unseeded seeded fresh
+system numba"""
 
 
-class Quiet(Policy):
+class Gambler(BatchPolicy):
     def choose(self, view):
-        return 0
-
-
-class Vandal(BatchPolicy):
-    def choose(self, view):
-        np.random.seed(0)
-        random.seed(0)
+        np.random.seed(random.randrange(9) + np.random.default_rng().integers(9))
         return np.random.randint(3, size=len(view.episodes))
 
 
-class Sharer(Policy):
-    """Its episodes share state, so they are played in turn."""
-
-    rounds = 0
-
-    def choose(self, view):
-        type(self).rounds = type(self).rounds + 1
-        return self.rounds % 3
-
-
-class Gambler(Policy):
-    def choose(self, view):
-        return (np.random.randint(3) + random.randrange(3)) % 3
-
-
-@pytest.mark.parametrize("source", ["numpy", "python", "imported", "kept", "fresh"])
-def test_a_games_own_randomness_follows_the_seed_and_nothing_else(install, source):
+def test_one_draw_in_the_last_round_is_caught_whatever_its_source(install):
     install("acme-noisy", NOISY)
-    scenarios = [tiny(game="noisy", source=source, horizon=5, episodes=4)]
-
-    def scores(*policies, **options):
-        return set(board(run(policies=list(policies), scenarios=scenarios, **options)).score)
-
-    (score,) = scores("ucb1", Quiet, Sharer, Vandal, Gambler, store="first")
-    assert scores("thompson", store="second") == {score}
-    assert scores("thompson", seed=1) != {score}
+    game = discover().games.find("noisy").value
+    for source in SOURCES.split() * 2:  # the second time, the generators have been used
+        scenario = make_scenario(game, [0.1, 0.2, 0.3], 30, 2, source=source, when=30)
+        with pytest.raises(InputError, match=r"draws from .* world\.luck"):
+            play(Gambler, scenario)
 
 
-def test_a_game_that_draws_nothing_itself_keeps_one_world_for_a_block(install):
-    source = NOISY.replace("[SOURCES[self.source]() for _ in budget]", "len(budget)")
-    install("acme-noisy", source.replace("self.tip + ", ""))
-    scenarios = [tiny(game="noisy", source="kept", horizon=5, episodes=4)]
-    assert set(board(run(policies=[Vandal, Gambler], scenarios=scenarios)).score) == {100 + 5 * 4}
+def test_a_late_draw_stops_the_run_and_stores_nothing(install):
+    install("acme-noisy", NOISY)
+    scenario = tiny(game="noisy", source="kept", when=30, horizon=30, episodes=2)
+    for _ in range(2):  # a stored block would be reused without a word
+        with pytest.raises(InputError, match="draws from a generator that it keeps"):
+            run(policies=["random"], scenarios=[scenario])
 
 
-@pytest.mark.parametrize(
-    "keys",
-    [
-        {"game": "survival", "budget": 2},
-        {"game": "betting", "coins": 3, "delay": 1, "batch": 2},
-        {"game": "best-arm", "switch_every": 4},
-        {"game": "contextual", "features": 2, "arms": {"count": 3}},
-    ],
-)
-def test_a_world_for_each_episode_plays_as_one_for_all(keys):
-    scenario = make_scenario(**{"arms": [0.3, 0.5, 0.6], **keys}, horizon=12, episodes=6)
-
-    def played(apart):
-        policy = started(CoinThompson() if "coins" in keys else Thompson(), scenario.rules, 6)
-        results = play_rounds(scenario, Draws(0, scenario, 0), policy, apart=apart)
-        return [values.tolist() for values in (*results.metrics.values(), *results.curves.values())]
-
-    assert played(apart=True) == played(apart=False)
+@pytest.mark.parametrize("when", [0, 1])
+def test_an_early_draw_is_refused_before_anyone_plays(install, when, tmp_path):
+    install("acme-noisy", NOISY)
+    scenario = tiny(game="noisy", source="numpy", when=when)
+    with pytest.raises(InputError, match=r"draws from np\.random"):
+        run(policies=["ucb1"], scenarios=[scenario], store=tmp_path / "untouched")
+    assert not (tmp_path / "untouched").exists()
 
 
-def test_a_game_leaves_the_callers_generators_alone(install):
+def test_a_game_that_draws_nothing_repeats_and_is_not_blamed_for_a_policy(install):
+    install("acme-noisy", NOISY)
+    scenarios = [tiny(game="noisy", source="none", horizon=5, episodes=4)]
+    first = board(run(policies=[Gambler, "ucb1"], scenarios=scenarios, store="first"))
+    second = board(run(policies=["thompson"], scenarios=scenarios, store="second"))
+    assert len({*first.score, *second.score}) == 1
+
+
+def test_a_refused_game_leaves_the_callers_generators_alone(install):
     install("acme-noisy", NOISY)
     np.random.seed(3)
     random.seed(3)
-    run(policies=["ucb1"], scenarios=[tiny(game="noisy", source=["numpy", "python"], horizon=2)])
+    for source in ("numpy", "python"):
+        with pytest.raises(InputError):
+            run(policies=["ucb1"], scenarios=[tiny(game="noisy", source=source)])
     assert np.random.random() == np.random.RandomState(3).random()
     assert random.random() == random.Random(3).random()
 

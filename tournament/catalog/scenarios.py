@@ -20,7 +20,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.world import Layer
-from tournament.entrants.playing.game_random import seeded_alike
+from tournament.engine.own_luck import watch_on
 from tournament.entrants.tracebacks import failure_from
 from tournament.provenance.digests import digest_as_loaded
 from tournament.provenance.locations import package_paths
@@ -155,7 +155,7 @@ def _unfold(
     for values in combinations(swept):
         merged = keys | values
         common = build(_Keys, {k: v for k, v in merged.items() if k in common_keys})
-        with seeded_alike(outside):  # so that a game's __post_init__ builds the same every time
+        with watch_on(offer.name, outside, [part.value for part in parts]):
             game = build(offer.value, {k: v for k, v in merged.items() if k in own})
             rest = {k: v for k, v in merged.items() if k not in own}
             stack = build_stack([layer.value for layer in layers], rest)

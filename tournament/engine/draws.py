@@ -63,7 +63,6 @@ class Draws:
 
     def _begin(self) -> None:
         self.n_episodes = len(self._of_arms)
-        self.game_seed = int(self._of_episodes[0, 2])
         lots, counters, self._masks = (self._of_arms[..., i].copy() for i in range(3))
         most = self.n_episodes * min(self.scenario.rules.coins, self.scenario.rules.n_arms)
         self.tables = counters, np.empty(most, np.uint64), np.empty(most)

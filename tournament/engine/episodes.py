@@ -25,7 +25,7 @@ class Episodes:
     """An episode is a row of the world. A row is a live episode's place in a policy's view."""
 
     def __init__(self, scenario: ResolvedScenario, draws: Draws, first: int, judged: bool) -> None:
-        self._scenario, self._draws, self._first = scenario, draws, first
+        self._scenario, self._draws, self.first = scenario, draws, first
         self._game, self.rules, self.world = scenario.game, scenario.rules, draws.world
         self._before = scenario.defining("before_round")
         self._judges = scenario.defining("check_pulls") if judged else []
@@ -42,7 +42,7 @@ class Episodes:
             defines(self._game, method) for method in ("settle", "ended")
         )
 
-        self.n_live = draws.n_episodes
+        self.t, self.n_live = 0, draws.n_episodes
         self._live = np.arange(self.n_live)
         self._history = History(first + self._live, self.rules.n_arms)
         self._waiting = Waiting(self.rules.horizon)
@@ -61,7 +61,7 @@ class Episodes:
         if context is not None:
             context = read_only(np.asarray(context, np.float64)[self._live])
         episodes, pulls, totals, means = self._history.shown
-        shown = self.world.t, episodes, self._shown_budget, pulls, totals, means, context
+        shown = self.t, episodes, self._shown_budget, pulls, totals, means, context
         return tuple.__new__(BatchView, shown)  # twice as fast as BatchView(*shown)
 
     def pull_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
@@ -105,7 +105,7 @@ class Episodes:
         return self._budget
 
     def _settle_budgets(self, money: Floats) -> None:
-        budget = self._game.settle(self._budget, money, self.world.t + 1)
+        budget = self._game.settle(self._budget, money, self.t + 1)
         self._set_budget(self._per_row("settle", budget, _FLOAT))
 
     def reveal(self, rows: Ints, pulls: Pulls, rewards: Floats) -> list[Feedback]:
@@ -116,7 +116,7 @@ class Episodes:
 
     def _arrivals(self, pulls: Pulls, rewards: Floats) -> Iterator[Feedback]:
         """Hold this round's rewards, and yield those that are due, with rows for episodes."""
-        now = self.world.t + 1
+        now = self.t + 1
         due: Any = now
         for layer in self._holders:
             due = layer.seen_after(self.world, pulls, due)
@@ -137,16 +137,16 @@ class Episodes:
 
     def advance(self) -> None:
         """Drop the episodes that have ended, and move the world on to the next round."""
-        self.world.t += 1
+        self.world.t = self.t = self.t + 1
         if self._can_end:
-            ended = self._per_row("ended", self._game.ended(self._budget, self.world.t), _BOOL)
+            ended = self._per_row("ended", self._game.ended(self._budget, self.t), _BOOL)
             if 1 in ended.tobytes():  # five times as fast as any()
                 self._drop(ended)
-        if self._moving and self.world.t < self.rules.horizon:
+        if self._moving and self.t < self.rules.horizon:
             self._prepare()
 
     def _drop(self, ended: Bools) -> None:
-        kept = self._ledger.close(ended, self._live, self._budget, self.world.t)
+        kept = self._ledger.close(ended, self._live, self._budget, self.t)
         self._history.keep(kept)
         self._gather_tables()
         self._live, self.n_live = self._live[kept], len(kept)
@@ -196,7 +196,7 @@ class Episodes:
         low, high = self.rules.reward_range
         wrong = values[~np.isfinite(values) | (values < low) | (values > high)][0]
         self._blame(
-            f"made a {what} of {wrong:g} in round {self.world.t + 1}, but its rewards are finite "
+            f"made a {what} of {wrong:g} in round {self.t + 1}, but its rewards are finite "
             f"and lie from {low:g} to {high:g}. Keep it within that, or set reward_range in "
             "tell_policy."
         )

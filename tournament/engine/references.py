@@ -1,5 +1,8 @@
 """The two players that a scenario is measured by, and that are never ranked."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from tournament.contracts.arrays import Ints
@@ -12,6 +15,7 @@ from tournament.records.scenario import ResolvedScenario
 
 UNIFORM_PLAY = "uniform play"
 """Among the oracle's metrics: the first metric under uniform play. No game's can have this name."""
+_TRIAL_EPISODES, _TRIAL_ROUNDS = 2, 20
 
 
 class Oracle(BatchPolicy):
@@ -44,16 +48,31 @@ class UniformPlay(BatchPolicy):
         return top_arms(self.rng.random(view.pulls.shape), self.rules.plays, self.rng)
 
 
-def play_references(
-    scenario: ResolvedScenario, draws: Draws, seed: int, apart: bool = False
-) -> EpisodeResults:
+def play_references(scenario: ResolvedScenario, draws: Draws, seed: int) -> EpisodeResults:
     """The oracle's results and, where the game has no formula for its scale, UNIFORM_PLAY."""
-    worlds = draws.singly() if apart else [draws]
-    played = [play_rounds(scenario, own, Oracle(own), judged=False) for own in worlds]
-    oracle = EpisodeResults.joined(played)
+    oracle = play_rounds(scenario, draws, Oracle(draws), judged=False)
     if scenario.has_formula("scale"):
         return oracle
     policy = UniformPlay(scenario, seed)
-    uniform = play_rounds(scenario, draws.afresh(), policy, apart=apart, judged=False)
+    uniform = play_rounds(scenario, draws.afresh(), policy, judged=False)
     first = uniform.metrics[scenario.game.metrics[0].name]
     return EpisodeResults({**oracle.metrics, UNIFORM_PLAY: first}, oracle.curves)
+
+
+class _TrialOver(Exception):
+    pass
+
+
+def try_briefly(scenario: ResolvedScenario) -> None:
+    """Play a few rounds, so that a faulty game is most often refused before anyone has played.
+
+    Nothing rests on this: every round of a run is checked in the same way.
+    """
+
+    def stop(t: int, *_: object) -> None:
+        if t > _TRIAL_ROUNDS:
+            raise _TrialOver
+
+    few = replace(scenario, episodes=_TRIAL_EPISODES)
+    with suppress(_TrialOver):
+        play_rounds(few, Draws(0, few, 0), UniformPlay(few, 0), stop, judged=False)

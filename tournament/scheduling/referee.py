@@ -1,14 +1,15 @@
 """One task: referee one block of one match, on whichever machine it lands."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 from tournament.contracts.errors import InputError
 from tournament.contracts.policy import BatchPolicy
 from tournament.engine.draws import Draws, policy_seed
 from tournament.engine.references import play_references
-from tournament.engine.rounds import Observer, OwnLuck, play_rounds
+from tournament.engine.rounds import Observer, play_rounds
+from tournament.entrants.playing.global_random import GLOBAL_GENERATORS
 from tournament.entrants.playing.players import BlockSpec
 from tournament.entrants.playing.ways import Restart
 from tournament.entrants.tracebacks import failure_from
@@ -47,24 +48,17 @@ def referee(task: Task, watch: Callable[[], Observer] | None = None) -> EpisodeR
 
 def timed_referee(task: Task, watch: Callable[[], Observer] | None = None) -> Timed | Failure:
     """A block may be begun several times. `watch` gives each an observer; the last counts."""
-    try:
-        return _refereed(task, watch, apart=False)
-    except OwnLuck:
-        return _refereed(task, watch, apart=True)
-
-
-def _refereed(task: Task, watch: Callable[[], Observer] | None, apart: bool) -> Timed | Failure:
     scenario = task.scenario
 
     def play(policy: BatchPolicy, in_turn: bool) -> EpisodeResults:
         with blamed_on(scenario):
             draws, observer = Draws(task.seed, scenario, task.block), watch() if watch else None
-            return play_rounds(scenario, draws, policy, observer, in_turn=in_turn, apart=apart)
+            return play_rounds(scenario, draws, policy, observer, in_turn=in_turn)
 
     if task.source is None:
         with blamed_on(scenario):
             draws = Draws(task.seed, scenario, task.block)
-            return Timed(play_references(scenario, draws, task.spec.seed, apart), 0.0)
+            return Timed(play_references(scenario, draws, task.spec.seed), 0.0)
     try:
         return play_entrant(task.source, task.spec, task.sandbox, task.place, play)
     except MatchFailed as failed:
@@ -74,8 +68,9 @@ def _refereed(task: Task, watch: Callable[[], Observer] | None, apart: bool) -> 
 @contextmanager
 def blamed_on(scenario: ResolvedScenario) -> Iterator[None]:
     """A game is a plugin's code too. Without it there is nothing to rank, so the run ends."""
-    try:
-        yield
+    try:  # the engine watches such a game's draws, and must not see another thread's
+        with GLOBAL_GENERATORS if scenario.outside_code else nullcontext():
+            yield
     except (MatchFailed, MachineFault, Restart, InputError, MemoryError):
         raise
     except Exception as error:

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from tournament.engine.references import UNIFORM_PLAY
-from tournament.entrants.playing.game_random import seeded_alike
+from tournament.engine.own_luck import watch_on
+from tournament.engine.references import UNIFORM_PLAY, try_briefly
 from tournament.records.results import EpisodeResults, ScenarioSummary
 from tournament.records.scenario import ResolvedScenario
 from tournament.scheduling.referee import blamed_on
@@ -22,7 +22,10 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         "private": scenario.private or None,
         **scenario.game_keys,
     }
-    with blamed_on(scenario), seeded_alike(scenario.outside_code, [game]):
+    if scenario.outside_code:
+        with blamed_on(scenario):
+            try_briefly(scenario)
+    with blamed_on(scenario), watch_on(scenario.game_name, scenario.outside_code, [game]):
         uniform, best = map(float, game.scale(arms, horizon)) if has("scale") else (0.0, 0.0)
         ceiling = game.ceiling(arms, horizon) if has("ceiling") else None
         growth = game.lai_robbins(arms) if has("lai_robbins") else None

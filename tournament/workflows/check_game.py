@@ -15,7 +15,7 @@ from tournament.contracts.game import Game
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
-from tournament.engine.rounds import Observer, OwnLuck, play_rounds
+from tournament.engine.rounds import Observer, play_rounds
 from tournament.records.failure import MatchFailed
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
@@ -40,12 +40,6 @@ def game_faults(game: type[Game] | str, keys: Mapping[str, Any]) -> list[str]:
             faults = [*_dependence(replace(scenario, episodes=_FEW)), *_bias(scenario)]
     except InputError as error:
         return [str(error)]
-    except OwnLuck:
-        faults = [
-            "draws from np.random, random or a generator of its own. It must then be played one "
-            "episode at a time, which is very slow. Take random numbers from world.luck, or from "
-            "pulls.uniform for rewards."
-        ]
     return [f"{cls.__name__} {fault}" for fault in faults]
 
 
