@@ -10,11 +10,9 @@ from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
 from tournament.engine.rounds import play_rounds
-from tournament.records.results import EpisodeResults
+from tournament.records.results import UNIFORM_PLAY, UNIFORM_RANKING, EpisodeResults
 from tournament.records.scenario import ResolvedScenario
 
-UNIFORM_PLAY = "uniform play"
-"""Among the oracle's metrics: the first metric under uniform play. No game's can have this name."""
 _TRIAL_EPISODES, _TRIAL_ROUNDS = 2, 20
 
 
@@ -49,14 +47,16 @@ class UniformPlay(BatchPolicy):
 
 
 def play_references(scenario: ResolvedScenario, draws: Draws, seed: int) -> EpisodeResults:
-    """The oracle's results and, where the game has no formula for its scale, UNIFORM_PLAY."""
+    """The oracle's results and, where no formula gives them, those of uniform play."""
     oracle = play_rounds(scenario, draws, Oracle(draws), judged=False)
-    if scenario.has_formula("scale"):
+    if scenario.has_formula("scale") and not scenario.rank_by:
         return oracle
     policy = UniformPlay(scenario, seed)
     uniform = play_rounds(scenario, draws.afresh(), policy, judged=False)
-    first = uniform.metrics[scenario.game.metrics[0].name]
-    return EpisodeResults({**oracle.metrics, UNIFORM_PLAY: first}, oracle.curves)
+    kept = {UNIFORM_PLAY: uniform.metrics[scenario.game.metrics[0].name]}
+    if scenario.rank_by:
+        kept[UNIFORM_RANKING] = uniform.metrics[scenario.rank_by]
+    return EpisodeResults({**oracle.metrics, **kept}, oracle.curves)
 
 
 class _TrialOver(Exception):

@@ -18,6 +18,10 @@ Numbers = NDArray[np.number[Any]]
 
 CURVE_POINTS = 60  # stored curves are read by these checkpoints, so they are part of the format
 
+UNIFORM_PLAY, UNIFORM_RANKING = "uniform play", "uniform play, as ranked"
+"""Among the oracle's metrics, where uniform play was measured: its first metric, and the one that
+`rank_by` names. No game's metric can have these names."""
+
 
 def checkpoints(horizon: int) -> Ints:
     """The rounds after which curves are sampled: closer together early, where they bend."""
@@ -115,6 +119,12 @@ class ScenarioSummary:
     @property
     def private(self) -> bool:
         return bool(self.definition.get("private"))
+
+    @property
+    def n_arms(self) -> int | None:
+        """None where the scenario's keys neither list the arms nor count them."""
+        arms = self.definition.get("arms")
+        return len(arms) if isinstance(arms, list | tuple) else (arms or {}).get("count")
 
     def metric(self, name: str | None = None) -> Metric:
         """A metric by name; by default the one that ranks."""

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from tournament.engine.own_luck import watch_on
-from tournament.engine.references import UNIFORM_PLAY, try_briefly
-from tournament.records.results import EpisodeResults, ScenarioSummary
+from tournament.engine.references import try_briefly
+from tournament.records.results import UNIFORM_PLAY, EpisodeResults, ScenarioSummary
 from tournament.records.scenario import ResolvedScenario
 from tournament.scheduling.referee import blamed_on
 

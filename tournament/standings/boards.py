@@ -32,6 +32,9 @@ class Row:
     score: float = np.nan
     score_low: float = np.nan
     score_high: float = np.nan
+    noise: float = np.nan
+    """The width of the interval that its own episodes give, which marks rest on. The one that is
+    shown may be cut off at 0, or allow for a measured scale."""
     episodes: int = 0
     others: dict[str, float] = field(default_factory=dict)
     impossible: bool = False
@@ -243,6 +246,7 @@ def _rows(
             score=float(scores.means[i]),
             score_low=float(low[i]),
             score_high=float(high[i]),
+            noise=float(high[i] - low[i]),
             episodes=episodes,
             others={other.name: float(values[i]) for other, values in others.items()},
             impossible=bool(impossible[i]),

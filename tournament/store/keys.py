@@ -34,7 +34,8 @@ def code_digest(source: Source) -> str:
 def match_key(
     scenario: ResolvedScenario, source: Source | None, seed: int, sandbox: SandboxConfig
 ) -> str:
-    entrant = "oracle" if source is None else [code_digest(source), sandbox.confines(source)]
+    oracle = ["oracle", scenario.rank_by]  # whose blocks hold uniform play's score in that metric
+    entrant = oracle if source is None else [code_digest(source), sandbox.confines(source)]
     return _hash(
         seed, scenario.identity, entrant, asdict(SoftwareFingerprint.of(scenario, source, sandbox))
     )

@@ -102,7 +102,7 @@ def _from_baseline(rule: GradingRule, board: Board, baseline: Row) -> Standard:
     The width of a 95% interval is 2.8 standard errors of the gap between two independent runs of
     one policy. Shared draws make that gap smaller still.
     """
-    noise = baseline.score_high - baseline.score_low
+    noise = baseline.noise
     most = MOST_ALLOWED * abs(_perfect(board) - baseline.score)
     allowance, sign = min(noise, most), board.metric.sign
     target = baseline.score - sign * (rule.margin + allowance)
