@@ -11,7 +11,7 @@ from hypothesis.extra import numpy as arrays
 from scipy import stats
 
 from direct import started, view_of
-from tournament import FormulaPolicy, Rules, best_arms, formula, top_arms
+from tournament import FormulaPolicy, InvalidMove, Rules, best_arms, formula, top_arms
 
 SCORES = arrays.arrays(
     np.float64,
@@ -92,3 +92,12 @@ def test_a_formula_policy_refuses_nan_and_respects_an_index_of_ones_own():
     assert started(Contrary(), rules).choose(view_of([1, 1], [1, 0])) == [1]
     with pytest.raises(Exception, match="NaN"):
         started(Line(), rules).choose(view_of([1, 1], [1, math.nan]))
+
+
+def test_a_formula_that_leaves_out_an_arm_is_an_invalid_move():
+    class Narrow(Line):
+        def arguments(self, view):
+            return view.means[:, :2], 1.0, 0.0
+
+    with pytest.raises(InvalidMove, match=r"shape \(1, 2\)"):
+        started(Narrow(), Rules("classic", 3, 9)).choose(view_of([1, 1, 1], [1, 0, 1]))

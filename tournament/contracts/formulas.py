@@ -3,30 +3,30 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import cache, lru_cache, update_wrapper
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.kernels import compiled
+from tournament.contracts.kernels import Kernel, compiled, compiled_around
 from tournament.contracts.policy import BatchView, IndexPolicy
 from tournament.contracts.selection import TIE, challenge, list_tied
 
 # Episodes are innermost, as in memory, so that the processor does several at a time.
 _EVERY_ARM = """
-def loop(scores, {arguments}):
+def outer(scores, {arguments}):
     for arm in range(scores.shape[1]):
         for row in range(scores.shape[0]):
-            scores[row, arm] = of_one_arm({entries})
+            scores[row, arm] = inner({entries})
 """
 _BEST_ARM = """
-def loop(arms, scores, key, {arguments}):
+def outer(arms, scores, key, {arguments}):
     n_nan, n_arms = 0, len(scores) - 2
     for row in range(len(arms)):
         scores[n_arms, row], arms[row] = -np.inf, -TIE
     for arm in range(n_arms):
         for row in range(len(arms)):
-            scores[arm, row] = score = of_one_arm({entries})
+            scores[arm, row] = score = inner({entries})
             scores[n_arms, row], arms[row] = challenge(scores[n_arms, row], arms[row], score, arm)
             n_nan += score != score
     draw_lots(scores, arms, key)
@@ -68,7 +68,7 @@ class formula:
     """
 
     def __init__(self, function: Callable[..., float]) -> None:
-        self._function, self._of_one_arm = function, compiled(function)
+        self._function, self._of_one_arm = function, cast(Kernel, compiled(function))
         self._loop, self._plan = cache(self._make_loop), lru_cache(2048)(self._make_plan)
         update_wrapper(self, function)
 
@@ -102,11 +102,8 @@ class formula:
         arguments = [f"x{number}" for number in range(len(dimensions))]
         entries = [name + _SUBSCRIPTS[n] for name, n in zip(arguments, dimensions, strict=True)]
         source = template.format(arguments=", ".join(arguments), entries=", ".join(entries))
-        names: dict[str, Any] = {"of_one_arm": self._of_one_arm, "np": np, "TIE": TIE}
-        names |= {"challenge": challenge, "draw_lots": _draw_lots}
-        names["__name__"] = self._function.__module__
-        exec(compile(source, self._function.__code__.co_filename, "exec"), names)
-        return compiled(names["loop"])
+        names = {"np": np, "TIE": TIE, "challenge": challenge, "draw_lots": _draw_lots}
+        return compiled_around(self._of_one_arm, source, **names)
 
 
 class FormulaPolicy(IndexPolicy):
@@ -123,7 +120,9 @@ class FormulaPolicy(IndexPolicy):
 
     def _choose_by_index(self, view: BatchView) -> Ints:
         if self.rules.plays == 1 and type(self).index is FormulaPolicy.index:
-            arms = self.score.best_arms(self.arguments(view), self.rng)
+            arguments = self.arguments(view)
+            fits = any(getattr(each, "shape", ()) == view.pulls.shape for each in arguments)
+            arms = self.score.best_arms(arguments, self.rng) if fits else None
             if arms is not None:
                 return arms
         return super()._choose_by_index(view)  # which also says what is wrong

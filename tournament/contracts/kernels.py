@@ -1,21 +1,26 @@
-"""`@compiled`: a function that numba compiles at its first call, once per machine.
+"""`@compiled`: a function that numba compiles at its first call.
+
+The machine code of our own packages is kept on disk, under a digest of their source files. Anyone
+else's function may rest on anything, so it is looked at afresh in each run and never kept on disk.
 
 Nothing here imports numba, so a process that calls no kernel does not pay for it.
 """
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from functools import cached_property, update_wrapper
+from collections.abc import Callable
+from functools import cache, cached_property, update_wrapper
 from operator import attrgetter
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypeVar, cast
-
-import numpy as np
+from types import FunctionType
+from typing import Any, Literal, NamedTuple, TypeVar, cast
+from weakref import WeakSet
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Caller = Literal["python", "kernel", "address"]
 CACHE_VARIABLE = "TOURNAMENT_CACHE"
+_OUR_PACKAGES = ("tournament", "tournament_policies", "tournament_scenarios")
+_OTHERS_KERNELS: "WeakSet[Kernel]" = WeakSet()
 
 
 def compiled(function: Function) -> Function:
@@ -25,82 +30,119 @@ def compiled(function: Function) -> Function:
     zero gives inf or NaN, as in numpy. Each new mix of argument types (dtype, memory order,
     read-only or not) is compiled separately. `py_func` is the plain function, for a debugger.
     """
-    return cast(Function, Kernel(function))
+    return cast(Function, Kernel(function, _origin_of(cast(FunctionType, function))))
+
+
+def compiled_around(inner: "Kernel", source: str, **names: Any) -> "Kernel":
+    """The function `outer` that `source` defines, which calls `inner` by that name."""
+    names |= {"inner": inner, "__name__": inner.py_func.__module__}
+    exec(compile(source, "<string>", "exec"), names)
+    origin = inner.origin and inner.origin._replace(name=f"{inner.origin.name} {source}")
+    return Kernel(names["outer"], origin)
+
+
+def forget_others_code(callers: tuple[Caller, ...] = ("python", "kernel", "address")) -> None:
+    """Called before each run, since a constant or a helper may have changed since the last."""
+    for kernel in list(_OTHERS_KERNELS):
+        for caller in callers:
+            vars(kernel).pop(f"_for_{caller}", None)
 
 
 def user_cache(package: str) -> Path:
-    """Where a package's machine code goes if its own __pycache__ cannot be written to."""
+    """Where a package's machine code goes if its own __pycache__ will not do."""
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     folder = os.environ.get(CACHE_VARIABLE) or Path(caches, "bandit-tournament")
     return Path(folder, package).absolute()
 
 
+class Origin(NamedTuple):
+    """Where one of our own kernels comes from."""
+
+    module: str
+    file: Path
+    name: str
+    """Tells it from every other kernel."""
+    sources: str
+    """The digest of all the files that it can rest on, as they were when it was imported."""
+
+
 class Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.py_func = cast(FunctionType, function)
-        update_wrapper(self, function)
+    def __init__(self, function: Callable[..., Any], origin: Origin | None) -> None:
+        update_wrapper(self, function, updated=())
+        self.py_func, self.origin = cast(FunctionType, function), origin
+        if origin is None:
+            _OTHERS_KERNELS.add(self)
 
-    __call__ = property(attrgetter("_entry"))  # a method would add a third to a short call
+    __call__ = property(attrgetter("_for_python"))  # a method would add a third to a short call
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Kernel, (self.py_func,)
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        name = self.py_func.__qualname__
+        by_name = self.origin and self.py_func.__globals__.get(name) is self
+        return name if by_name else (Kernel, (self.py_func, None))
 
-    @cached_property
-    def _entry(self) -> Any:
-        return self._dispatcher(inner=False)
-
-    @cached_property
-    def _inner(self) -> Any:
-        return self._dispatcher(inner=True)
+    def address(self, *arguments: Any) -> int:
+        """For `call_at`, which must then pass arguments of the same types as these."""
+        return int(self._for_address.address(arguments))
 
     @property
     def _numba_type_(self) -> Any:
         """What numba asks for when one kernel calls another."""
-        return self._inner._numba_type_
+        return self._for_kernel._numba_type_
 
-    def _dispatcher(self, inner: bool) -> Any:
-        from tournament.contracts.machine_code import dispatcher
+    @cached_property
+    def _for_python(self) -> Any:
+        return self._dispatcher("python")
 
-        function = self.py_func
-        source = Path(function.__code__.co_filename)
-        folders = [source.parent / "__pycache__"] if source.is_file() else []
-        folders.append(user_cache(str(function.__module__).partition(".")[0]))
-        digest = hashlib.sha256(repr(list(_ingredients(function, []))).encode()).hexdigest()
-        return dispatcher(function, digest, inner, folders)
+    @cached_property
+    def _for_kernel(self) -> Any:
+        return self._dispatcher("kernel")
 
+    @cached_property
+    def _for_address(self) -> Any:
+        return self._dispatcher("address")
 
-def _ingredients(function: FunctionType, seen: list[FunctionType]) -> Iterator[object]:
-    """All that the machine code depends on: the code, its constants, and its callees'."""
-    seen.append(function)
-    yield function.__module__, function.__qualname__, function.__defaults__
-    names: list[str] = []
-    for code in _nested(function.__code__):
-        constants = [value for value in code.co_consts if not isinstance(value, CodeType)]
-        yield code.co_code, code.co_names, code.co_varnames, constants
-        names += code.co_names
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    for value in _reached([*cells, *map(function.__globals__.get, names)], names):
-        if callable(value) and (callee := getattr(value, "py_func", None)):
-            yield seen.index(callee) if callee in seen else list(_ingredients(callee, seen))
-        elif isinstance(value, np.ndarray):
-            yield value.dtype, value.shape, value.tobytes()
-        else:
-            yield getattr(value, "__name__", value)
+    def _dispatcher(self, caller: Caller) -> Any:
+        from tournament.contracts.compiling.machine_code import Dispatcher
+
+        return Dispatcher(self.py_func, self.origin, caller)
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
+def _origin_of(function: FunctionType) -> Origin | None:
+    module, file = function.__globals__.get("__name__", ""), function.__globals__.get("__file__")
+    package, *inside = module.split(".")
+    if package not in _OUR_PACKAGES or not file:
+        return None
+    enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
+    callees = [each.origin for each in enclosed if isinstance(each, Kernel) and each.origin]
+    if len(callees) < len(enclosed):
+        return None
+    # A plugin uses its own package and the contracts, and a part of the core itself and those.
+    depth = len(inside) - (package == "tournament") - (Path(file).stem != "__init__")
+    folders = Path(file).parents[depth], Path(__file__).parent
+    name = module, function.__qualname__, [callee.name for callee in callees]
+    sources = *map(_digest, folders), *(callee.sources for callee in callees)
+    return Origin(module, Path(file), repr(name), " ".join(sources))
 
 
-def _reached(values: list[Any], names: list[str]) -> Iterator[Any]:
-    """The values, and what `names` may mean as attributes of the modules among them."""
-    modules: list[ModuleType] = []
-    for value in values:  # which grows
-        yield value
-        if isinstance(value, ModuleType) and value not in modules:
-            modules.append(value)
-            if value is not np:  # whose attributes appear as they are used
-                values += [vars(value)[name] for name in names if name in vars(value)]
+@cache
+def _digest(folder: Path) -> str:
+    files = sorted(folder.rglob("[!.]*.py"))
+    texts = [(path.relative_to(folder).as_posix(), path.read_bytes()) for path in files]
+    return hashlib.sha256(b"".join(b"%a %d %b" % (n, len(t), t) for n, t in texts)).hexdigest()
+
+
+class _CallAt:
+    """In a kernel, `call_at(address, (a, b))` calls the kernel at that address, which returns
+    nothing. The caller is then compiled once, whichever kernel it is given."""
+
+    def __call__(self, address: int, arguments: tuple[Any, ...]) -> None:
+        raise TypeError("only a kernel can call an address")
+
+    @property
+    def _numba_type_(self) -> Any:
+        from tournament.contracts.compiling.machine_code import type_of_call_at
+
+        return type_of_call_at()
+
+
+call_at = _CallAt()

@@ -12,6 +12,7 @@ from pathlib import Path
 import joblib
 
 from tournament.contracts.errors import InputError
+from tournament.contracts.kernels import forget_others_code
 from tournament.provenance.fingerprint import SoftwareFingerprint
 from tournament.records.entrant import InMemory, Source, Unplayable, plays_in_child
 from tournament.records.failure import Failure, MachineFault
@@ -81,6 +82,7 @@ class Schedule:
         sizes = {key: _decisions(*places[0]) for key, places in self._missing.items()}
         if not sizes:
             return 0
+        forget_others_code()
         # First blocks first, so that a failure is known before the match's other blocks start;
         # and long ones first, so that no core is left alone with one at the end.
         order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))

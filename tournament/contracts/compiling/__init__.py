@@ -1,0 +1,1 @@
+"""Machine code: how a kernel is compiled, and when what was compiled may be used again."""

@@ -1,0 +1,134 @@
+"""Compile a kernel with numba. This takes some of its internals, hence the bound on its version."""
+
+# mypy: disable-error-code="attr-defined, no-untyped-call, misc"
+
+import hashlib
+import pickle
+import sys
+from collections.abc import Hashable
+from types import FunctionType
+from typing import Any, ClassVar
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core import caching, cgutils, compiler, registry, serialize, types
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import intrinsic
+
+from tournament.contracts.compiling import kernel_files
+from tournament.contracts.compiling.recipes import recipe_of
+from tournament.contracts.kernels import Caller, Origin, forget_others_code
+
+# No fastmath, so that every machine rounds alike. Without numba's memory management, kernels
+# compile sooner and pass arrays to each other for nothing.
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_OPTIONS_FOR = {
+    "python": {},
+    "kernel": {"no_cpython_wrapper": True, "forceinline": True},
+    "address": {"no_cpython_wrapper": True},
+}
+_TOOLS = numba.__version__, llvmlite.__version__, np.__version__, sys.implementation.cache_tag
+
+
+class Dispatcher(registry.CPUDispatcher):
+    """A function that is compiled for each mix of types that it is called with."""
+
+    def __init__(self, function: FunctionType, origin: Origin | None, caller: Caller) -> None:
+        code, closure = function.__code__, function.__closure__
+        twin = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
+        if origin:  # the linker goes by name, and code from several processes meets in one
+            twin.__qualname__ = f"{function.__name__}_{_hash(origin.name, origin.sources, caller)}"
+        super().__init__(twin, {}, _OPTIONS | _OPTIONS_FOR[caller])
+        if origin:
+            self._cache: Any = _OnDisk(origin, caller)
+        elif caller != "kernel":
+            self._cache = _InMemory(function, caller)
+
+    def compile(self, sig: Any) -> Any:
+        """Even under NUMBA_DISABLE_JIT: as Python, a kernel would give other numbers."""
+        with global_compiler_lock:
+            disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+            try:
+                return super().compile(sig)
+            finally:
+                numba.config.DISABLE_JIT = disabled
+
+    def address(self, arguments: tuple[Any, ...]) -> Any:
+        signature = tuple(map(numba.typeof, arguments))
+        self.compile(signature)
+        result = self.overloads[signature]
+        return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+@intrinsic
+def _call_at(typing: Any, address: Any, arguments: Any) -> Any:
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(arguments)
+        pointer = convention.get_function_type(types.none, kinds).as_pointer()
+        callee, passed = (
+            builder.inttoptr(values[0], pointer),
+            cgutils.unpack_tuple(builder, values[1]),
+        )
+        status, _ = convention.call_function(builder, callee, types.none, kinds, passed)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, arguments), write
+
+
+def type_of_call_at() -> Any:
+    return registry.cpu_target.typing_context.resolve_value_type(_call_at)
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def _types_in(signature: Any) -> tuple[Any, ...]:
+    return tuple(getattr(signature, "args", signature))
+
+
+class _OnDisk(caching.NullCache):
+    """numba's own cache does not notice a changed callee or a damaged file, cannot be read where it
+    cannot be written, and shares one index among processes that compile at the same time."""
+
+    def __init__(self, origin: Origin, caller: Caller) -> None:
+        self._origin, self._caller = origin, caller
+
+    def _variant(self, signature: Any, codegen: Any) -> str:
+        kinds, checked = list(map(str, _types_in(signature))), numba.config.BOUNDSCHECK
+        return _hash(self._origin.name, self._caller, kinds, _TOOLS, codegen.magic_tuple(), checked)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        content = kernel_files.read(self._origin, self._variant(signature, context.codegen()))
+        return content and compiler.CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:  # addresses within this process
+            variant = self._variant(signature, result.codegen)
+            kernel_files.write(self._origin, variant, serialize.dumps(result._reduce()))
+
+
+class _InMemory(caching.NullCache):
+    """Shares machine code among functions with one recipe, such as those of a module that is
+    imported for each episode, or a formula that has not changed since the last run."""
+
+    _results: ClassVar[dict[Hashable, Any]] = {}
+
+    def __init__(self, function: FunctionType, caller: Caller) -> None:
+        self._function, self._caller = function, caller
+
+    def _key(self, signature: Any) -> Hashable:
+        recipe = recipe_of(self._function)
+        return recipe and (recipe, self._caller, _types_in(signature))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        if (result := self._results.get(self._key(signature))) is None:
+            forget_others_code(("kernel",))  # so that its callees are compiled as they now stand
+        return result
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if (key := self._key(signature)) and not result.library.has_dynamic_globals:
+            self._results[key] = result._replace(metadata=None)  # as numba expects of a cache
