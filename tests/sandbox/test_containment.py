@@ -71,7 +71,7 @@ ZOO = {
         "return [2, 1, 1]",
         "",
         "invalid",
-        "bet 4 coins in round 1, which allows exactly 1",
+        "returned a number for each arm in round 1",
     ),
     "syntax": ("return (0", "", "error", "syntax error (syntax.py, line 5)"),
     "chatty": ("print('x' * 5000); return 0", "", "ok", ""),

@@ -41,7 +41,7 @@ def _spread(bets: Ints, rules: Rules, t: int) -> Stakes:
     count = _list_bets(by_arm, rules.coins, rows, arms, coins)
     if count < 0:
         if bets.min() < 0:
-            refuse_stake(bets.min(), t)
+            refuse_stake(bets.min(), rules, t)
         spent = bets.sum(axis=1, dtype=np.float64)
         refuse_total(spent[spent != rules.coins][0], rules, t)
     return rows[:count], arms[:count], read_only(coins[:count])

@@ -23,10 +23,8 @@ def batch_moves(answer: Any, n_rows: int, rules: Rules, t: int) -> Ints:
     if moves.shape == (n_rows, rules.n_arms) and moves.dtype.kind in "iuf":
         return _whole_coins(moves, rules, t)
     found = f"{moves.dtype} values of shape {moves.shape}" if moves.ndim else reprlib.repr(answer)
-    refuse(
-        f"returned {found} in round {t + 1}. Return integer arms of shape ({n_rows},), "
-        f"or coins of shape ({n_rows}, {rules.n_arms})."
-    )
+    bets = f", or coins of shape ({n_rows}, {rules.n_arms})" * (rules.coins > 1)
+    refuse(f"returned {found} in round {t + 1}. Return integer arms of shape ({n_rows},){bets}.")
 
 
 def single_moves(answers: Sequence[Any], rules: Rules, t: int) -> Ints:
@@ -45,10 +43,10 @@ def single_moves(answers: Sequence[Any], rules: Rules, t: int) -> Ints:
         elif move.shape == (rules.n_arms,) and move.dtype.kind in "iuf":
             bets[row] = move
         else:
+            spread = f", or {rules.n_arms} whole numbers of coins that sum to {rules.coins}"
             refuse(
                 f"returned {reprlib.repr(answer)} in round {t + 1}. Return an integer arm from 0 "
-                f"to {rules.n_arms - 1}, or {rules.n_arms} whole numbers of coins that sum to "
-                f"{rules.coins}."
+                f"to {rules.n_arms - 1}{spread * (rules.coins > 1)}."
             )
     return _whole_coins(bets, rules, t)
 
@@ -80,7 +78,7 @@ def _whole_coins(bets: np.ndarray[Any, Any], rules: Rules, t: int) -> Ints:
     if bets.dtype.kind != "i":
         numbers = bets.astype(np.float64, copy=False)
         if (broken := ~(numbers >= 0) | (numbers != np.floor(numbers))).any():
-            refuse_stake(numbers[broken][0], t)
+            refuse_stake(numbers[broken][0], rules, t)
         if numbers.max() >= _TOO_LARGE:
             refuse_total(numbers.max(), rules, t)
     return bets.astype(np.int64, copy=False)
@@ -90,12 +88,22 @@ def refuse_arm(arm: object, rules: Rules, t: int) -> NoReturn:
     refuse(f"chose arm {arm} in round {t + 1}. The arms are 0 to {rules.n_arms - 1}.")
 
 
-def refuse_stake(coins: float, t: int) -> NoReturn:
+def refuse_stake(coins: float, rules: Rules, t: int) -> NoReturn:
+    _refuse_without_coins(rules, t)
     refuse(f"bet {coins:g} coins on an arm in round {t + 1}. Bet whole numbers, 0 or more.")
 
 
 def refuse_total(coins: float, rules: Rules, t: int) -> NoReturn:
+    _refuse_without_coins(rules, t)
     refuse(f"bet {coins:.10g} coins in round {t + 1}, which allows exactly {rules.coins}.")
+
+
+def _refuse_without_coins(rules: Rules, t: int) -> None:
+    if rules.coins == 1:
+        refuse(
+            f"returned a number for each arm in round {t + 1}. Return the one arm to play, from 0 "
+            f"to {rules.n_arms - 1}, as with argmax()."
+        )
 
 
 def refuse(reason: str) -> NoReturn:
