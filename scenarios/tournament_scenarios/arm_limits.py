@@ -4,7 +4,7 @@ import difflib
 import json
 from collections.abc import Iterable, Sequence
 
-MAX_ARMS = 10_000
+MAX_ARMS = 100_000
 MAX_MEAN = 10**6
 
 
