@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tournament.catalog.lineup import Lineup, line_up
-from tournament.catalog.request import request_to_store
+from tournament.catalog.request import note_end, note_start, request_to_store
 from tournament.catalog.scenarios import MAX_DECISIONS
 from tournament.catalog.settings import Settings, load_settings
 from tournament.contracts.errors import InputError
@@ -52,6 +52,7 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
     first = settling.planned(summaries, settings.settle, settings.max_episodes)
     _refuse_too_large(lineup, first)
     with Store(settings.store) as store:
+        note_start(settings, lineup)
         manifest, played, reused = _play_matches(store, settings, lineup, first, progress)
         for look in range(1, max(map(settling.looks, first))):
             if not (longer := settling.next_look(first, manifest.load(store), look)):
@@ -59,6 +60,7 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
             manifest, more, reused = _play_matches(store, settings, lineup, longer, progress)
             played += more
         save(store, settings.run_name, replace(manifest, asked=request_to_store(settings, lineup)))
+        note_end(settings)
         results = _results(store, manifest)
     return replace(results, problems=lineup.problems, blocks_played=played, blocks_reused=reused)
 

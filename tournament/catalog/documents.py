@@ -82,11 +82,13 @@ def typed(key: str, value: Any, annotation: Any) -> Any:
 
 def build(cls: type[T], keys: Mapping[str, Any], also_known: tuple[str, ...] = ()) -> T:
     """An instance of a dataclass from a table, with one plain message for the first fault."""
-    fields = {f.name: f for f in dataclasses.fields(cls) if f.init}  # type: ignore[arg-type]
+    declared = dataclasses.fields(cls)  # type: ignore[arg-type]
+    fields = {f.name.removesuffix("_"): f for f in declared if f.init}  # from_ is the key `from`
     if stray := [key for key in keys if key not in fields]:
         raise InputError(unknown("key", stray[0], [*fields, *also_known]))
     for name, field in fields.items():
         if name not in keys and field.default is field.default_factory is dataclasses.MISSING:
             raise InputError(f"the key '{name}' is missing.")
     hints = get_type_hints(cls, include_extras=True)
-    return cls(**{key: typed(key, value, hints[key]) for key, value in keys.items()})
+    names = {key: fields[key].name for key in keys}
+    return cls(**{name: typed(key, keys[key], hints[name]) for key, name in names.items()})

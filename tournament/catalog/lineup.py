@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tournament.catalog.discovery import discover
@@ -11,7 +11,7 @@ from tournament.catalog.policies import choose_policies, settings_of
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
 from tournament.contracts.errors import InputError, unknown
-from tournament.downloads.hand_ins import HandIn, Pick, Work, read_class, read_path
+from tournament.downloads.hand_ins import HandIn, Pick, Work, digest_of, read_class, read_path
 from tournament.downloads.replacing import Register
 from tournament.downloads.students import Part, entrant_of, part_of
 from tournament.entrants.reading.finding import Choice
@@ -38,6 +38,8 @@ class Lineup:
     replaced: list[str]
     """The hand-ins and files that gave way to later ones."""
     parts: dict[str, Part]
+    read: dict[str, str] = field(default_factory=dict)
+    """The digest of each download, hand-in, adapter and model solution, by its recorded path."""
 
     @property
     def confined(self) -> bool:
@@ -62,12 +64,20 @@ def line_up(settings: Settings) -> Lineup:
         broken = f" Note that {' Also, '.join(catalog.problems)}" if catalog.problems else ""
         raise InputError(f"{error}{broken}") from None
     _check_parts(settings.parts, scenarios)
-    entrants = _choose_entrants(policies, _read_hand_ins(settings, notes, replaced))
+    read = _digests(settings)  # first, so that a file that is edited meanwhile counts as changed
+    models = _read_models(settings)
+    entrants = _choose_entrants(policies, _read_hand_ins(settings, notes, replaced), models)
     require_playable_size(scenarios, len(entrants))
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins])
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     parts = {part.name: part for part in settings.parts}
-    return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced, parts)
+    return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced, parts, read)
+
+
+def _digests(settings: Settings) -> dict[str, str]:
+    paths = [*settings.hand_ins, *settings.adapters, *settings.model_paths]
+    off_limits = settings.off_limits
+    return {settings.seen_from_store(path): digest_of(path, off_limits) for path in paths}
 
 
 def _check_parts(parts: list[Part], scenarios: list[ResolvedScenario]) -> None:
@@ -97,9 +107,8 @@ def read_adapter(path: Path | None) -> bytes | None:
     return source
 
 
-def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) -> list[Work]:
-    if not settings.hand_ins:
-        return []
+def _picks(settings: Settings) -> tuple[dict[str, Pick], Pick]:
+    """What plays in each part, and in a hand-in that is played whole."""
     whole = Pick(Choice.parse(settings.entry), read_adapter(settings.adapter))
     picks = {
         part.name: Pick(
@@ -107,9 +116,35 @@ def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) ->
         )
         for part in settings.parts
     } or {"": whole}
-    others = [*settings.secrets, *settings.hand_ins, *settings.adapters, settings.out]
-    off_limits = {path.resolve() for path in others if path}
-    register = Register()
+    return picks, whole
+
+
+def _read_models(settings: Settings) -> list[Entrant]:
+    """The instructor's solutions that the rules name, each entered as a hand-in for its part."""
+    models: dict[tuple[str, str], Entrant] = {}
+    off_limits = settings.off_limits - {path.resolve() for path in settings.model_paths}
+    for number, rule in enumerate(settings.marking.grading, 1):
+        if not rule.model:
+            continue
+        with about(f"grading rule {number}"):
+            picks, whole = _picks(settings)
+            part, named = rule.part_among(list(picks)), HandIn.parse(rule.model)
+            hand_in = replace(named, path=settings.beside(named.path), part=part)
+            settings.require_private(hand_in.path)
+            source = read_path(hand_in, picks, whole, off_limits).sources[part]
+            if isinstance(source, Unplayable):
+                raise InputError(f"{hand_in.path} {source.failure.reason}")
+        source = replace(source, parameters=hand_in.parameters)
+        name, notes = f"model solution {number}", {"model": rule.model, "part": part}
+        entrant = Entrant(name, source, selective=bool(part), notes=notes, unlisted=True)
+        models.setdefault((rule.model, part), entrant)
+    return list(models.values())
+
+
+def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) -> list[Work]:
+    if not settings.hand_ins:
+        return []
+    (picks, whole), off_limits, register = _picks(settings), settings.off_limits, Register()
     downloads = dict.fromkeys(settings.submissions, False) | dict.fromkeys(settings.late, True)
     for path, late in downloads.items():
         if not (works := read_class(path, picks, settings.layout, off_limits, late)) and not late:
@@ -145,7 +180,9 @@ def _with_parameters(hand_in: HandIn, work: Work) -> list[Work]:
     return works
 
 
-def _choose_entrants(policies: list[Entrant], works: list[Work]) -> list[Entrant]:
+def _choose_entrants(
+    policies: list[Entrant], works: list[Work], models: list[Entrant]
+) -> list[Entrant]:
     others: list[Hinted] = [
         (
             [entrant_of(w.student.name, s, w.student, p, w.sweep) for p, s in w.sources.items()],
@@ -155,10 +192,10 @@ def _choose_entrants(policies: list[Entrant], works: list[Work]) -> list[Entrant
     ]
     named = [entrant for entrant in policies if entrant.origin]
     others += [([entrant], []) for entrant in policies if not entrant.origin]
-    entrants = named + _told_apart(others, {entrant.name for entrant in named})
+    entrants = named + _told_apart(others, {entrant.name for entrant in (*named, *models)})
     if not entrants:
         raise InputError("there are no entrants. Name a policy with --policy, or give a PATH.")
-    return entrants
+    return entrants + models
 
 
 def _printable(name: str) -> str:

@@ -72,8 +72,25 @@ class Settings(Options):
     @property
     def secrets(self) -> list[Path]:
         """What no submission may read or take along as a helper file."""
-        files = filter(None, (self.config, self.marking.groups))
-        return [self.store, *self.scenario_files, *files]
+        by_hand = (self.beside(rule.from_) for rule in self.marking.grading if rule.from_)
+        files = filter(None, (self.config, self.marking.groups, *by_hand))
+        return [self.store, *self.scenario_files, *files, *self.model_paths]
+
+    @property
+    def off_limits(self) -> set[Path]:
+        """What is no part of a hand-in that it lies in or beside."""
+        others = [*self.secrets, *self.hand_ins, *self.adapters, self.out]
+        return {path.resolve() for path in others if path}
+
+    @property
+    def model_paths(self) -> list[Path]:
+        """The instructor's own solutions."""
+        models = (rule.model for rule in self.marking.grading if rule.model)
+        return list(dict.fromkeys(self.beside(HandIn.parse(model).path) for model in models))
+
+    def beside(self, path: Path) -> Path:
+        """Where a path leads that stands in a grading rule."""
+        return (self.config or DEFAULT_CONFIG).parent / path
 
     @property
     def adapters(self) -> list[Path]:

@@ -34,6 +34,7 @@ class Request:
     column: str | None = None
     gradescope: Path | None = None
     drop_missing: bool = False
+    as_played: bool = False
 
 
 @dataclass(frozen=True)

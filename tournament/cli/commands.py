@@ -176,6 +176,9 @@ def grade(
     drop_missing: Annotated[
         bool, Option("--drop-missing", help="Go on if hand-ins that were marked before are gone.")
     ] = False,
+    as_played: Annotated[
+        bool, Option("--as-played", help="Mark the run even if its hand-ins have changed since.")
+    ] = False,
 ) -> None:
     """Turn a run into marks, by the rules in its settings."""
     from tournament.cli.progress import Progress
@@ -184,7 +187,7 @@ def grade(
         from tournament.classroom import grade as grading
         from tournament.cli import marking
 
-        request = grading.Request(to, gradebook, column, gradescope, drop_missing)
+        request = grading.Request(to, gradebook, column, gradescope, drop_missing, as_played)
         graded = grading.grade(settings, request)
     marking.show(graded, settings)
 

@@ -1,5 +1,6 @@
 """Read hand-ins from files, folders and archives. A bad one fails alone, and none is dropped."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -101,14 +102,14 @@ def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path])
     return Work(Student(hand_in.name or name, str(hand_in.id)), sources, hints)
 
 
-def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
+def _list_path(path: Path, off_limits: set[Path], bounds: Bounds = ONE_ARCHIVE) -> list[Entry]:
     """A folder's files, or a file and the modules beside it that it imports."""
 
     def allowed(other: Path) -> bool:
         return other.resolve() not in off_limits - {path.resolve()}
 
     def package(folder: Path) -> list[Entry]:
-        entries = archives.list_folder(folder, ONE_ARCHIVE, allowed)
+        entries = archives.list_folder(folder, bounds, allowed)
         return [
             entry.moved(archives.clean(folder.resolve().name), *entry.parts) for entry in entries
         ]
@@ -116,7 +117,7 @@ def _list_path(path: Path, off_limits: set[Path]) -> list[Entry]:
     if (path / "__init__.py").exists():
         return package(path)
     if path.is_dir():
-        return archives.list_folder(path, ONE_ARCHIVE, allowed)
+        return archives.list_folder(path, bounds, allowed)
     if top := enclosing_package(path.resolve()):
         return package(top)
     entries = [archives.file_entry(path.resolve(), path.name)]
@@ -131,6 +132,31 @@ def _code(path: Path) -> bytes:
     try:
         return b"\n".join(as_python({path.name: path.read_bytes()}).values())
     except (BadNotebook, OSError):  # it fails when it is read in earnest
+        return b""
+
+
+def digest_of(path: Path, off_limits: set[Path]) -> str:
+    """Of all that may play from a download or a hand-in. A report counts only by its name."""
+    digest = hashlib.sha256()
+    try:
+        with archives.reading():
+            if path.is_file() and archives.is_archive(path.name):
+                with path.open("rb") as file:
+                    return hashlib.file_digest(file, "sha256").hexdigest()
+            for entry in sorted(_list_path(path, off_limits, DOWNLOAD), key=lambda e: e.parts):
+                digest.update(repr((entry.parts, _content_digest(entry))).encode())
+    except UnreadableHandIn as error:  # reading it in earnest says so
+        return str(error)
+    return digest.hexdigest()
+
+
+def _content_digest(entry: Entry) -> bytes:
+    too_large = entry.size > ONE_ARCHIVE.megabytes << 20
+    if too_large or not entry.regular or _REPORT.search(entry.parts[-1]):
+        return b""
+    try:
+        return hashlib.sha256(entry.read()).digest()
+    except OSError:
         return b""
 
 

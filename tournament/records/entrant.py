@@ -77,6 +77,8 @@ class Entrant:
     """Whether it is entered for only some scenarios, and so is not listed on the other boards."""
     notes: dict[str, Any] = field(default_factory=dict)
     """Plain data from whoever entered it. It is stored with the run, and not read down here."""
+    unlisted: bool = False
+    """Whether it only sets a standard. It is played and stored, but is on none of the boards."""
 
     @property
     def baseline(self) -> bool:

@@ -36,14 +36,17 @@ class RunManifest:
     asked: dict[str, Any] = field(default_factory=dict)
     """Plain data about the settings. It is stored with the run, and not read down here."""
 
-    def load(self, store: Store) -> RunData:
+    def load(self, store: Store, unlisted: bool = False) -> RunData:
+        """Without the entrants that are `unlisted`, unless they are asked for."""
+        entrants = {e.name: e for e in self.entrants if unlisted or not e.unlisted}
         matches: dict[tuple[str, str], EpisodeResults | Failure] = {
             (scenario, name): match if isinstance(match, Failure) else join_blocks(store, match)
             for scenario, by_name in self.matches.items()
             for name, match in by_name.items()
+            if name in entrants
         }
         oracle = {scenario: join_blocks(store, keys) for scenario, keys in self.oracle.items()}
-        return RunData(self.seed, self.scenarios, self.entrants, matches, oracle)
+        return RunData(self.seed, self.scenarios, list(entrants.values()), matches, oracle)
 
 
 def join_blocks(store: Store, blocks: Sequence[str]) -> EpisodeResults:

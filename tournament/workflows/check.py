@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tournament.catalog.discovery import discover
 from tournament.catalog.lineup import Lineup, line_up
+from tournament.catalog.marking import Marking
 from tournament.catalog.policies import PolicyChoice, choose_policies
 from tournament.catalog.settings import Settings
 from tournament.contracts.arrays import Ints
@@ -49,6 +50,7 @@ def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     """On the scenarios that the settings name, or else on one for each game that a run plays."""
     catalog = discover()
     settings = replace(settings, paths=[], submissions=[], late=[], policies=[], episodes=None)
+    settings = replace(settings, marking=Marking())  # so that no model solution plays
     if isinstance(target, Path) or (isinstance(target, str) and _is_path(target)):
         settings = replace(settings, paths=[HandIn.parse(target)])
     elif (
