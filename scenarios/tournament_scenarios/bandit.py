@@ -16,8 +16,7 @@ DEFAULT_CONCENTRATION = 10.0
 
 @dataclass(frozen=True)
 class Bandit(Layer):
-    """Sets `world.base`, the means as the scenario's keys make them, and `world.deal(lots)`, which
-    makes them anew from uniform numbers. `world.means` starts as the same array as `world.base`."""
+    """Supplies the arms: sets the world's `means`, `base`, `deal` and `listed_as`."""
 
     arms: Any
     rewards: Literal["bernoulli", "beta", "gaussian", "poisson"] | None = None
@@ -87,9 +86,8 @@ class Bandit(Layer):
             arms = Arms(**self.arms)
         else:
             arms = priors.ShapedArms.of(self.arms)
-        plain = type(arms) is Arms and self.family in ("bernoulli", "beta") and not self._tables
-        fixed = bool(self._tables)
-        return replace(arms, concentration=self._concentration, plain=plain, movable=not fixed)
+        family = "values" if self._tables else self.family
+        return replace(arms, concentration=self._concentration, rewards=family)
 
     @property
     def _concentration(self) -> float | None:
@@ -134,17 +132,18 @@ class Bandit(Layer):
     def draw_rewards(self, world: World, pulls: Pulls) -> Floats:
         uniform, means = pulls.uniform, pulls.means
         drawn: Any
+        listed_as: Any = world.listed_as
         if self.family == "bernoulli":
             drawn = rewards.bernoulli(uniform, means)
         elif self.family == "gaussian":
-            which = world.listed_as[pulls.episodes, pulls.arms] if self._listed else 0
+            which = listed_as[pulls.episodes, pulls.arms] if self._listed else 0
             drawn = rewards.gaussian(uniform, means, self._sds[which])
         elif self.family == "poisson":
             drawn = rewards.poisson(uniform, means)
         else:
             drawn = rewards.beta(uniform, means, self.concentration or DEFAULT_CONCENTRATION)
         if self._tables:
-            which = world.listed_as[pulls.episodes, pulls.arms]
+            which = listed_as[pulls.episodes, pulls.arms]
             if (means != self._means[which]).any():
                 raise InputError(
                     "the means of arms with values and chances cannot move. Give those arms a "

@@ -20,7 +20,7 @@ class Drift(Layer):
         number("drift", self.drift, 0, MAX_MEAN // 1000)
 
     def check(self, arms: Arms, horizon: int) -> None:
-        if not arms.movable:
+        if arms.rewards == "values":
             raise ValueError("an arm with values and chances has a fixed mean, so remove drift.")
 
     def before_round(self, world: World) -> None:

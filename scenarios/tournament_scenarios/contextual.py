@@ -43,8 +43,10 @@ class Contextual(Classic):
         shape = world.rules.n_arms, self.features
         bounded = bool(np.isfinite(world.rules.reward_range).any())
         context = np.log(world.luck.uniform(*shape)) if bounded else world.luck.normal(*shape)
-        _normalise_and_weigh(context, bounded, world.base, world.means)
-        world.context = context
+        weights = np.broadcast_to(world.base, (len(context), self.features))  # checks the shape
+        means = np.empty(context.shape[:2])
+        _normalise_and_weigh(context, bounded, weights, means)
+        world.context, world.means = context, means
 
 
 @compiled

@@ -57,7 +57,6 @@ def quantiles(prior: dict[str, Any], uniform: Floats) -> Floats:
 class ShapedArms(Arms):
     """Arms from a prior that is not uniform."""
 
-    shape: str = "beta"
     parameters: tuple[float, ...] = (1.0, 1.0)
 
     @classmethod
@@ -65,17 +64,17 @@ class ShapedArms(Arms):
         shape = "beta" if "beta" in prior else "normal"
         first, second = prior[shape]
         ends = (0.0, 1.0) if shape == "beta" else (-np.inf, np.inf) if second else (first, first)
-        return cls(prior["count"], ends[0], ends[1], shape=shape, parameters=(first, second))
+        return cls(prior["count"], ends[0], ends[1], prior=shape, parameters=(first, second))
 
     @property
     def average(self) -> float:
         first, second = self.parameters
-        return first / (first + second) if self.shape == "beta" else first
+        return first / (first + second) if self.prior == "beta" else first
 
     @property
     def best(self) -> float:
         """The best of k is at the quantile u^(1/k) for a uniform u. Nodes crowd at both ends."""
         angles = np.pi * (np.arange(_NODES) + 0.5) / _NODES
         levels = np.sin(angles / 2) ** (2 / self.count)
-        means = quantiles({self.shape: self.parameters}, levels)
+        means = quantiles({self.prior: self.parameters}, levels)
         return float(np.average(means, weights=np.sin(angles)))

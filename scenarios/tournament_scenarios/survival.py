@@ -59,7 +59,7 @@ class Survival(Game):
 
     def formulas_hold(self, arms: Arms) -> bool:
         """The walk and the ceiling's proof need steady Bernoulli arms."""
-        return arms.plain and arms.concentration is None
+        return super().formulas_hold(arms) and arms.rewards == "bernoulli"
 
     def scale(self, arms: Arms, horizon: int) -> tuple[float, float]:
         from tournament_scenarios.ceiling import uniform_survival  # loads scipy

@@ -14,13 +14,10 @@ from tournament.contracts.arms import Arms
 from tournament.contracts.errors import InputError
 from tournament.contracts.game import Game
 from tournament.contracts.world import Layer
-from tournament.records.scenario import (
-    MAX_WAITING,
-    WORLD_CHANGES,
-    defines,
-    most_waiting,
-    public_rules,
-)
+from tournament.records.rules import most_waiting, public_rules
+from tournament.records.scenario import MAX_WAITING, defines
+
+_WORLD_CHANGES = ("set_up_world", "before_round", "draw_rewards", "after_pulls")
 
 
 def keys_of(cls: Any) -> Mapping[str, Any]:
@@ -65,8 +62,8 @@ def checked_arms(name: str, game: Game, stack: Sequence[Layer], horizon: int) ->
     assert arms, "the layer that reads the key `arms` comes first"
     rules = public_rules(name, game, stack, arms.count, horizon)
     arms = replace(arms, reward_range=rules.reward_range)
-    if any(defines(layer, method) for layer in others for method in WORLD_CHANGES):
-        arms = replace(arms, plain=False, steady=False, divergences=None)
+    if any(defines(layer, method) for layer in others for method in _WORLD_CHANGES):
+        arms = replace(arms, steady=False, divergences=None)
     for layer in (game, *stack):
         layer.check(arms, horizon)
     drawing = [layer for layer in (*stack, game) if defines(layer, "draw_rewards")]

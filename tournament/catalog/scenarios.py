@@ -24,6 +24,7 @@ from tournament.engine.own_luck import watch_on
 from tournament.entrants.tracebacks import failure_from
 from tournament.provenance.digests import digest_as_loaded
 from tournament.provenance.locations import package_paths
+from tournament.provenance.named_files import named_files
 from tournament.records.limits import FileAccess
 from tournament.records.scenario import ResolvedScenario, Sweep
 
@@ -150,11 +151,10 @@ def _unfold(
     }
     code = {module: digest_as_loaded(module) for module in sorted(modules)}
     outside = tuple(module for module in code if not modules[module])
-    common_keys = set(_COMMON) - ({"suite"} & set(own))  # a game may have had that key first
     scenarios = []
     for values in combinations(swept):
         merged = keys | values
-        common = build(_Keys, {k: v for k, v in merged.items() if k in common_keys})
+        common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON})
         with watch_on(offer.name, outside, [part.value for part in parts]):
             game = build(offer.value, {k: v for k, v in merged.items() if k in own})
             rest = {k: v for k, v in merged.items() if k not in own}
@@ -165,6 +165,9 @@ def _unfold(
             raise InputError(f"rank_by: {unknown('metric', common.rank_by or '', metrics)}")
         full_name = "-".join([name, *(f"{key}-{value}" for key, value in values.items())])
         _check_name(full_name)
+        game_keys = as_written({key: getattr(game, key) for key in own})
+        built = zip(parts, (*stack, game), strict=True)
+        outside_keys = [given_keys([made]) for part, made in built if not part.plugin.built_in]
         scenarios.append(
             ResolvedScenario(
                 name=full_name,
@@ -174,7 +177,7 @@ def _unfold(
                 horizon=common.horizon,
                 episodes=common.episodes,
                 layers=stack,
-                game_keys=as_written({key: getattr(game, key) for key in own}),
+                game_keys=game_keys,
                 layer_keys=given_keys(stack),
                 description=common.description,
                 rank_by=common.rank_by,
@@ -184,6 +187,7 @@ def _unfold(
                 code=code,
                 outside_code=outside,
                 game_choice=catalog.games.name_of(offer),
+                named_files=named_files(outside_keys),
             )
         )
     return scenarios

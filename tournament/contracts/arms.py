@@ -15,13 +15,12 @@ class Arms:
     means: tuple[float, ...] | None = None
     concentration: float | None = None
     """The scenario's key of that name, if it has one."""
-    plain: bool = True
-    """Whether the fields above say all: steady means, fixed or drawn evenly, and the rewards in
-    [0, 1] of a scenario that names none."""
+    prior: str = "uniform"
+    """How the means are drawn, unless they are fixed: "uniform", "beta" or "normal"."""
+    rewards: str = "bernoulli"
+    """The scenario's key of that name, or "values" where an arm has values of its own."""
     steady: bool = True
     """Whether an episode's means are those described here, from its first round to its last."""
-    movable: bool = True
-    """Whether an arm's rewards follow its mean when a layer moves that."""
     reward_range: tuple[float, float] = (0.0, 1.0)
     divergences: tuple[float, ...] | None = None
     """For each of `means`, the KL divergence from its rewards to the best arm's, if known."""

@@ -22,6 +22,10 @@ class Metric:
     curve: bool = False
     """Whether it is also plotted over time."""
 
+    def __post_init__(self) -> None:
+        if self.better not in ("higher", "lower"):
+            raise ValueError(f"a metric's better must be 'higher' or 'lower', not {self.better!r}")
+
     @property
     def sign(self) -> int:
         return 1 if self.better == "higher" else -1
@@ -29,7 +33,7 @@ class Metric:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A block of episodes so far, one per row. Ended episodes keep their last values."""
+    """A block of episodes so far, one per row, read-only. Ended ones keep their last values."""
 
     alive: Bools
     rounds: Ints
@@ -84,8 +88,11 @@ class Game(Layer, ABC):
         """Every metric's value in every episode."""
 
     def formulas_hold(self, arms: Arms) -> bool:
-        """Whether the three methods below are right for these arms. If not, they are not asked."""
-        return arms.plain
+        """Whether the three methods below are right for these arms. If not, they are not asked.
+
+        A subclass does not inherit those three, but may name them again: `scale = Parent.scale`.
+        """
+        return arms.steady and arms.prior == "uniform" and arms.rewards in ("bernoulli", "beta")
 
     def scale(self, arms: Arms, horizon: int) -> tuple[float, float]:
         """The first metric's expected value under uniform play, and under the best possible.

@@ -24,25 +24,41 @@ class World:
     A row must not depend on the others: the same episode is also played in a world by itself.
     """
 
+    # The engine sets these four, and no layer can.
     rules: Rules
     luck: Luck
     lots: Floats
     """The uniform number from which each arm's first mean is made: (episodes, arms)."""
+    t: int
+    """The rounds played so far."""
+
+    # The layer that supplies the arms sets these, and later layers may change them.
     means: Floats
-    """The expected rewards in the coming round: (episodes, arms)."""
+    """The expected rewards in the coming round: (episodes, arms). At first it is `base` itself."""
+    base: Floats
+    """The means as the scenario's keys make them: shuffled or drawn, and drifting if it says so."""
+    deal: Callable[[Floats], Floats]
+    """Shuffles or draws the scenario's means anew, from uniform numbers of the same shape."""
+    listed_as: Ints | None = None
+    """Where the scenario lists its arms, each one's place in `Arms.means`: (episodes, arms)."""
     context: Floats | None = None
     """What a policy sees before the coming round: (episodes, ...)."""
-    t: int = 0
-    """The rounds played so far."""
+
+    def __init__(self, rules: Rules, luck: Luck, lots: Floats) -> None:
+        vars(self).update(rules=rules, luck=luck, lots=lots, t=0)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in ("rules", "luck", "lots", "t"):
+            raise AttributeError(f"world.{name} is read-only")
+        super().__setattr__(name, value)
 
     if TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any: ...
-        def __setattr__(self, name: str, value: Any) -> None: ...
 
 
 class Pulls(NamedTuple):
-    """One entry for each arm played in each live episode in this round."""
+    """One entry for each arm played in each live episode in this round. All read-only."""
 
     episodes: Ints
     """Rows of the world."""
@@ -61,8 +77,8 @@ class Layer:
     """
 
     def binary_reward(self) -> Callable[[float, float], bool] | None:
-        """If `draw_rewards` gives only 0 and 1: the same as a `compiled` function of one pull's
-        uniform number and mean. The engine can then play a round in one call."""
+        """For built-in layers whose `draw_rewards` gives only 0 and 1: the same as a `compiled`
+        function of one pull's uniform number and mean. A round is then played in one call."""
         return None
 
     def describe_arms(self) -> Arms | None:

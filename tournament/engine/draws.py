@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.kernels import compiled
 from tournament.contracts.world import Pulls, World
 from tournament.records.scenario import ResolvedScenario
@@ -25,7 +25,7 @@ _LUCK_PER_ROUND = 2**38
 
 
 def _secret(purpose: str, seed: int, scenario: ResolvedScenario, block: int, size: int) -> bytes:
-    return hashlib.shake_256(f"{purpose}|{seed}|{block}|{scenario.identity}".encode()).digest(size)
+    return hashlib.shake_256(f"{purpose}|{seed}|{block}|{scenario.seed_text}".encode()).digest(size)
 
 
 def policy_seed(seed: int, scenario: ResolvedScenario, block: int) -> int:
@@ -67,9 +67,13 @@ class Draws:
         most = self.n_episodes * min(self.scenario.rules.coins, self.scenario.rules.n_arms)
         self.tables = counters, np.empty(most, np.uint64), np.empty(most)
         """The counters, and room for a round's words and uniform numbers."""
-        self.world = world = World()
-        world.rules, world.lots = self.scenario.rules, np.maximum(lots >> _SPARE_BITS, 1) * _UNIT
-        world.luck = _Luck(world, self._of_episodes.copy())
+        self._luck = _Luck(self._of_episodes.copy())
+        lots = read_only(np.maximum(lots >> _SPARE_BITS, 1) * _UNIT)
+        self.world = World(self.scenario.rules, self._luck, lots)
+
+    def move_to(self, t: int) -> None:
+        """`t` rounds have been played."""
+        vars(self.world)["t"] = self._luck.t = t
 
     def pull(self, episodes: Ints, arms: Ints, coins: Ints, means: Floats, mixed: bool) -> Pulls:
         """The next draw of each of these arms. `means` is (episodes, arms)."""
@@ -84,12 +88,12 @@ class Draws:
 class _Luck:
     """A number depends on its episode, its round and how many that round has used before it."""
 
-    def __init__(self, world: World, secrets: Words) -> None:
-        self._world, self._secrets, self._used = world, secrets, 0
+    def __init__(self, secrets: Words) -> None:
+        self.t, self._secrets, self._used = 0, secrets, 0
 
     def uniform(self, *shape: int) -> Floats:
         numbers = np.empty((len(self._secrets), math.prod(shape)))
-        first = max(self._used, self._world.t * _LUCK_PER_ROUND)
+        first = max(self._used, self.t * _LUCK_PER_ROUND)
         _fill(self._secrets, first, numbers)
         self._used = first + numbers.shape[1]
         return numbers.reshape(len(numbers), *shape)

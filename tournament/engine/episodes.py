@@ -1,12 +1,14 @@
 """Episodes that are played in step: the steps of a round, and the calls to the world's layers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
 
 from tournament.contracts.arrays import Bools, Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
+from tournament.contracts.game import Metric
 from tournament.contracts.policy import BatchView
 from tournament.contracts.world import Pulls
 from tournament.engine.at_once import kernel_for
@@ -33,9 +35,12 @@ class Episodes:
         self._after = scenario.defining("after_pulls")
         self._holders = scenario.defining("seen_after")
         self._moving = bool(self._before or self._after)
-        binary = self._drawer.binary_reward()
+        self._guarded = bool(scenario.outside_code)
+        """Whether a game or a layer is not built in, and so is handed only read-only copies."""
+        binary, (low, high) = scenario.binary_reward, self.rules.reward_range
         self._mixed = not binary  # a 0 or a 1 reveals little of its draw
-        self.uninterrupted = bool(binary) and not (self._moving or self._judges or self._holders)
+        hooked = self._moving or self._judges or self._holders
+        self.uninterrupted = bool(binary) and low <= 0 and high >= 1 and not hooked
         """Whether a round may be played by `pull_at_once`."""
         self._at_once: Any = binary and kernel_for(binary)
         self._can_end = bool(np.isfinite(self.rules.budget)) or any(
@@ -57,12 +62,27 @@ class Episodes:
         self._tables = self.means, *self._draws.tables, *self._ledger.tables, *self._history.tables
 
     def view(self) -> BatchView:
-        context = self.world.context
-        if context is not None:
-            context = read_only(np.asarray(context, np.float64)[self._live])
+        context = None if self.world.context is None else read_only(self._context()[self._live])
         episodes, pulls, totals, means = self._history.shown
         shown = self.t, episodes, self._shown_budget, pulls, totals, means, context
         return tuple.__new__(BatchView, shown)  # twice as fast as BatchView(*shown)
+
+    def _context(self) -> Floats:
+        context, n_episodes = np.asarray(self.world.context, np.float64), self._draws.n_episodes
+        if context.shape[:1] != (n_episodes,):
+            self._blame("must make a context whose first axis is the episode.")
+        if self._guarded and (features := self.rules.features):
+            shape = n_episodes, self.rules.n_arms, features
+            if context.shape != shape or not np.isfinite(context).all():
+                self._blame(f"has features, so its context must be finite and of shape {shape}.")
+        return context
+
+    def _lent(self, array: Any) -> Any:
+        """For a hook. A copy, because some of numpy's functions write to a read-only array."""
+        return read_only(array.copy()) if self._guarded else array
+
+    def _lent_pulls(self, pulls: Pulls) -> Pulls:
+        return Pulls._make(map(self._lent, pulls)) if self._guarded else pulls
 
     def pull_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
         """What `pull`, `rewards`, `settle` and `reveal` come to in an uninterrupted world."""
@@ -80,7 +100,7 @@ class Episodes:
         pulls = self._draws.pull(episodes, arms, coins, self.means, self._mixed)
         try:
             for layer in self._judges:
-                layer.check_pulls(self.world, pulls)
+                layer.check_pulls(self.world, self._lent_pulls(pulls))
         except InvalidMove as objection:
             refuse(str(objection))
         if self._moving:
@@ -88,7 +108,8 @@ class Episodes:
         return pulls
 
     def rewards(self, pulls: Pulls) -> Floats:
-        rewards = np.asarray(self._drawer.draw_rewards(self.world, pulls)).astype(_FLOAT)
+        drawn = self._drawer.draw_rewards(self.world, self._lent_pulls(pulls))
+        rewards = np.asarray(drawn).astype(_FLOAT)
         if rewards.shape != pulls.arms.shape:
             self._blame("must return one reward for each pull from draw_rewards.")
         return rewards
@@ -105,8 +126,11 @@ class Episodes:
         return self._budget
 
     def _settle_budgets(self, money: Floats) -> None:
-        budget = self._game.settle(self._budget, money, self.t + 1)
-        self._set_budget(self._per_row("settle", budget, _FLOAT))
+        settled = self._game.settle(self._lent(self._budget), self._lent(money), self.t + 1)
+        budget = self._per_row("settle", settled, _FLOAT)
+        if self._guarded and np.isnan(budget := budget.copy()).any():
+            self._blame(f"returned NaN from settle in round {self.t + 1}.")
+        self._set_budget(budget)
 
     def reveal(self, rows: Ints, pulls: Pulls, rewards: Floats) -> list[Feedback]:
         """Count the rewards that are seen after this round, and return them for the policy."""
@@ -119,7 +143,7 @@ class Episodes:
         now = self.t + 1
         due: Any = now
         for layer in self._holders:
-            due = layer.seen_after(self.world, pulls, due)
+            due = layer.seen_after(self.world, self._lent_pulls(pulls), due)
         due = np.asarray(due)
         if due.dtype.kind not in "iu" or due.shape not in ((), rewards.shape) or due.min() < now:
             self._blame("must return whole rounds from seen_after, and none that is past.")
@@ -132,14 +156,20 @@ class Episodes:
 
     def react(self, pulls: Pulls) -> None:
         """Let the pulls change the world."""
+        if self._guarded:
+            self._require_means(self.means)
         for layer in self._after:
-            layer.after_pulls(self.world, pulls)
+            layer.after_pulls(self.world, self._lent_pulls(pulls))
 
     def advance(self) -> None:
         """Drop the episodes that have ended, and move the world on to the next round."""
-        self.world.t = self.t = self.t + 1
+        self.t += 1
+        self._draws.move_to(self.t)
         if self._can_end:
-            ended = self._per_row("ended", self._game.ended(self._budget, self.t), _BOOL)
+            ended = self._game.ended(self._lent(self._budget), self.t)
+            if self._guarded and not np.array_equal(ended, np.asarray(ended, _BOOL)):
+                self._blame("must return True or False for each live episode from ended.")
+            ended = self._per_row("ended", ended, _BOOL)
             if 1 in ended.tobytes():  # five times as fast as any()
                 self._drop(ended)
         if self._moving and self.t < self.rules.horizon:
@@ -159,8 +189,8 @@ class Episodes:
         self.means: Floats = np.array(world.means, np.float64, order="C")
         if self.means.shape != shape:
             self._blame(f"made means of shape {self.means.shape}. Give one per episode and arm.")
-        if world.context is not None and np.shape(world.context)[:1] != shape[:1]:
-            self._blame("must make a context whose first axis is the episode.")
+        if world.context is None and self.rules.features:
+            self._blame("has features, so it must set world.context before each round.")
         (low, high), least, most = self.rules.reward_range, self.means.min(), self.means.max()
         if not (low - _ROUNDING <= least and most <= high + _ROUNDING and most - least < np.inf):
             self._blame_range("mean", self.means)
@@ -170,16 +200,30 @@ class Episodes:
 
     def measure(self, final: bool) -> dict[str, Floats]:
         """Every metric if `final`, and else those that have a curve."""
-        if final and not self._moving and not np.array_equal(self.world.means, self.means):
-            self._blame("may change the means only in before_round or after_pulls.")
         outcome = self._ledger.outcome(self.world, self._live, self._budget, final)
-        measured = self._game.measure(outcome)
-        wanted = [m.name for m in self._game.metrics if final or m.curve]
-        metrics = {name: np.asarray(measured[name], np.float64) for name in wanted}
-        for name, values in metrics.items():
-            if values.shape != outcome.alive.shape or not np.isfinite(values).all():
-                self._blame(f"must measure '{name}' as one finite number per episode.")
-        return metrics
+        if self._guarded:
+            arrays = {k: self._lent(v) for k, v in vars(outcome).items() if type(v) is np.ndarray}
+            means = np.array(self.world.means) if self._moving else self.means
+            measured = self._game.measure(replace(outcome, **arrays))
+            self._require_means(means)
+        else:
+            measured = self._game.measure(outcome)
+        wanted = [metric for metric in self._game.metrics if final or metric.curve]
+        return {metric.name: self._values_of(metric, measured) for metric in wanted}
+
+    def _values_of(self, metric: Metric, measured: Mapping[str, Any]) -> Floats:
+        values = np.asarray(measured.get(metric.name, ()), np.float64)
+        if values.shape != (self._draws.n_episodes,) or not np.isfinite(values).all():
+            self._blame(f"must measure '{metric.name}' as one finite number per episode.")
+        if self._guarded and metric.unit == "rate" and not np.isin(values, (0, 1)).all():
+            self._blame(
+                f"measures the rate '{metric.name}' as other than 0 or 1. Call its unit 'share'."
+            )
+        return values
+
+    def _require_means(self, means: Floats) -> None:
+        if not np.array_equal(self.world.means, means):
+            self._blame("may change the means only in before_round or after_pulls.")
 
     def _set_budget(self, budget: Floats) -> None:
         self._budget, self._shown_budget = budget, read_only(budget)

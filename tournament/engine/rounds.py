@@ -10,6 +10,7 @@ from tournament.engine.feedback import Feedback
 from tournament.engine.legality import legal_pulls
 from tournament.engine.measurements import Measurements
 from tournament.engine.own_luck import Watch, watch_on
+from tournament.provenance.named_files import require_unchanged
 from tournament.records.moves import recommended_arms
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
@@ -34,12 +35,14 @@ def play_rounds(
     give the same numbers to the last digit. Unless `judged`, a game cannot object.
     """
     measurements = Measurements(scenario, draws.n_episodes)
+    require_unchanged(scenario.named_files)
     parts = *scenario.layers, scenario.game
     games_turn = watch_on(scenario.game_name, scenario.outside_code, parts, playing=True)
     for first, own in enumerate(draws.singly() if in_turn else [draws]):
         with games_turn:
             episodes = Episodes(scenario, own, first, judged)
         _play_episodes(episodes, policy, measurements, observer, games_turn)
+    require_unchanged(scenario.named_files)
     return measurements.results()
 
 

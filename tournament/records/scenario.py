@@ -1,42 +1,25 @@
 """A scenario as the engine plays it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-
-import numpy as np
 
 from tournament.contracts.arms import Arms
 from tournament.contracts.game import Game
 from tournament.contracts.policy import Rules
 from tournament.contracts.world import Layer
+from tournament.records.rules import most_waiting, public_rules
 
 BLOCK_EPISODES = 1000
 BLOCK_CELLS = 1_000_000
 MAX_WAITING = 5_000_000
 """Rewards of a block that are held back at one time."""
-WORLD_CHANGES = ("set_up_world", "before_round", "draw_rewards", "after_pulls")
 
 
 def defines(layer: Layer, method: str) -> bool:
     return getattr(type(layer), method) is not getattr(Game, method)
-
-
-def public_rules(
-    name: str, game: Game, layers: Sequence[Layer], n_arms: int, horizon: int
-) -> Rules:
-    coins, budget = getattr(game, "coins", 1), getattr(game, "budget", np.inf)
-    rules = Rules(name, n_arms, horizon, coins, budget, game.payoffs)
-    for layer in (*layers, game):
-        rules = layer.tell_policy(rules)
-    return rules
-
-
-def most_waiting(rules: Rules) -> int:
-    """The most rewards that one episode waits for at a time."""
-    return min(rules.delay + rules.batch, rules.horizon) * min(rules.coins, rules.n_arms)
 
 
 @dataclass(frozen=True)
@@ -72,6 +55,8 @@ class ResolvedScenario:
     """Those packages that are not built in, and so may bring randomness of their own."""
     game_choice: str = ""
     """What a scenario file must call the game, where several have its name."""
+    named_files: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that an outside game's or layer's keys name."""
 
     @cached_property
     def rules(self) -> Rules:
@@ -81,25 +66,39 @@ class ResolvedScenario:
         """The layers that define a method, in order, with the game last."""
         return [layer for layer in (*self.layers, self.game) if defines(layer, method)]
 
+    def is_built_in(self, layer: Layer) -> bool:
+        return type(layer).__module__.partition(".")[0] not in self.outside_code
+
     def has_formula(self, method: str) -> bool:
-        """A game that changes the world does not inherit formulas that were made for another."""
-        classes = type(self.game).__mro__
-        for cls in classes[: classes.index(Game)]:
-            if method in vars(cls):
-                return self.game.formulas_hold(self.arms)
-            if any(change in vars(cls) for change in WORLD_CHANGES):
-                break
-        return False
+        """A formula holds only for the class that defines it or names it again, and knows nothing
+        of what a plugin's layer does."""
+        return (
+            method in vars(type(self.game))
+            and all(map(self.is_built_in, self.layers))
+            and self.game.formulas_hold(self.arms)
+        )
+
+    @property
+    def binary_reward(self) -> Callable[[float, float], bool] | None:
+        """The shortcut for `draw_rewards`. Only a built-in layer's is known to agree with it."""
+        drawer = self.defining("draw_rewards")[-1]
+        return drawer.binary_reward() if self.is_built_in(drawer) else None
+
+    @cached_property
+    def seed_text(self) -> str:
+        """With a run's seed, it decides the luck. Any change to its form moves every result."""
+        arms, described = self.arms, ("count", "low", "high", "means", "concentration")
+        numbers = {name: getattr(arms, name) for name in described}
+        parts: list[object] = [self.game_name, self.game_keys, numbers, self.horizon]
+        numbers_say_all = arms.rewards in ("bernoulli", "beta") and arms.prior == "uniform"
+        if not numbers_say_all or len(self.layers) > 1:
+            parts.append(self.layer_keys)
+        return json.dumps(parts, sort_keys=True)
 
     @cached_property
     def identity(self) -> str:
         """Everything that shapes an episode; not the name, nor how many are played."""
-        described = ("count", "low", "high", "means", "concentration")
-        arms = {name: getattr(self.arms, name) for name in described}
-        parts: list[object] = [self.game_name, self.game_keys, arms, self.horizon]
-        if not self.arms.plain or len(self.layers) > 1:
-            parts.append(self.layer_keys)
-        return json.dumps(parts, sort_keys=True)
+        return self.seed_text + "".join(self.named_files[name] for name in sorted(self.named_files))
 
     @cached_property
     def block_size(self) -> int:

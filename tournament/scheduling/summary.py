@@ -1,7 +1,9 @@
 """Ask a scenario's game for all that reading its results takes."""
 
+import math
 from dataclasses import replace
 
+from tournament.contracts.errors import InputError
 from tournament.engine.own_luck import watch_on
 from tournament.engine.references import try_briefly
 from tournament.records.results import UNIFORM_PLAY, EpisodeResults, ScenarioSummary
@@ -29,6 +31,12 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         uniform, best = map(float, game.scale(arms, horizon)) if has("scale") else (0.0, 0.0)
         ceiling = game.ceiling(arms, horizon) if has("ceiling") else None
         growth = game.lai_robbins(arms) if has("lai_robbins") else None
+        numbers = [uniform, best, ceiling or 0, growth or 0]
+        if not math.isfinite(uniform + best) or any(map(math.isnan, numbers)):
+            raise InputError(
+                f"the game '{scenario.game_name}' must return finite numbers from scale, ceiling "
+                "and lai_robbins. To have the scale measured, return False from formulas_hold."
+            )
     return ScenarioSummary(
         name=scenario.name,
         description=scenario.description,

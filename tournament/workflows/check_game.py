@@ -124,8 +124,6 @@ def _bias(scenario: ResolvedScenario) -> Iterator[str]:
         )
     for metric in scenario.game.metrics:
         values = metrics[metric.name]
-        if metric.unit == "rate" and not np.isin(values, (0, 1)).all():
-            yield f"measures the rate '{metric.name}' as other than 0 or 1. Call its unit 'share'."
         if metric.unit == "share" and not ((values >= 0) & (values <= 1)).all():
             yield f"measures the share '{metric.name}' outside 0 to 1. Give it another unit."
     yield from _formulas(scenario, metrics[scenario.game.metrics[0].name])
