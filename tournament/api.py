@@ -113,6 +113,7 @@ def publish(
     facts: dict[str, str] | None = None,
     tags: dict[str, str] | None = None,
     reasons: dict[str, str] | None = None,
+    about: dict[str, list[str]] | None = None,
 ) -> None:
     """Write the leaderboards to `settings.out`, under `settings.title` and a link to its `url`.
 
@@ -123,6 +124,7 @@ def publish(
     - `reasons` say why an entrant failed, on each board where it did: {"entrant-07": "has no
       policy"}. The keys are the names in `results`, even under pseudonyms. The words are
       published as they are, so they must give away no name, path or private scenario.
+    - `about` gives lines for an entrant's own view, by its published name.
     """
     if settings.out is None:
         return
@@ -136,7 +138,9 @@ def publish(
             finished = with_pseudonyms(finished, store.secret)
             boards = all_boards(finished)
         title = settings.title.strip() or Masthead.title
-        masthead = Masthead(title, settings.url, facts or {}, links or {}, tags or {}, reasons)
+        masthead = Masthead(
+            title, settings.url, facts or {}, links or {}, tags or {}, reasons, about or {}
+        )
         files = publication.leaderboard_files(finished, boards, settings.out, masthead)
         files |= more(shown) if more else {}
         with store.locked():

@@ -19,6 +19,8 @@ class Masthead:
     """By board."""
     reasons: Mapping[str, str] = field(default_factory=dict)
     """Why an entrant failed, by its published name."""
+    about: Mapping[str, list[str]] = field(default_factory=dict)
+    """Lines for an entrant's own view, by its published name."""
 
     @property
     def all_links(self) -> dict[str, str]:
