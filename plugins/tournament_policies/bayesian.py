@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import BatchPolicy, BatchView, Floats, IndexPolicy, Ints, Rules, top_arms
-from tournament_policies.lazy_bounds import QUANTILES, LazyBounds
+from tournament_policies.numerics.lazy_bounds import QUANTILES, LazyBounds
+from tournament_policies.numerics.sampling import posterior_draws
+from tournament_policies.numerics.tallies import Tally
+from tournament_policies.numerics.winners import count_wins
 from tournament_policies.parameters import require
-from tournament_policies.sampling import posterior_draws
 from tournament_policies.suitability import unit_rewards
-from tournament_policies.tallies import Tally
-from tournament_policies.winners import count_wins
 
 
 def successes_among(rewards: Floats, rng: np.random.Generator) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tournament import BatchPolicy, BatchView, Floats, Ints, Rules, compiled
-from tournament_policies.picking import spread
+from tournament_policies.numerics.picking import spread
 
 
 @compiled

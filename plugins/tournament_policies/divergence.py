@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules, formula
-from tournament_policies.bounds import kl
-from tournament_policies.lazy_bounds import KL_BOUNDS, LazyBounds
+from tournament_policies.numerics.bounds import kl
+from tournament_policies.numerics.lazy_bounds import KL_BOUNDS, LazyBounds
+from tournament_policies.numerics.picking import row_max
+from tournament_policies.numerics.tables import by_pulls
 from tournament_policies.parameters import require
-from tournament_policies.picking import row_max
 from tournament_policies.suitability import unit_rewards
-from tournament_policies.tables import by_pulls
 
 _log_of = by_pulls(np.log)
 

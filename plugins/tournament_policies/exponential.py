@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import BatchPolicy, BatchView, Floats, Ints, Rules
+from tournament_policies.numerics.picking import softmax_draws
+from tournament_policies.numerics.tallies import Tally
 from tournament_policies.parameters import require
-from tournament_policies.picking import softmax_draws
 from tournament_policies.suitability import all_seen_after, unit_rewards
-from tournament_policies.tallies import Tally
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules
-from tournament_policies.lazy_bounds import QUANTILES, LazyBounds
+from tournament_policies.numerics.lazy_bounds import QUANTILES, LazyBounds
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
 from tournament_policies.ucb import inverse_power, ucb

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules, compiled, formula
-from tournament_policies.gittins_table import GittinsIndexes
+from tournament_policies.numerics.gittins_table import GittinsIndexes
 from tournament_policies.suitability import unit_rewards
 
 

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from tournament import BatchPolicy, BatchView, Ints, Rules, best_arms, formula, top_arms
-from tournament_policies.escape import SafestArms
-from tournament_policies.gittins_table import GittinsIndexes
 from tournament_policies.lookahead import posterior_mean
+from tournament_policies.numerics.escape import SafestArms
+from tournament_policies.numerics.gittins_table import GittinsIndexes
+from tournament_policies.numerics.picking import row_max, spread
 from tournament_policies.parameters import require
-from tournament_policies.picking import row_max, spread
 from tournament_policies.suitability import unit_rewards
 
 

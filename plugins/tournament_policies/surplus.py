@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from tournament import BatchPolicy, BatchView, Bools, Ints, Rules, best_arms
-from tournament_policies.escape import SafestArms
-from tournament_policies.gittins_table import GittinsIndexes
+from tournament_policies.numerics.escape import SafestArms
+from tournament_policies.numerics.gittins_table import GittinsIndexes
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Ints, Rules, formula
-from tournament_policies.elementary import power
+from tournament_policies.numerics.elementary import power
+from tournament_policies.numerics.tables import by_pulls
+from tournament_policies.numerics.tallies import Tally
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
-from tournament_policies.tables import by_pulls
-from tournament_policies.tallies import Tally
 
 
 @by_pulls

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tournament import BatchView, Floats, FormulaPolicy, Ints, formula
+from tournament_policies.numerics.tallies import Tally
 from tournament_policies.parameters import require
-from tournament_policies.tallies import Tally
 
 _LONGEST_DEFAULT = 5000  # every reward in the window is held in memory
 

@@ -10,12 +10,12 @@ from scipy import integrate, optimize, special, stats
 
 from direct import LADDER, make_scenario, play, view_of
 from tournament import IndexPolicy
-from tournament_policies import bounds, elementary
-from tournament_policies.gittins_table import GittinsIndexes
-from tournament_policies.lazy_bounds import KL_BOUNDS, QUANTILES, LazyBounds
-from tournament_policies.sampling import posterior_draws
+from tournament_policies.numerics import bounds, elementary
+from tournament_policies.numerics.gittins_table import GittinsIndexes
+from tournament_policies.numerics.lazy_bounds import KL_BOUNDS, QUANTILES, LazyBounds
+from tournament_policies.numerics.sampling import posterior_draws
+from tournament_policies.numerics.winners import count_wins
 from tournament_policies.ucb import inverse_power
-from tournament_policies.winners import count_wins
 
 quick = settings(max_examples=200, deadline=None, derandomize=True)
 TAILS = np.array([1e-5, 1e-4, 1e-3, 1e-2])

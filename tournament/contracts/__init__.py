@@ -11,6 +11,7 @@ from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import BatchPolicy, BatchView, IndexPolicy, Policy, Rules, View
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.selection import best_arms, top_arms
+from tournament.contracts.splitmix import random_word
 from tournament.contracts.world import Layer, Pulls, World
 
 __all__ = [
@@ -39,5 +40,6 @@ __all__ = [
     "compiled",
     "formula",
     "hookimpl",
+    "random_word",
     "top_arms",
 ]

@@ -6,7 +6,7 @@ Each comes with its slope in the level, and with a cheap test that it lies above
 import math
 
 from tournament import compiled
-from tournament_policies.elementary import log
+from tournament_policies.numerics.elementary import log
 
 _TINY = 1e-300
 

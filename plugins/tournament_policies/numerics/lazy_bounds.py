@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tournament import BatchView, Floats, Ints, Rules, compiled
-from tournament_policies import bounds
+from tournament_policies.numerics import bounds
 
 _UNSOLVED = 2.0  # above any bound
 _SAFETY = 1e-7  # more than the error of a tangent

@@ -9,14 +9,11 @@ import math
 
 import numpy as np
 
-from tournament import Floats, Ints, compiled
-from tournament_policies.elementary import log, on_circle
+from tournament import Floats, Ints, compiled, random_word
+from tournament_policies.numerics.elementary import log, on_circle
 
 _UNSETTLED = -1.0
 _ONE = np.float64(1).view(np.uint64)
-_STEP, _FIRST, _SECOND = np.array(  # of SplitMix64 (Steele, Lea and Flood, 2014)
-    [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64
-)
 
 
 def posterior_draws(successes: Floats, pulls: Ints, rng: np.random.Generator) -> Floats:
@@ -24,14 +21,6 @@ def posterior_draws(successes: Floats, pulls: Ints, rng: np.random.Generator) ->
     draws, start = np.empty(pulls.shape, order="F"), rng.bit_generator.random_raw() >> 2
     _draw(successes.ravel("F"), pulls.ravel("F"), start, draws.ravel("F"))
     return draws
-
-
-@compiled
-def _word(position: int) -> np.uint64:
-    word = np.uint64(position) * _STEP
-    word = (word ^ (word >> np.uint64(30))) * _FIRST
-    word = (word ^ (word >> np.uint64(27))) * _SECOND
-    return np.uint64(word ^ (word >> np.uint64(31)))
 
 
 @compiled
@@ -43,7 +32,7 @@ def _fraction(word: np.uint64) -> float:
 @compiled
 def uniform(position: int) -> float:
     """The number at this position of one long random sequence."""
-    return _fraction(_word(position))
+    return _fraction(random_word(position))
 
 
 @compiled
@@ -53,7 +42,7 @@ def _propose(wins: float, losses: float, position: int) -> tuple[float, ...]:
     A Gamma of shape a is (scale + normal / 3)^3 / scale, where scale = sqrt(a - 1/3).
     """
     radius = math.sqrt(-2 / 9 * log(uniform(position)))  # Box and Muller (1958)
-    word = _word(position + 1)  # its low half is the angle, and its high half leads the lot
+    word = random_word(position + 1)  # its low half is the angle, and its high half leads the lot
     cosine, sine = on_circle(_fraction(word << np.uint64(32)) - 0.5)
     lot, x, y = _fraction(word), radius * cosine, radius * sine
     x_scale, y_scale = math.sqrt(wins + 2 / 3), math.sqrt(losses + 2 / 3)

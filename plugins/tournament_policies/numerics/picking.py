@@ -3,7 +3,7 @@
 import numpy as np
 
 from tournament import Floats, Ints, best_arms, compiled, top_arms
-from tournament_policies.elementary import exp
+from tournament_policies.numerics.elementary import exp
 
 
 def row_max(scores: Floats) -> Floats:

@@ -18,7 +18,7 @@ import math
 import numpy as np
 
 from tournament import BatchView, Floats, Ints, compiled
-from tournament_policies.elementary import exp
+from tournament_policies.numerics.elementary import exp
 
 _IMAGINED_ARMS = 3
 _USUAL_PAYOFF, _USUAL_SPREAD = -0.125, 0.125

@@ -11,9 +11,9 @@ import math
 import numpy as np
 
 from tournament import Floats, Ints, compiled, formula
-from tournament_policies.bounds import kl, quantile
-from tournament_policies.elementary import exp
-from tournament_policies.sampling import posterior_draws, uniform
+from tournament_policies.numerics.bounds import kl, quantile
+from tournament_policies.numerics.elementary import exp
+from tournament_policies.numerics.sampling import posterior_draws, uniform
 
 _FEW = 12  # contests that are quicker held than avoided
 _CLEAR = 0.3  # the chance of an upset below which a leader is clear
