@@ -1,8 +1,6 @@
 """`grade` stops where it cannot know a mark, and says what deserves a second look."""
 
 import json
-import os
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -29,7 +27,7 @@ def test_a_late_penalty_is_never_skipped_because_moodles_words_are_unknown():
     assert list(pd.read_csv("grades/w-filled.csv").Hinne) == [8]
 
 
-def test_a_starter_with_points_a_tiny_run_and_a_newer_hand_in_are_named():
+def test_a_starter_with_points_and_a_tiny_run_are_named():
     Path("class").mkdir()
     cli("new", "class/con.py")
     assignment()
@@ -37,9 +35,8 @@ def test_a_starter_with_points_a_tiny_run_and_a_newer_hand_in_are_named():
     said = " ".join(cli("grade", "--gradescope", "results.json").stdout.split())
     assert "Points for a starter or a built-in policy: con." in said
     assert "Rule 1 has so few episodes" in said
-    assert "has changed" not in said
-    last = json.loads(Path("results.json").read_text())["tests"][-1]
-    assert ("is the starter" in last["name"], last["visibility"]) == (True, "hidden")
+    results = json.loads(Path("results.json").read_text())
+    assert results["extra_data"]["look_at"] == ["is the starter, unchanged"]
+    assert "you may have handed in the wrong file" in results["output"]
+    assert "you may have handed in the wrong file" in Path("grades/feedback/_con.html").read_text()
     assert Path("grades/feedback/_con.html").exists()  # Windows takes con for a device
-    os.utime("class/con.py", (time.time() + 60,) * 2)
-    assert "class has changed since the run" in " ".join(cli("grade").stdout.split())

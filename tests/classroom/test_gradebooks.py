@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support import write
 from tournament import InputError
-from tournament.catalog.marking import Adjustment
+from tournament.catalog.marking import Adjustment, GradingRule
 from tournament.classroom.gradebooks import filling as gradebook
 from tournament.classroom.gradebooks.formats import read_sheet
 from tournament.classroom.marks import Mark, Scheme
@@ -17,6 +17,7 @@ from tournament.classroom.people.groups import read_groups
 from tournament.classroom.people.names import agree
 from tournament.classroom.people.roster import Roster
 from tournament.classroom.rules.assessments import Assessment
+from tournament.classroom.rules.verdicts import Verdict
 from tournament.downloads.students import Student
 
 CANVAS = (
@@ -32,16 +33,9 @@ MOODLE = (
 )
 
 
-class Worth(Assessment):
-    """With points that are given, in place of verdicts."""
-
-    points = 0
-
-
 def work(points, name, id="", platform="", late=False, named_by_id=False):
-    made = Worth(name, Student(name, id, late, platform, named_by_id), [], [])
-    object.__setattr__(made, "points", points)
-    return made
+    verdict = Verdict(1, GradingRule(10, at_least=0), points)
+    return Assessment(name, Student(name, id, late, platform, named_by_id), [], [verdict])
 
 
 def fill(text, *works, column=None, groups="", students=None, **scheme):
@@ -93,7 +87,7 @@ def test_a_moodle_group_goes_by_its_name_with_lateness_locks_and_comments():
     filled = fill(MOODLE, *works, late_penalty=0.2)
     assert column(filled) == ["8", "5", ""]
     assert filled.lists == {gradebook.LOCKED: ["Student 03 (3)"]}
-    students = {"1": Adjustment(late=False, note="<b>é"), "Blue": Adjustment(points=11)}
+    students = {"1": Adjustment(late=False, note="<b>é"), "Blue": Adjustment(points=11, bonus=True)}
     again = fill(filled.content, *works, column="Grade", students=students, late_penalty=0.2)
     assert column(again) == ["10", "5", ""]
     assert again.lists[gradebook.TOO_HIGH] == ["Student 02 (2)"]

@@ -215,7 +215,8 @@ def test_copies_starters_and_built_ins_are_pointed_out_and_cost_nothing():
     assignment()
     play()
     cli("grade")
-    assert list(pd.read_csv("grades/similar.csv").student) == ["a", "b"]
+    sets = pd.read_csv("grades/similar.csv")
+    assert (list(sets.student), list(sets.similarity < 1)) == (list("abac"), [0, 0, 1, 1])
     assert pd.read_csv("grades/grades.csv").set_index("student").look_at.dropna().to_dict() == {
         "d": "is the starter, unchanged",
         "e": "is the starter, unchanged",

@@ -40,6 +40,10 @@ def verdicts(played, rule):
     return {work.name: work.verdicts[0] for work in assess(played, [rule], [])}
 
 
+def total(work):
+    return sum(verdict.points for verdict in work.verdicts)
+
+
 AS_GOOD = GradingRule(1, "tiny", baseline="ucb1")
 
 
@@ -59,7 +63,7 @@ def test_neither_an_erratic_policy_nor_a_tiny_run_widens_the_allowance(with_regr
     assert [verdict.met for verdict in found.values()] == [False, False]
     found = verdicts(with_regrets([1, 19, 10], near=[1, 19, 15], far=[1, 19, 17]), AS_GOOD)
     assert (found["near"].met, found["far"].met) == (True, False)  # a fifth of 10 is allowed
-    assert found["near"].standard.shortfall > 10
+    assert found["near"].attempts[0].standard.shortfall > 10
 
 
 def test_partial_credit_falls_in_a_straight_line(with_regrets):
@@ -72,7 +76,7 @@ def test_partial_credit_falls_in_a_straight_line(with_regrets):
 def test_figures_that_differ_never_print_alike(with_regrets, limit, power):
     score = limit + 10.0**power
     found = verdicts(with_regrets([1, 1], a=[score, score]), GradingRule(1, "tiny", at_most=limit))
-    words = found["a"].explanation.replace(",", "").split()
+    words = found["a"].reasons[0].replace(",", "").split()
     assert float(words[1]) > float(words[5])
 
 
@@ -88,10 +92,10 @@ def test_rules_add_up_whoever_else_entered_and_say_what_is_within_noise():
         GradingRule(16, "tiny", baseline="thompson", margin=score),
     ]
     failed, marked = assess(results.run, rules, [])
-    assert (failed.points, marked.points) == (0, 29)
+    assert (total(failed), total(marked)) == (0, 29)
     assert [verdict.close for verdict in marked.verdicts[:4]] == [True, True, False, False]
     (alone,) = assess(run(good, policies=["thompson", "ucb1", "random"]).run, rules, [])
-    assert [v.explanation for v in alone.verdicts] == [v.explanation for v in marked.verdicts]
+    assert [v.reasons for v in alone.verdicts] == [v.reasons for v in marked.verdicts]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +136,7 @@ def test_a_failed_part_costs_only_its_own_points():
     results = run("x", parts=tables, scenarios=[tiny("one"), tiny("two", horizon=50)])
     assert (list(results.failures), results.blocks_played) == ([("two", "x/b")], 2)
     rules = [GradingRule(2, at_least=0.1, part="a"), GradingRule(3, at_least=0.1, part="b")]
-    assert assess(results.run, rules, parts)[0].points == 2
+    assert total(assess(results.run, rules, parts)[0]) == 2
     with pytest.raises(InputError, match="say which part"):
         assess(results.run, [GradingRule(1, at_least=0)], parts)
 

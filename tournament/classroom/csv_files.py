@@ -7,8 +7,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from tournament.contracts.errors import InputError
+from tournament.report import dataframes
 
 MAX_BYTES = 50 << 20
 
@@ -21,11 +25,21 @@ class Table:
     line_end: str
     start: bytes
 
-    def content(self) -> bytes:
+    def content(self, quote_all: bool = False) -> bytes:
         buffer = io.StringIO()
-        writer = csv.writer(buffer, delimiter=self.delimiter, lineterminator=self.line_end)
+        writer = csv.writer(
+            buffer,
+            delimiter=self.delimiter,
+            lineterminator=self.line_end,
+            quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
+        )
         writer.writerows(self.rows)
         return self.start + buffer.getvalue().encode("utf-8", "surrogateescape")
+
+
+def spreadsheet(rows: list[dict[str, Any]], columns: list[str] | None = None) -> bytes:
+    """A file of our own. It has a byte-order mark, without which Excel garbles accented names."""
+    return codecs.BOM_UTF8 + dataframes.to_csv(pd.DataFrame(rows, columns=columns))
 
 
 def readings(path: Path) -> Iterator[Table]:

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from tournament.catalog.discovery import discover
 from tournament.catalog.lineup import read_adapter
-from tournament.catalog.request import Request, request_of
+from tournament.catalog.request import Request, read_by_unfinished_run, request_of
 from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
 from tournament.catalog.settings import Settings, terms_of_entry
 from tournament.classroom.csv_files import cells, readings
 from tournament.classroom.gradebooks.formats import Sheet
 from tournament.classroom.rules.assessments import Assessment
 from tournament.contracts.errors import InputError
+from tournament.downloads.hand_ins import digest_of
 from tournament.downloads.students import part_of
 from tournament.records.entrant import Submitted
 from tournament.records.scenario import ResolvedScenario
@@ -23,6 +24,7 @@ from tournament.store.manifest import RunManifest
 MARKED = ".marked.json"
 """In a folder of grades: which assignment it holds, and whose hand-ins were marked."""
 _AGAIN = "Repeat `tournament run`, which plays only what has changed."
+_OR_AS_PLAYED = f"{_AGAIN} To mark the files as they were then, pass --as-played."
 
 
 def require_current(settings: Settings, manifest: RunManifest) -> None:
@@ -85,7 +87,8 @@ def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
 
     meant = resolved(settings.scenarios, settings.suite)
     wholes = {part.name for part in settings.parts if part.scenarios}
-    on_all = any(r.scenario == OVERALL and r.part not in wholes for r in settings.marking.grading)
+    by_play = [rule for rule in settings.marking.grading if not rule.from_]
+    on_all = any(rule.scenario == OVERALL and rule.part not in wholes for rule in by_play)
     if meant and on_all and {scenario.name for scenario in meant} != played.keys():
         raise InputError(
             f"the run played {', '.join(played)}, but {settings.config} grades the overall score "
@@ -110,9 +113,26 @@ def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
             )
 
 
-def changed_since(settings: Settings, finished: str) -> list[Path]:
-    """Not a reason to stop: a regrade is right even if the next download has taken the name."""
-    if not finished:  # as in store format 1
+def require_same_hand_ins(settings: Settings, manifest: RunManifest, finished: str) -> None:
+    """By their contents, whether a flag or the settings named them. What is gone is not newer."""
+    request = request_of(manifest)
+    if read_by_unfinished_run(settings) not in (None, request.read):
+        raise InputError(
+            f"a run with other hand-ins began later, and did not finish. {_OR_AS_PLAYED}"
+        )
+    if request.read is None:
+        changed = _modified_after(finished, settings.hand_ins)
+    else:
+        off_limits = {_found(settings, name) for name in request.off_limits}
+        then = {_found(settings, name): digest for name, digest in request.read.items()}
+        changed = [p for p in then if p.exists() and digest_of(p, off_limits) != then[p]]
+    if changed:
+        raise InputError(f"{changed[0]} has changed since the run. {_OR_AS_PLAYED}")
+
+
+def _modified_after(finished: str, paths: list[Path]) -> list[Path]:
+    """A run from store format 2 has only its time to go by, and one from format 1 not even that."""
+    if not finished:
         return []
     then = datetime.fromisoformat(finished).timestamp() + 1  # it is kept in whole seconds
 
@@ -121,7 +141,7 @@ def changed_since(settings: Settings, finished: str) -> list[Path]:
         files = code if path.is_dir() else [path]
         return any(file.exists() and file.stat().st_mtime > then for file in files)
 
-    return list(filter(is_newer, settings.hand_ins))
+    return list(filter(is_newer, paths))
 
 
 def require_known_lateness(

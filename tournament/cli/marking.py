@@ -7,8 +7,8 @@ from tournament.catalog.settings import Settings
 from tournament.classroom.grade import Graded
 from tournament.classroom.gradebooks.filling import REPLACED
 from tournament.classroom.marks import Mark
+from tournament.classroom.rules.standards import Standard
 from tournament.cli.terminal import say, table
-from tournament.downloads.students import part_of
 from tournament.report import wording
 from tournament.standings.ranking import MIN_EPISODES
 
@@ -19,7 +19,7 @@ def show(graded: Graded, settings: Settings) -> None:
             mark.person.name,
             mark.person.id,
             mark.person.group,
-            f"{mark.points:g} of {mark.scheme.possible:g}",
+            mark.summary,
             "; ".join(_notes(mark, graded)),
         ]
         for mark in graded.marks
@@ -43,14 +43,16 @@ def _notes(mark: Mark, graded: Graded) -> Iterator[str]:
         yield "override"
     if mark.late or mark.handed_in_late:
         yield "late" if mark.late else "extension"
+    if mark.person.adjustment.late_penalty is not None:
+        yield f"own penalty of {100 * mark.penalty:g}%"
     if not (work := mark.person.work):
         return
     for part in work.parts:
         if part.overall.failure:
-            yield f"{part_of(part.entrant)} {wording.no_score(part.overall)}".lstrip()
+            yield part.named(wording.no_score(part.overall))
         if part.overall.impossible:
             yield "impossible score"
-    if noisy := [str(i) for i, verdict in enumerate(work.verdicts, 1) if verdict.close]:
+    if noisy := [str(verdict.number) for verdict in work.verdicts if verdict.close]:
         yield f"within noise on rule {', '.join(noisy)}"
     yield from graded.findings.remarks.get(work.name, [])
 
@@ -58,18 +60,23 @@ def _notes(mark: Mark, graded: Graded) -> Iterator[str]:
 def _about_noise(graded: Graded) -> Iterator[str]:
     first = graded.works[0]
     if close := sum(any(verdict.close for verdict in work.verdicts) for work in graded.works):
-        yield f"Within noise of a threshold: {close}. More --episodes would settle most of them."
-    for number, verdict in enumerate(first.verdicts, 1):
-        scenario = verdict.standard.board.scenario
-        played = scenario.episodes if scenario else min(s.episodes for s in graded.scenarios)
-        needed = max(played * verdict.standard.shortfall, MIN_EPISODES)
-        if needed > played:
-            enough = math.ceil(needed / 100) * 100 if math.isfinite(needed) else 1000
+        yield f"Within noise: {close}. More --episodes would settle most of them."
+    for verdict in first.verdicts:
+        if needed := max(_episodes_needed(each.standard, graded) for each in verdict.attempts):
             yield (
-                f"Rule {number} has so few episodes that luck may decide it. Run again with "
-                f"--episodes {max(enough, *(s.episodes for s in graded.scenarios))}."
+                f"Rule {verdict.number} has so few episodes that luck may decide it. Run again "
+                f"with --episodes {max(needed, *(s.episodes for s in graded.scenarios))}."
             )
     yield from dict.fromkeys(filter(None, (wording.left_out(p.boards) for p in first.parts)))
+
+
+def _episodes_needed(standard: Standard, graded: Graded) -> int:
+    """0 where those that were played are enough."""
+    scenario = standard.board.scenario
+    played = scenario.episodes if scenario else min(s.episodes for s in graded.scenarios)
+    if (needed := max(played * standard.shortfall, MIN_EPISODES)) <= played:
+        return 0
+    return math.ceil(needed / 100) * 100 if math.isfinite(needed) else 1000
 
 
 def _about_the_class(graded: Graded, settings: Settings) -> Iterator[str]:
@@ -95,10 +102,8 @@ def _about_the_class(graded: Graded, settings: Settings) -> Iterator[str]:
             f"Points for a starter or a built-in policy: {', '.join(unearned)}. To take them away, "
             "set `points` under [students]."
         )
-    for path in graded.newer:
-        yield f"{path} has changed since the run. These marks are for the files as they were then."
     if sets := graded.findings.sets:
-        yield f"Sets of hand-ins with the same code: {sets}. See {graded.folder / 'similar.csv'}"
+        yield f"Sets of hand-ins with similar code: {sets}. See {graded.folder / 'similar.csv'}"
     if removed := graded.removed:
         more = f" and {len(removed) - 3} more" if len(removed) > 3 else ""
         yield f"Removed from {graded.folder}, as out of date: {', '.join(removed[:3])}{more}."

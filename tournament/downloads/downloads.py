@@ -107,7 +107,7 @@ def _claims(tops: Tops, folder: str, layout: str | None) -> dict[str, Claim]:
     wrapped = len(tops) == 1  # a lone folder is not one student's merely because of --layout
     readers: dict[str, Callable[[], dict[str, Claim]]] = {
         "moodle": lambda: platforms.moodle(tops),
-        "blackboard": lambda: platforms.blackboard(tops),
+        "blackboard": lambda: platforms.blackboard(tops, layout),
         "github": lambda: platforms.github(tops, folder, None if wrapped else layout),
         "canvas": lambda: platforms.canvas_claims(
             tops, layout, lambda top: any(map(_is_code, tops[top])), lambda top: _plays(tops[top])

@@ -14,7 +14,7 @@ from tournament.downloads.students import Student
 
 _MOODLE = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _BLACKBOARD = re.compile(
-    r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+    r"(?P<head>.+?)_(?P<word>[^\W\d_][^\d_]*)_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 _RECEIPT_NAME = re.compile(r"\(([^()]+)\)\s*$")
 _IMPORT = re.compile(r"\b(?:from|import) ([\w., ]+)")
@@ -46,8 +46,15 @@ def moodle(tops: Tops) -> dict[str, Claim]:
     }
 
 
-def blackboard(tops: Tops) -> dict[str, Claim]:
-    matches = {top: match for top in tops if (match := _BLACKBOARD.fullmatch(top))}
+def blackboard(tops: Tops, layout: str | None) -> dict[str, Claim]:
+    """It translates the word `attempt`. Another word counts if a receipt or the class shares it."""
+    fitting = {top: match for top in tops if (match := _BLACKBOARD.fullmatch(top))}
+    words = {"attempt"} | {match["word"] for match in fitting.values() if not match["file"]}
+    if len(every := {match["word"] for match in fitting.values()}) == 1 and (
+        layout or len({match["head"] for match in fitting.values()}) > 1
+    ):
+        words = every
+    matches = {top: match for top, match in fitting.items() if match["word"] in words}
     heads = {match["head"] for match in matches.values()}
     logins = _without_common_start(heads, "_")
     for top, match in matches.items():
@@ -71,7 +78,7 @@ def _login_in_receipt(receipt: Entry, head: str) -> str:
 
 
 def github(tops: Tops, folder: str, layout: str | None) -> dict[str, Claim]:
-    """GitHub Classroom clones hw1-LOGIN for each student into hw1-submissions."""
+    """Cloned repositories: hw1-LOGIN for each student, in hw1-submissions."""
     folders = [top for top in tops if _is_folder(tops[top])]
     start = folder.removesuffix("submissions")
     logins = {top: top.removeprefix(start) for top in folders if top.startswith(start)}

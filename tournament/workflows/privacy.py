@@ -26,11 +26,11 @@ _EXCEPTIONS = frozenset(
 def with_private_words_withheld(run: RunData) -> RunData:
     """The run as an entrant may be told of it."""
     private = {summary.name for summary in run.scenarios if summary.private}
-    sources = {entrant.name: entrant.source for entrant in run.entrants}
+    sources = {entrant.name: entrant.source for entrant in run.entrants if not entrant.unlisted}
     withheld = {
         (scenario, name): without_its_words(match, sources[name])
         for (scenario, name), match in run.matches.items()
-        if scenario in private and isinstance(match, Failure)
+        if scenario in private and isinstance(match, Failure) and name in sources
     }
     return replace(run, matches=run.matches | withheld)
 

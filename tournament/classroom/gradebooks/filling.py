@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from tournament.classroom.csv_files import cell, put
 from tournament.classroom.feedback.pages import in_a_few_lines
-from tournament.classroom.gradebooks.formats import NUMBER, Line, Sheet
+from tournament.classroom.gradebooks.formats import Line, Sheet
 from tournament.classroom.marks import Mark, Scheme
+from tournament.classroom.points import meanings
 from tournament.contracts.errors import InputError, unknown
 
 ABSENT = "In the gradebook with no hand-in, and left as they were"
@@ -19,6 +20,12 @@ TOO_HIGH = "Above the maximum, which Moodle would discard, so left as they were"
 REPLACED = "Earlier marks that were replaced"
 UNLISTED = "Handed in, but not in the gradebook"
 _NO_MARK = ("", "-", "needs grading", "in progress")
+# Canvas and Blackboard append the assignment's number to its name.
+_APPENDED = re.compile(r"\s*(\(\d+\)|\[[^\[\]]*\]\s*\|\d+)$")
+_AFTER_POSTING = (
+    "Canvas takes no marks for an anonymous assignment until its grades are posted. Post them "
+    "while they are still empty, and then"
+)
 _OUR_FEEDBACK = re.compile(r"<p>Marked by playing: .*?</p>", re.DOTALL)
 
 
@@ -34,23 +41,35 @@ class Filled:
 def fill(sheet: Sheet, marks: list[Mark], column: str | None) -> Filled:
     """Writes into the sheet's rows."""
     by_id = {mark.person.line.id: mark for mark in marks if mark.person.line}
+    if any(mark.person.id.startswith("anon_") and not mark.person.line for mark in marks):
+        raise InputError(
+            f"the download has anonymous ids. {_AFTER_POSTING} download the hand-ins and the "
+            "gradebook again."
+        )
     if not any(mark.person.work for mark in by_id.values()):
         raise InputError(
             "no row has the id of a hand-in. Use the gradebook and the download of one assignment. "
             "If the hand-ins are named for groups or for GitHub accounts, set `groups`."
         )
     target, decimal = _column(sheet, column), "," if _uses_decimal_commas(sheet) else "."
-    maximum = _maximum(sheet, target, marks[0].scheme)
+    if all(cell(m.person.line.cells, target).upper() == "N/A" for m in marks if m.person.line):
+        raise InputError(
+            f"the column '{sheet.header[target]}' has N/A for everyone who handed in. "
+            f"{_AFTER_POSTING} export the gradebook again."
+        )
+    maximum = _maximum(sheet, target, marks[0].scheme, decimal)
     lists: dict[str, list[str]] = defaultdict(list)
     count = 0
     for line in sheet.lines:
         old, mark = cell(line.cells, target), by_id.get(line.id)
+        if mark and maximum:
+            mark.require_at_most(maximum, mark.points, f"for '{sheet.header[target]}'")
         if why := _why_not(sheet, line, old, mark, maximum):
             lists[why].append(str(line))
             continue
         assert mark
-        if old.casefold() not in _NO_MARK and _value(old) != mark.points:
-            lists[REPLACED].append(f"{line}: {old} to {mark.points:g}")
+        if old.casefold() not in _NO_MARK and _value(old, decimal) != mark.points:
+            lists[REPLACED].append(f"{line}: {old} to {mark.points:.10g}")
         put(line.cells, target, f"{mark.points:.10g}".replace(".", decimal))
         if sheet.feedback is not None:
             put(line.cells, sheet.feedback, _with_summary(line.cells[sheet.feedback :][:1], mark))
@@ -62,7 +81,8 @@ def fill(sheet: Sheet, marks: list[Mark], column: str | None) -> Filled:
         )
     if unlisted := [mark.person.name for mark in marks if not mark.person.line]:
         lists[UNLISTED] = unlisted
-    return Filled(sheet.table.content(), sheet.header[target], count, dict(lists))
+    content = sheet.table.content(quote_all=sheet.platform == "blackboard")  # as its help asks
+    return Filled(content, sheet.header[target], count, dict(lists))
 
 
 def _why_not(sheet: Sheet, line: Line, old: str, mark: Mark | None, maximum: float | None) -> str:
@@ -84,8 +104,8 @@ def _with_summary(old: list[str], mark: Mark) -> str:
     return _OUR_FEEDBACK.sub("", "".join(old)) + ours
 
 
-def _maximum(sheet: Sheet, target: int, scheme: Scheme) -> float | None:
-    heading, maximum = sheet.header[target], _value(sheet.maxima.get(target, ""))
+def _maximum(sheet: Sheet, target: int, scheme: Scheme, decimal: str) -> float | None:
+    heading, maximum = sheet.header[target], _value(sheet.maxima.get(target, ""), decimal)
     if target in sheet.scales:
         raise InputError(
             f"the column '{heading}' takes a scale, so Moodle would discard every number in it. "
@@ -100,27 +120,29 @@ def _maximum(sheet: Sheet, target: int, scheme: Scheme) -> float | None:
     return maximum
 
 
-def _value(text: str) -> float | None:
-    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
+def _value(text: str, decimal: str) -> float | None:
+    found = meanings(text)
+    return found.get(decimal, next(iter(found.values()), None))
 
 
 def _column(sheet: Sheet, wanted: str | None) -> int:
     free = {i: text for i, text in enumerate(sheet.header) if text and i not in sheet.protected}
     candidates = [i for i in sheet.candidates if i in free]
     if wanted is not None:
-        # Canvas and Blackboard append the assignment's number to its name.
-        pattern = re.compile(re.escape(wanted.strip()) + r"\s*(\(\d+\)|\[.*\|\d+)?", re.IGNORECASE)
-        candidates = [i for i, heading in free.items() if pattern.fullmatch(heading)]
+        name, names = wanted.strip(), {i: (h, _APPENDED.sub("", h)) for i, h in free.items()}
+        candidates = [i for i in names if name in names[i]] or [
+            i for i in names if name.casefold() in map(str.casefold, names[i])
+        ]
         if not candidates:
             raise InputError(unknown("column for marks", wanted, free.values()))
     if len(candidates) != 1:
-        names = ", ".join(f"'{free[i]}'" for i in candidates or free)
-        raise InputError(f"which column takes the marks? Pass --column with one of: {names}.")
+        choices = ", ".join(f"'{free[i]}'" for i in candidates or free)
+        raise InputError(f"which column takes the marks? Pass --column with one of: {choices}.")
     return candidates[0]
 
 
 def _uses_decimal_commas(sheet: Sheet) -> bool:
     """As its other numbers do; failing that, semicolons mean that the comma was taken."""
-    numbers = (NUMBER.fullmatch(text.strip()) for row in sheet.table.rows for text in row)
-    marks = [number[1][0] for number in numbers if number and number[1]]
+    numbers = (meanings(text.strip()) for row in sheet.table.rows for text in row)
+    marks = [mark for found in numbers if len(found) == 1 for mark in found]
     return marks.count(",") > marks.count(".") if marks else sheet.table.delimiter == ";"

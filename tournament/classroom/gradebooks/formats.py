@@ -9,13 +9,14 @@ from typing import Literal
 from tournament.catalog.documents import about
 from tournament.classroom.csv_files import Table, cell, cells, readings
 from tournament.classroom.people.names import plain_id
+from tournament.classroom.points import meanings
 from tournament.contracts.errors import InputError
 
-NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
 _CANVAS_NAMES = ("student", "lastname", "firstname")
 _CANVAS_IDS = ("id", "sis user id", "sis login id", "integration id")
-_BLACKBOARD_COLUMN = re.compile(r".*\[[^\]\d]*(\d+(?:[.,]\d+)?)?[^\]]*\]\s*\|\d+")
+_BLACKBOARD_COLUMN = re.compile(r".*\[[^\]\d]*(\d(?:[\d.,'\s]*\d)?)?[^\]]*\]\s*\|\d+")
+_THOUSANDS = re.compile(r"(?<=\d)(,(?=\d{3}\b)|\.(?=\d\d0$))")  # a decimal would not end in 0
 _MOODLE_ID = re.compile(r"\D+?(\d+)")
 # Moodle translates its headings and its yes and no.
 _STATUS = re.compile(
@@ -44,6 +45,8 @@ class Line:
     locked: bool = False
     dated: bool = False
     """Whether Moodle shows when something was handed in. If not, `late` only means overdue."""
+    role: str = ""
+    """Moodle's word for a participant."""
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id})"
@@ -107,7 +110,7 @@ def _canvas(table: Table) -> Sheet | None:
         assignments = [i for i, text in enumerate(header) if _CANVAS_ASSIGNMENT.fullmatch(text)]
         # The row of points possible has no id, and its label may be in any language.
         unowned = (cells(row) for row in body if not cell(row, ids[0]))
-        maxima = next((row for row in unowned if any(map(NUMBER.fullmatch, row))), [])
+        maxima = next((row for row in unowned if any(map(meanings, row))), [])
         read_only = (i for i, text in enumerate(maxima) if text == "(read only)")
         lines, protected = (
             _lines(body, header, ids, names),
@@ -127,7 +130,7 @@ def _blackboard(table: Table) -> Sheet | None:
         if _columns(header, "username") and found:
             lines = _lines(table.rows[start + 1 :], header, ids, names or ids[:1])
             totals = {i for i in found if re.match(r"(weighted )?total\s*\[", header[i], re.I)}
-            maxima = {i: match[1] or "" for i, match in found.items()}
+            maxima = {i: _THOUSANDS.sub("", match[1] or "") for i, match in found.items()}
             protected = {*ids, *names, *totals}
             return Sheet("blackboard", table, header, lines, list(found), protected, maxima)
     return None
@@ -142,7 +145,7 @@ def _moodle(table: Table) -> Sheet | None:
         return None
     header = cells(full[full.index(rows[0]) - 1])
     columns = [{cell(row, i) for row in rows} for i in range(len(header))]
-    numeric = [all(map(NUMBER.fullmatch, texts - {""})) for texts in columns]
+    numeric = [all(map(meanings, texts - {""})) for texts in columns]
     fixed = [min(texts) if len(texts) == 1 else "" for texts in columns]
     pairs = range(first + 1, len(header) - 1)
     scales = [i for i in pairs if "\n" in fixed[i + 1] or _SCALE.fullmatch(header[i + 1])][:1]
@@ -167,6 +170,7 @@ def _moodle(table: Table) -> Sheet | None:
             late=any(map(_is_duration, _DASH.split(cell(row, status))[1:])),
             locked=bool(_NO.fullmatch(cell(row, changeable))),
             dated=any(map(_DATE.search, cells(row)[grade + 2 : grade + 5])),
+            role=cell(row, first).rstrip("0123456789"),
         )
         for row in rows
     ]

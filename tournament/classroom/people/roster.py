@@ -1,49 +1,23 @@
 """Who gets the mark of each hand-in. Whatever is not certain is refused."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from tournament.catalog.documents import about
 from tournament.catalog.marking import Adjustment
 from tournament.classroom.gradebooks.formats import Line
+from tournament.classroom.people.directory import Directory, Index, Person, ids_of
 from tournament.classroom.people.groups import Member
 from tournament.classroom.people.names import agree, plain_id, squeezed, words
 from tournament.classroom.rules.assessments import Assessment
-from tournament.contracts.errors import InputError, unknown
+from tournament.classroom.rules.by_hand import HandMarks
+from tournament.classroom.rules.verdicts import Verdict
+from tournament.contracts.errors import InputError
+from tournament.downloads.students import Student
 
-T = TypeVar("T")
-
-
-@dataclass(frozen=True, eq=False)
-class Person:
-    name: str
-    id: str
-    work: Assessment | None
-    """None for someone who has only an override."""
-    line: Line | None = None
-    group: str = ""
-    adjustment: Adjustment = Adjustment()  # noqa: RUF009 - it is frozen
-
-    @property
-    def ids(self) -> list[str]:
-        return [self.id, *(_ids(self.line) if self.line else ())]
-
-
-class _Index(Generic[T]):
-    def __init__(self, items: Iterable[T], keys: Callable[[T], Iterable[str]]) -> None:
-        self._items: dict[str, list[T]] = defaultdict(list)
-        for item in items:
-            for key in set(filter(None, keys(item))):
-                self._items[key].append(item)
-
-    def __getitem__(self, key: str) -> list[T]:
-        return self._items.get(key, [])
-
-
-def _ids(line: Line) -> list[str]:
-    """An email address also stands for the login before its @."""
-    return [line.id, *line.other_ids, *(text.partition("@")[0] for text in line.other_ids)]
+_REPEATED_REPOSITORY = re.compile(r"-[1-9]\d?$")
 
 
 def _in_any_order(name: str) -> str:
@@ -58,21 +32,24 @@ class Roster:
         lines: list[Line],
         groups: Mapping[str, list[Member]],
         adjustments: Mapping[str, Adjustment],
+        by_hand: Sequence[HandMarks] = (),
     ) -> None:
+        self._by_hand = by_hand
         self._lines, self._groups, self._adjustments = lines, groups, adjustments
         self._handed_in: set[str] = set()
         self._accounts_are_logins = False
-        self._by_id = _Index(lines, lambda line: [line.id])
-        self._by_any_id = _Index(lines, lambda line: map(plain_id, _ids(line)))
-        self._by_name = _Index(lines, lambda line: [_in_any_order(line.name)])
-        self._by_name_and_id = _Index(lines, lambda line: [squeezed(line.name) + line.id])
-        self._by_label = _Index(lines, lambda line: map(squeezed, line.labels))
-        self._group_called = _Index(groups, lambda title: [squeezed(title)])
-        self._group_of = _Index(groups, lambda title: (i for m in groups[title] for i in m.ids))
+        self._by_id = Index(lines, lambda line: [line.id])
+        self._by_any_id = Index(lines, lambda line: map(plain_id, ids_of(line)))
+        self._by_name = Index(lines, lambda line: [_in_any_order(line.name)])
+        self._by_name_and_id = Index(lines, lambda line: [squeezed(line.name) + line.id])
+        self._by_label = Index(lines, lambda line: map(squeezed, line.labels))
+        self._group_called = Index(groups, lambda title: [squeezed(title)])
+        self._group_of = Index(groups, lambda title: (i for m in groups[title] for i in m.ids))
 
     def people(self, works: list[Assessment], whole_class: bool = True) -> list[Person]:
         """Unless this is the `whole_class`, an exception may be for somebody who is not here."""
         self._handed_in = {work.student.name for work in works}
+        works = list(map(self._under_its_account, works))
         # Anyone may choose a classmate's login as a GitHub account, but not a whole class.
         accounts = [work.student.id for work in works if work.student.platform == "github"]
         self._accounts_are_logins = all(self._by_any_id[plain_id(each)] for each in accounts)
@@ -82,7 +59,31 @@ class Roster:
             key = person.line.id if person.line else person.id or person.name
             if (first := seen.setdefault(key, person)).work is not person.work:
                 raise _two_hand_ins(first, person)
-        return self._adjusted(list(seen.values()), whole_class)
+        taken = {person.line.id for person in seen.values() if person.line}
+        absent = [Person(x.name, x.id, None, x) for x in self._lines if x.id not in taken]
+        return self._adjusted([*seen.values(), *absent], whole_class)
+
+    def _under_its_account(self, work: Assessment) -> Assessment:
+        """A second repository of `login` is `login-1`, which may also be an account of its own."""
+        student = work.student
+        first = _REPEATED_REPOSITORY.sub("", student.name)
+        if student.platform != "github" or first == student.name or self._knows(student.name):
+            return work
+        if first in self._handed_in:
+            raise InputError(
+                f"{first} and {student.name} look like two repositories of one student. Which "
+                "counts? Remove the other, and run again. If they are two accounts, list both "
+                "in the file that `groups` names."
+            )
+        return (
+            replace(work, student=replace(student, name=first, id=first))
+            if self._knows(first)
+            else work
+        )
+
+    def _knows(self, account: str) -> bool:
+        in_groups = any(title.casefold() == account.casefold() for title in self._groups)
+        return in_groups or bool(self._by_any_id[plain_id(account)])
 
     def _owners(self, work: Assessment) -> list[Person]:
         student = work.student
@@ -164,6 +165,7 @@ class Roster:
             line
             and student.platform in ("canvas", "moodle")
             and student.id not in ("", student.name)
+            and not self._is_blind(student, line)
         ):
             confirmed = [a.name for k, a in self._adjustments.items() if plain_id(k) == number]
             name = next(filter(None, confirmed), student.name)
@@ -177,6 +179,12 @@ class Roster:
         return line
 
     @staticmethod
+    def _is_blind(student: Student, line: Line) -> bool:
+        """Moodle then names every folder Participant, in the downloader's language."""
+        word = squeezed(student.name).removesuffix(student.id)
+        return student.platform == "moodle" and word in ("participant", squeezed(line.role))
+
+    @staticmethod
     def _only(lines: list[Line], who: str, where: str) -> Line | None:
         if len({line.id for line in lines}) > 1:
             raise InputError(
@@ -185,35 +193,37 @@ class Roster:
             )
         return lines[0] if lines else None
 
-    def _adjusted(self, people: list[Person], whole_class: bool) -> list[Person]:
-        """A student's own exception wins over that of their group."""
-        taken = {person.line.id for person in people if person.line}
-        absent = [Person(x.name, x.id, None, x) for x in self._lines if x.id not in taken]
-        everyone = people + absent
-        by_id = _Index(everyone, lambda person: [plain_id(person.id)])
-        by_any_id = _Index(everyone, lambda person: map(plain_id, person.ids))
-        by_name = _Index(
-            everyone, lambda p: [squeezed(p.name), squeezed(p.line.name) if p.line else ""]
-        )
-        by_group = _Index(people, lambda person: [squeezed(person.group)])
-        own: dict[Person, Adjustment] = {}
-        shared: dict[Person, Adjustment] = {}
-        for key, adjustment in self._adjustments.items():
-            found = by_id[plain_id(key)] or by_any_id[plain_id(key)]
-            if not found and (members := by_group[squeezed(key)]):
-                shared |= dict.fromkeys(members, adjustment)
-            elif len(found := found or by_name[squeezed(key)]) > 1:
-                raise InputError(f"students: '{key}' fits several students. Use the id.")
-            elif found and found[0] in own:
-                raise InputError(f"students: {found[0].name} has two tables. Join them.")
-            elif found:
-                own[found[0]] = adjustment
-            elif whole_class:
-                known = unknown("student", key, [p.id or p.name for p in everyone])
-                hint = "" if self._lines else " For one who has no hand-in, pass --gradebook."
-                raise InputError(f"students: {known}{hint}")
-        adjusted = [replace(p, adjustment=_joined(shared.get(p), own.get(p))) for p in everyone]
-        return [p for p in adjusted if p.work or p.adjustment.points is not None]
+    def _adjusted(self, everyone: list[Person], whole_class: bool) -> list[Person]:
+        """A student's own exception or row wins over that of their group."""
+        directory = Directory(everyone, whole_class, bool(self._lines))
+        with about("students"):
+            adjustments = directory.hand_out(self._adjustments, "tables")
+        by_hand: dict[Person, list[Verdict]] = defaultdict(list)
+        for sheet in self._by_hand:
+            with about(sheet.path):
+                nothing = {key for key, verdict in sheet.verdicts.items() if not verdict.points}
+                given = directory.hand_out(sheet.verdicts, "rows", nothing)
+                _require_rows([p for p in everyone if p.work and p not in given], whole_class)
+            for person, verdicts in given.items():
+                by_hand[person].append(verdicts[-1])
+        adjusted = [
+            replace(p, adjustment=_joined(*adjustments.get(p, ())), by_hand=tuple(by_hand[p]))
+            for p in everyone
+        ]
+        return [p for p in adjusted if p.work or p.by_hand or p.adjustment.points is not None]
+
+
+def _require_rows(missing: list[Person], whole_class: bool) -> None:
+    if not missing:
+        return
+    names = ", ".join(f"{p.full_name} ({p.id})" if p.id else p.name for p in missing[:10])
+    advice = (
+        "Give each a row, with 0 for one who earns nothing."
+        if whole_class
+        else "Gradescope has its own rubric for that, so leave this rule out of the autograder."
+    )
+    more = f" and {len(missing) - 10} more" * (len(missing) > 10)
+    raise InputError(f"there are no points for {names}{more}. {advice}")
 
 
 def _two_hand_ins(first: Person, second: Person) -> InputError:
@@ -234,6 +244,6 @@ def _two_hand_ins(first: Person, second: Person) -> InputError:
     )
 
 
-def _joined(*adjustments: Adjustment | None) -> Adjustment:
-    given = (vars(each).items() for each in adjustments if each)
+def _joined(*adjustments: Adjustment) -> Adjustment:
+    given = (vars(each).items() for each in adjustments)
     return Adjustment(**{k: v for items in given for k, v in items if v is not None and v != ""})

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from tournament.catalog.documents import about
 from tournament.catalog.marking import GradingRule
-from tournament.classroom.rules.verdicts import Standard, Verdict, judge, standard_of
-from tournament.contracts.errors import InputError, unknown
+from tournament.classroom.rules.standards import Standard, standards_of
+from tournament.classroom.rules.verdicts import Verdict, judge
+from tournament.contracts.errors import InputError
 from tournament.downloads.students import Part, Student, owner_of, part_of, student_of
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
@@ -20,8 +21,12 @@ class PartResult:
     """One part of one hand-in. An assignment without parts has one, with no name."""
 
     entrant: Entrant
+    run: RunData
     boards: Boards
-    """Of that part's scenarios alone."""
+    """Both of that part's scenarios alone."""
+
+    def named(self, text: str) -> str:
+        return f"{part_of(self.entrant)} {text}".lstrip()
 
     @property
     def overall(self) -> Row:
@@ -43,10 +48,7 @@ class Assessment:
     student: Student
     parts: list[PartResult]
     verdicts: list[Verdict]
-
-    @property
-    def points(self) -> float:
-        return round(sum(verdict.points for verdict in self.verdicts), 6)
+    """By the rules that go by play."""
 
 
 def assess(run: RunData, rules: list[GradingRule], parts: list[Part]) -> list[Assessment]:
@@ -58,44 +60,39 @@ def assess(run: RunData, rules: list[GradingRule], parts: list[Part]) -> list[As
     if not by_owner:
         raise InputError("the run had no submissions. Run `tournament run --submissions ...`.")
     run = with_private_words_withheld(run)
-    boards = {part.name: all_boards(_only(run, part)) for part in parts} or {"": all_boards(run)}
-    standards = []
+    runs = {part.name: _only(run, part) for part in parts} or {"": run}
+    boards = {part: all_boards(own) for part, own in runs.items()}
+    standards: dict[int, tuple[str, list[Standard]]] = {}
     for number, rule in enumerate(rules, 1):
-        with about(f"grading rule {number}"):
-            standards.append(standard_of(rule, boards[_part_of(rule, list(boards))]))
-    return [
-        _assessment(name, by_owner[name], boards, standards)
-        for name in sorted(by_owner, key=str.casefold)
-    ]
+        if not rule.from_:
+            with about(f"grading rule {number}"):
+                part = rule.part_among(list(boards))
+                standards[number] = part, standards_of(rule, boards[part])
+
+    def assessment(name: str) -> Assessment:
+        entrants = by_owner[name]
+        _require_every_part(name, [part for part in boards if part not in entrants])
+        verdicts = [judge(n, own, entrants[part].name) for n, (part, own) in standards.items()]
+        results = [PartResult(entrants[part], runs[part], boards[part]) for part in boards]
+        student = student_of(results[0].entrant)
+        assert student
+        return Assessment(name, student, results, verdicts)
+
+    return list(map(assessment, sorted(by_owner, key=str.casefold)))
 
 
 def _only(run: RunData, part: Part) -> RunData:
-    return replace(
-        run,
-        scenarios=[s for s in run.scenarios if part.plays(s.name, s.sweep)],
-        entrants=[e for e in run.entrants if part_of(e) == part.name or not student_of(e)],
-    )
+    def belongs(entrant: Entrant) -> bool:
+        return part_of(entrant) == part.name or not (part_of(entrant) or student_of(entrant))
+
+    scenarios = [s for s in run.scenarios if part.plays(s.name, s.sweep)]
+    return replace(run, scenarios=scenarios, entrants=list(filter(belongs, run.entrants)))
 
 
-def _part_of(rule: GradingRule, names: list[str]) -> str:
-    if rule.part and rule.part not in names:
-        raise InputError(unknown("part", rule.part, filter(None, names)))
-    if not rule.part and len(names) > 1:
-        raise InputError(f'say which part it marks, as in part = "{names[0]}".')
-    return rule.part or names[0]
-
-
-def _assessment(
-    name: str, entrants: dict[str, Entrant], boards: dict[str, Boards], standards: list[Standard]
-) -> Assessment:
-    if missing := [part for part in boards if part not in entrants]:
+def _require_every_part(name: str, missing: list[str]) -> None:
+    if missing:
         raise InputError(
             f"{name} was not entered for the part {missing[0]}. Under `paths`, give an `entry` "
             "together with its `part`, and the `id` that the download has (a group has only one). "
             "Then run again."
         )
-    verdicts = [judge(s, entrants[_part_of(s.rule, list(boards))].name) for s in standards]
-    parts = [PartResult(entrants[part], boards[part]) for part in boards]
-    student = student_of(parts[0].entrant)
-    assert student
-    return Assessment(name, student, parts, verdicts)

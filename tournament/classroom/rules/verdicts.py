@@ -1,162 +1,137 @@
-"""Apply one grading rule. A verdict depends on the student's score and the baseline's only."""
+"""What one hand-in earns by one rule, and why."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import stdtrit
 
 from tournament.catalog.marking import GradingRule
-from tournament.contracts.errors import InputError, unknown
+from tournament.classroom.points import shown
+from tournament.classroom.rules.standards import Standard
 from tournament.contracts.game import Metric
 from tournament.report import wording
-from tournament.standings.boards import Board, Boards, Row
-from tournament.standings.comparison import compare
+from tournament.standings.boards import Row
 
-MOST_ALLOWED = 0.2
-"""The allowance for noise is at most this share of the way from the baseline to a perfect score."""
-
-
-@dataclass(frozen=True)
-class Standard:
-    """What a rule asks of everyone alike."""
-
-    rule: GradingRule
-    board: Board
-    target: float
-    baseline: Row | None = None
-    allowance: float = 0.0
-    shortfall: float = 1.0
-    """How many times as many episodes the allowance would take to cover the baseline's noise."""
+REAL_SHARE = 0.1
+"""A mark is within noise if other draws could plausibly move this much of a rule's points."""
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Attempt:
+    """One score against one standard."""
+
     standard: Standard
     row: Row
-    share: float
-    """Of the rule's points."""
-    close: bool = False
-    """Whether other draws could plausibly have turned it the other way."""
 
     @property
-    def rule(self) -> GradingRule:
-        return self.standard.rule
+    def share(self) -> float:
+        return 0.0 if self.row.failure else self.standard.share(self.row.score)
 
     @property
-    def met(self) -> bool:
-        return self.share == 1
+    def doubt(self) -> float:
+        """How far the share varies over the 95% interval."""
+        if self.row.failure:
+            return 0.0
+        low, high = self._interval()
+        scores = low, high, min(max(self.standard.target, low), high)
+        shares = [self.standard.share(score) for score in scores]
+        return max(shares) - min(shares)
 
-    @property
-    def points(self) -> float:
-        partial = min(round(self.share * self.rule.points, 2), self.rule.points)
-        return self.rule.points if self.met else partial
+    def _interval(self) -> tuple[float, float]:
+        """A threshold that comes from a baseline moves with the same draws, so this is paired."""
+        standard, row, scores = self.standard, self.row, self.standard.board.scores
+        if not standard.baseline or scores.episodes < 2:
+            return row.score_low, row.score_high
+        _, (own, theirs) = scores.parts([row.index, standard.baseline.index])
+        error = math.sqrt(np.square(own - (standard.rule.ratio or 1) * theirs).sum())
+        reach = float(stdtrit(scores.episodes - 1, 0.975)) * error
+        return row.score - reach, row.score + reach
 
     @property
     def explanation(self) -> str:
         standard, metric = self.standard, self.standard.board.metric
-        score, target = _told_apart(self.row.score, standard.target, metric)
-        needed = f"needed {'at least' if metric.sign > 0 else 'at most'} {target}"
+        score, needed = self._score_and_needed()
         if standard.baseline:
-            extras = {"a margin of {}": self.rule.margin, "{} for noise": standard.allowance}
-            given = [text.format(wording.number(x, metric)) for text, x in extras.items() if x]
-            theirs = (
-                f"{standard.baseline.name} has {wording.number(standard.baseline.score, metric)}"
-            )
-            needed += f" ({theirs}{'; allowed: ' if given else ''}{' and '.join(given)})"
+            needed += f" ({self._from_baseline(standard.baseline)})"
         if self.row.failure:
             why = "declined to play" if self.row.skipped else f"failed ({self.row.status})"
             return f"no score, because the policy {why}; {needed}"
-        if self.rule.zero_at is not None and not self.met:
-            needed += f"; the points fall to nothing at {wording.number(self.rule.zero_at, metric)}"
-        noise = "; within noise of the threshold" if self.close else ""
+        if (zero_at := standard.rule.zero_at) is not None and self.share < 1:
+            needed += f"; the points fall to nothing at {wording.number(zero_at, metric)}"
+        if not self.share and metric.sign * (self.row.score - standard.target) > 0:
+            needed += "; that is clearly better, so it is not the algorithm that was asked for"
+        noise = "; within noise" if self.doubt >= REAL_SHARE else ""
         return f"{wording.label(metric)} {score}, {needed}{noise}"
 
+    def _score_and_needed(self) -> tuple[str, str]:
+        standard, metric = self.standard, self.standard.board.metric
+        if standard.best is None:
+            score, target = _told_apart([self.row.score, standard.target], metric)
+            return score, f"needed {'at least' if metric.sign > 0 else 'at most'} {target}"
+        ends = sorted((standard.target, standard.best))
+        score, low, high = _told_apart([self.row.score, *ends], metric)
+        return score, f"needed {low} to {high}"
 
-def _told_apart(one: float, other: float, metric: Metric) -> tuple[str, str]:
+    def _from_baseline(self, baseline: Row) -> str:
+        rule, metric = self.standard.rule, self.standard.board.metric
+        extras = {"a margin of {}": rule.margin, "{} for noise": self.standard.allowance}
+        given = [text.format(wording.number(x, metric)) for text, x in extras.items() if x]
+        given[:0] = [f"{rule.ratio:g} times that"] if rule.ratio else []
+        theirs = f"{rule.reference_label} has {wording.number(baseline.score, metric)}"
+        return f"{theirs}{'; allowed: ' if given else ''}{' and '.join(given)}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    number: int
+    """The rule's place in the settings, from 1."""
+    rule: GradingRule
+    points: float
+    """Not rounded: only the final mark is."""
+    attempts: list[Attempt] = field(default_factory=list)
+    """One for each board. Points that were given by hand have none."""
+    note: str = ""
+
+    @property
+    def met(self) -> bool:
+        if self.attempts:
+            return all(attempt.share == 1 for attempt in self.attempts)
+        return self.points >= self.rule.points
+
+    @property
+    def close(self) -> bool:
+        """Whether other draws could plausibly have changed it."""
+        return any(attempt.doubt >= REAL_SHARE for attempt in self.attempts)
+
+    @property
+    def summary(self) -> str:
+        return f"{shown(self.points)} of {shown(self.rule.points)}"
+
+    @property
+    def reasons(self) -> list[str]:
+        if len(self.attempts) < 2:
+            return [a.explanation for a in self.attempts] or [self.note or "marked by hand"]
+        each = self.rule.points / len(self.attempts)
+        return [
+            f"{a.standard.board.name}, {shown(a.share * each)} of {shown(each)}: {a.explanation}"
+            for a in self.attempts
+        ]
+
+
+def judge(number: int, standards: list[Standard], name: str) -> Verdict:
+    attempts = [Attempt(standard, standard.board.row(name)) for standard in standards]
+    rule, share = standards[0].rule, sum(attempt.share for attempt in attempts) / len(attempts)
+    return Verdict(number, rule, share * rule.points, attempts)
+
+
+def _told_apart(numbers: list[float], metric: Metric) -> list[str]:
     """With as many decimals as it takes for different numbers to look different."""
-    texts = wording.number(one, metric), wording.number(other, metric)
-    scale, unit = (100, "%") if metric.unit in wording.PERCENT_UNITS else (1, "")
+    texts = [wording.number(number, metric) for number in numbers]
+    scale, unit = wording.unit(metric)
     for decimals in range(1, 13):
         read = {text.replace(",", "").rstrip("%") for text in texts}
-        if one == other or "" in read or len(set(map(float, read))) == 2:
+        if "" in read or len(set(map(float, read))) == len(set(numbers)):
             break
-        texts = f"{scale * one:z,.{decimals}f}{unit}", f"{scale * other:z,.{decimals}f}{unit}"
+        texts = [f"{scale * number:z,.{decimals}f}{unit}" for number in numbers]
     return texts
-
-
-def standard_of(rule: GradingRule, boards: Boards) -> Standard:
-    if rule.scenario not in boards.by_name:
-        where = f"for the part {rule.part}" if rule.part else "in the run"
-        raise InputError(f"{where}, {unknown('scenario', rule.scenario, boards.by_name)}")
-    board = boards[rule.scenario]
-    if board is boards.overall and not boards.has_overall_score:
-        raise InputError(f"there is no overall score. {wording.left_out(boards)}")
-    numbers = (rule.margin, rule.at_least, rule.at_most, rule.zero_at)
-    if board.metric.unit in wording.PERCENT_UNITS and max(each or 0 for each in numbers) > 1:
-        raise InputError(f"{board.metric.name} is a fraction, so write 0.2 for 20%.")
-    if rule.baseline is None:
-        return Standard(rule, board, _threshold(rule, board))
-    return _from_baseline(rule, board, _baseline(rule.baseline, board))
-
-
-def _from_baseline(rule: GradingRule, board: Board, baseline: Row) -> Standard:
-    """The allowance comes from the baseline's own noise, so an erratic policy cannot widen it.
-
-    The width of a 95% interval is 2.8 standard errors of the gap between two independent runs of
-    one policy. Shared draws make that gap smaller still.
-    """
-    noise = baseline.noise
-    most = MOST_ALLOWED * abs(_perfect(board) - baseline.score)
-    allowance, sign = min(noise, most), board.metric.sign
-    target = baseline.score - sign * (rule.margin + allowance)
-    if rule.zero_at is not None and sign * (target - rule.zero_at) <= 0:
-        raise InputError(
-            f"zero_at must be a worse score than {wording.number(target, board.metric)}, which "
-            "earns all the points."
-        )
-    shortfall = (noise / most) ** 2 if noise > most > 0 else 1.0
-    return Standard(rule, board, target, baseline, allowance, shortfall)
-
-
-def _perfect(board: Board) -> float:
-    if board.scenario is None or board.metric.unit in wording.PERCENT_UNITS:
-        return float(board.metric.sign > 0)
-    return board.scenario.scale[1] if board.metric == board.scenario.metrics[0] else 0.0
-
-
-def judge(standard: Standard, name: str) -> Verdict:
-    board, target, zero_at = standard.board, standard.target, standard.rule.zero_at
-    row = board.row(name)
-    if row.failure:
-        return Verdict(standard, row, 0.0)
-    if board.metric.sign * (row.score - target) >= -board.scores.slack:
-        share = 1.0
-    else:
-        share = 0.0 if zero_at is None else max((row.score - zero_at) / (target - zero_at), 0.0)
-    if standard.baseline:
-        gap = compare(board, row, standard.baseline)
-        close = gap.low < target - standard.baseline.score < gap.high
-    else:
-        close = row.score_low < target < row.score_high
-    return Verdict(standard, row, share, close and zero_at is None)
-
-
-def _threshold(rule: GradingRule, board: Board) -> float:
-    key, threshold = (
-        ("at_least", rule.at_least) if board.metric.sign > 0 else ("at_most", rule.at_most)
-    )
-    if threshold is None:
-        raise InputError(f"on {board.name}, {board.metric.better} is better, so use {key}.")
-    return threshold
-
-
-def _baseline(name: str, board: Board) -> Row:
-    """Never a hand-in, which would let one student's work move the others' marks."""
-    installed = {row.name: row for row in board.rows if row.entrant.origin}
-    if name not in installed:
-        raise InputError(
-            f"in the run, {unknown('baseline', name, installed)} A baseline must be among the "
-            "run's policies."
-        )
-    if installed[name].failure:
-        raise InputError(
-            f"the baseline {name} has no score on {board.name}, so it sets no standard."
-        )
-    return installed[name]

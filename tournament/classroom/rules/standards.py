@@ -1,0 +1,138 @@
+"""What a rule asks of everyone on one board. It depends on no student's score."""
+
+from dataclasses import dataclass
+
+from tournament.catalog.marking import GradingRule
+from tournament.contracts.errors import InputError, unknown
+from tournament.downloads.students import student_of
+from tournament.report import wording
+from tournament.standings.boards import Board, Boards, Row
+
+MOST_ALLOWED = 0.2
+"""The allowance for noise is at most this share of the way from the baseline to a perfect score."""
+LEAST_FOR_A_MATCH = 0.01
+"""Faithful versions of one algorithm differ this little, as by counting rounds from 0 or 1."""
+WIDTHS_FOR_A_MATCH = 1.5
+"""A match can fail on two sides, and a whole class of correct hand-ins must pass it."""
+
+
+@dataclass(frozen=True)
+class Standard:
+    rule: GradingRule
+    board: Board
+    target: float
+    """The worst score that earns all the points."""
+    baseline: Row | None = None
+    allowance: float = 0.0
+    shortfall: float = 1.0
+    """How many times as many episodes the allowance would take to cover the baseline's noise."""
+    best: float | None = None
+    """The best score that still matches the baseline."""
+
+    def share(self, score: float) -> float:
+        """Of the points."""
+        sign, slack, zero_at = self.board.metric.sign, self.board.scores.slack, self.rule.zero_at
+        if self.best is not None and sign * (score - self.best) > slack:
+            return 0.0
+        if sign * (score - self.target) >= -slack:
+            return 1.0
+        return 0.0 if zero_at is None else max((score - zero_at) / (self.target - zero_at), 0.0)
+
+
+def standards_of(rule: GradingRule, boards: Boards) -> list[Standard]:
+    """One for the rule's board, or for each scenario of its sweep."""
+    sweeps: dict[str, list[Board]] = {}
+    for board in boards.scenarios:
+        if board.scenario and board.scenario.sweep:
+            sweeps.setdefault(board.scenario.sweep.family, []).append(board)
+    named = sweeps | {board.name: [board] for board in boards}
+    if rule.scenario not in named:
+        where = f"for the part {rule.part}" if rule.part else "in the run"
+        raise InputError(f"{where}, {unknown('scenario', rule.scenario, named)}")
+    if rule.scenario == boards.overall.name and not boards.has_overall_score:
+        raise InputError(f"there is no overall score. {wording.left_out(boards)}")
+    return [_standard(rule, board) for board in named[rule.scenario]]
+
+
+def _standard(rule: GradingRule, board: Board) -> Standard:
+    numbers = (rule.margin, rule.at_least, rule.at_most, rule.zero_at)
+    if board.metric.unit in wording.PERCENT_UNITS and max(each or 0 for each in numbers) > 1:
+        raise InputError(f"{board.metric.name} is a fraction, so write 0.2 for 20%.")
+    if rule.reference is None:
+        return Standard(rule, board, _threshold(rule, board))
+    standard = _from_baseline(rule, board, _baseline(rule, board))
+    if rule.zero_at is not None and board.metric.sign * (standard.target - rule.zero_at) <= 0:
+        raise InputError(
+            f"zero_at must be a worse score than {wording.number(standard.target, board.metric)}, "
+            f"which earns all the points on {board.name}."
+        )
+    return standard
+
+
+def _from_baseline(rule: GradingRule, board: Board, baseline: Row) -> Standard:
+    """The allowance comes from the baseline's own noise, so an erratic policy cannot widen it.
+
+    The width of a 95% interval is 2.8 standard errors of the gap between two independent runs of
+    one policy. Shared draws make that gap smaller still.
+    """
+    sign, room = board.metric.sign, abs(_perfect(board) - baseline.score)
+    noise, most = baseline.score_high - baseline.score_low, MOST_ALLOWED * room
+    if rule.matches is not None:
+        noise = max(WIDTHS_FOR_A_MATCH * noise, LEAST_FOR_A_MATCH * room)
+    allowance, margin = min(noise, most), rule.margin
+    if rule.ratio is not None:
+        margin = _margin_of(rule.ratio, board, baseline)
+        # The ratio is the threshold, unless it would fail the baseline's own twin by luck.
+        allowance = max(allowance - margin, 0.0) if margin >= 0 else 0.0
+    reach = sign * (margin + allowance)
+    best = None if rule.matches is None else baseline.score + reach
+    shortfall = (noise / most) ** 2 if noise > most > 0 else 1.0
+    return Standard(rule, board, baseline.score - reach, baseline, allowance, shortfall, best)
+
+
+def _margin_of(ratio: float, board: Board, baseline: Row) -> float:
+    """How much worse than the baseline's a score may be."""
+    if baseline.score < 0:
+        raise InputError(f"the baseline's score on {board.name} is negative, so use margin.")
+    if board.metric.sign > 0 and ratio > 1:
+        raise InputError(
+            f"on {board.name}, higher is better, so a ratio above 1 would fail the baseline "
+            "itself. Write 0.9 for nine tenths of its score, or name a scenario with regret."
+        )
+    return board.metric.sign * (1 - ratio) * baseline.score
+
+
+def _perfect(board: Board) -> float:
+    if board.scenario is None or board.metric.unit in wording.PERCENT_UNITS:
+        return float(board.metric.sign > 0)
+    return board.scenario.scale[1] if board.metric == board.scenario.metrics[0] else 0.0
+
+
+def _threshold(rule: GradingRule, board: Board) -> float:
+    key, threshold = (
+        ("at_least", rule.at_least) if board.metric.sign > 0 else ("at_most", rule.at_most)
+    )
+    if threshold is None:
+        raise InputError(f"on {board.name}, {board.metric.better} is better, so use {key}.")
+    return threshold
+
+
+def _baseline(rule: GradingRule, board: Board) -> Row:
+    """Never a hand-in, which would let one student's work move the others' marks."""
+    name, rows = rule.reference or "", [r for r in board.rows if not student_of(r.entrant)]
+    known = {row.name: row for row in rows if row.entrant.origin}
+    models = {row.entrant.notes.get("model"): row for row in rows if row.entrant.unlisted}
+    if rule.model and name not in models:
+        raise InputError(f"{name} was not played in the run. Repeat `tournament run`.")
+    if not rule.model and name not in known:
+        raise InputError(
+            f"in the run, {unknown('baseline', name, known)} A baseline must be among the "
+            "run's policies, or be a file of your own, as in solution.py:UCB."
+        )
+    row = (models if rule.model else known)[name]
+    if row.failure:
+        why = f" It {row.failure.reason}" if row.failure else ""
+        raise InputError(
+            f"the baseline {name} has no score on {board.name}, so it sets no standard.{why}"
+        )
+    return row
