@@ -110,8 +110,8 @@ def test_a_long_sweep_is_drawn_as_one_plot():
 
 
 def test_the_headline_names_who_could_be_first():
-    results = run(policies=["ucb1", "ucb1:alpha=2", "random"])
-    assert "No clear winner: ucb1 or ucb1:alpha=2 could be first." in repr(results)
+    results = run(policies=["ucb1", "ucb1:alpha=1.99", "random"])
+    assert re.search(r"No clear winner: ucb1\S* or ucb1\S* could be first\.", repr(results))
 
 
 def test_nothing_in_out_holds_the_seed_the_means_a_path_or_a_traceback():

@@ -69,7 +69,8 @@ def test_a_skipped_entrant_has_not_failed_and_has_no_rank():
     assert results.overall["rank"].isna().tolist() == [False, False, True]
     assert board(results)["rank"]["thompson"] == 1
     cells = wording.table(results.boards.overall)[1][-1]
-    assert list(filter(None, cells)) == ["thompson", "skipped"]
+    scaled = 1 - board(results).score["thompson"] / 36  # uniform play loses 0.3 a round
+    assert list(filter(None, cells)) == ["thompson", f"{scaled:.3f}", "played 1 of 2"]
     assert results.compare("random", "thompson").verdict[0] == "no contest: thompson was skipped"
 
 
@@ -89,7 +90,7 @@ def test_a_part_is_listed_only_where_it_was_entered():
     )
     results = Results(played, all_boards(played))
     assert {name: "ucb1" in set(table.policy) for name, table in results.items()} == {
-        "overall": False,
+        "overall": True,
         "tiny": True,
         "other": False,
     }

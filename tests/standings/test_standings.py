@@ -15,6 +15,7 @@ from tournament.standings.boards import Board, Row
 from tournament.standings.comparison import compare
 from tournament.standings.ranking import rank_ranges, ranks
 from tournament.standings.scores import Scores
+from tournament.standings.verdicts import Finding
 
 NOISES = {
     "normal": lambda rng, shape: rng.normal(size=shape) + 3 * rng.normal(size=shape[1]),
@@ -112,7 +113,10 @@ def test_compare_gives_the_paired_interval_and_a_plain_verdict():
     clear = results.compare("ucb1", "random").iloc[1]
     assert (clear.difference_low, clear.difference_high) == pytest.approx(paired, rel=0.02)
     assert clear.verdict == "ucb1 is better"
-    assert set(results.compare("ucb1", "ucb1:alpha=2").verdict) == {"the same in every episode"}
+    assert results.compare("ucb1", "ucb1:alpha=2").verdict.tolist() == [
+        "the same overall score in every episode",
+        "the same regret in every episode",
+    ]
     assert board(results).rank_high["ucb1"] == 3
 
 
@@ -120,6 +124,8 @@ def test_an_open_comparison_says_how_many_episodes_would_settle_it():
     # A gap of 0.1 with a standard deviation of 1 needs ((1.96 + 0.84) / 0.1)^2 = 784 episodes.
     scores = Scores.of(np.array([[1.1, -0.9] * 50, [0.0] * 100]))
     first, second = (Row(1, Mock(), 1, 2, score=scores.means[i], index=i) for i in (0, 1))
-    found = compare(Board("b", Metric("m", "higher"), (), [first, second], scores), first, second)
-    assert found.verdict == "too close to call"
+    apart = rank_ranges(scores, 1).apart
+    level = Board("b", Metric("m", "higher"), (), [first, second], scores, apart, Mock())
+    found = compare(level, first, second)
+    assert found.finding is Finding.OPEN
     assert found.episodes_needed == pytest.approx(784, rel=0.12)

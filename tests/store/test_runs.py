@@ -92,7 +92,9 @@ def test_a_released_store_gives_its_numbers_before_and_after_it_is_migrated():
             cli("export", "--run", name)
             means = pd.read_csv("export/episodes.csv").groupby("policy").regret.mean()
             assert means.to_dict() == pytest.approx(expected)
-        assert "student01 is better" in cli("compare", "5001", "5002", "--run", "hw1").stdout
+        compared = cli("compare", "5001", "5002", "--run", "hw1").stdout
+        assert "student01 less student02" in compared
+        assert "to -18.2  too few episodes to judge" in compared
         assert (contents(".tournament") == before) is not migrated
         run(policies=["ucb1"])
     assert sql("PRAGMA user_version") == [(3,)]

@@ -9,7 +9,7 @@ from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, explain, say, table
 from tournament.downloads.pseudonyms import find_entrant
 from tournament.records.failure import Failure
-from tournament.report import folder, wording
+from tournament.report import folder, head_to_head, wording
 from tournament.report.replay_plot import replay_plot
 from tournament.store.database import Store
 from tournament.store.runs import named_runs, prune
@@ -58,12 +58,14 @@ def compare(settings: Settings, first: str, second: str) -> None:
                 f"{wording.label(metric)} {wording.arrow(metric)}",
                 wording.number(c.difference, metric, signed=True),
                 wording.interval(c.low, c.high, metric, signed=True),
-                c.verdict + hint,
+                head_to_head.verdict(c) + hint,
+                head_to_head.notes(c),
             ]
         )
     say(f"{first} less {second}, episode by episode on the same draws\n")
-    table(["board", "metric", "difference", "95% interval", "verdict"], cells, left=(0, 1, 4))
-    say("\n↑ means higher is better, ↓ lower. Each line is one test at 95%.", "dim")
+    headings = ["board", "metric", "difference", "95% interval", "verdict", "note"]
+    table(headings, cells, left=(0, 1, 4, 5))
+    say("\n↑ means higher is better, ↓ lower. Each interval holds by itself, at 95%.", "dim")
 
 
 def replay(settings: Settings, name: str, scenario: str | None, episode: int, to: Path) -> int:

@@ -12,11 +12,12 @@ from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, harmless, say, table
 from tournament.report import wording
 from tournament.results import Results
-from tournament.standings.boards import Board
+from tournament.standings.boards import Board, Row
 from tournament.workflows.reproduce import find_study
 
 LONG_BOARD = 40
 SHOWN_OF_LONG_BOARD = 15
+SHOWN_OF_SEVERAL = 3
 
 
 def _play(settings: Settings, progress: Progress) -> Results:
@@ -54,21 +55,34 @@ def run(settings: Settings, progress: Progress) -> int:
 def _show_all(results: Results, settings: Settings) -> None:
     if not results.run.scenarios:
         return
-    for board in results.boards.scenarios:
-        _show(board, whole=len(board.listed) <= LONG_BOARD)
-    _show(results.boards.overall, whole=True, note=wording.left_out(results.boards))
+    boards = results.boards
+    for board in boards.scenarios:
+        _show(board, _chosen(board, several=len(boards.scenarios) > 1))
+    _show(boards.overall, boards.overall.listed, wording.left_out(boards))
     say(wording.shared_footnotes(results.boards), "dim")
     if outcome := wording.settling_outcome(results.boards):
         say(f"\n{outcome}")
     _show_failures(results, settings)
 
 
-def _show(board: Board, whole: bool, note: str = "") -> None:
+def _chosen(board: Board, several: bool) -> list[Row]:
+    """A scenario's rows for the terminal. The overall board, which follows, has everyone."""
+    rows = board.listed
+    if not several:
+        return rows if len(rows) <= LONG_BOARD else rows[:SHOWN_OF_LONG_BOARD]
+    top = {row.name for row in board.finishers[:SHOWN_OF_SEVERAL]}
+    own = {row.name for row in rows if not row.entrant.baseline}
+    wanted = top | own if len(own) <= LONG_BOARD else top
+    return [row for row in rows if row.name in wanted]
+
+
+def _show(board: Board, rows: list[Row], note: str = "") -> None:
     say(f"\n{board.name}", "bold underline")
     say(f"{wording.summary(board)} {note}".strip(), "dim")
     headings, cells = wording.table(board)
-    shown = cells if whole else cells[:SHOWN_OF_LONG_BOARD]
-    table(headings, shown, left=(2, len(headings) - 1), keep=5)
+    names = {row.name for row in rows}
+    if shown := [line for line in cells if line[2] in names]:
+        table(headings, shown, left=(2, len(headings) - 1), keep=5)
     if len(shown) < len(cells):
         say(f"... and {len(cells) - len(shown)} more")
     say(wording.verdict(board), "bold")

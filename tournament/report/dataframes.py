@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tournament.records.results import EpisodeResults, RunData, checkpoints
-from tournament.report import wording
+from tournament.report import head_to_head, wording
 from tournament.standings.boards import Board
 from tournament.standings.comparison import Comparison
 from tournament.standings.curves import curve
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_DIGITS = 12
 
 
 def board_frame(board: Board) -> pd.DataFrame:
@@ -44,6 +45,16 @@ def board_frame(board: Board) -> pd.DataFrame:
     return frame
 
 
+def board_csv(board: Board) -> bytes:
+    """To 12 digits, since processors round roots and logarithms differently in the last few."""
+    frame = board_frame(board)
+    for name in frame.select_dtypes("float"):
+        # A scaled score near 0 is what is left of two near 1, and has only their decimals.
+        column = frame[name] if board.scenario else frame[name].round(_DIGITS) + 0.0
+        frame[name] = [float(f"{value:.{_DIGITS}g}") for value in column]
+    return to_csv(frame)
+
+
 def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(
         {
@@ -52,7 +63,7 @@ def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
             "difference": c.difference,
             "difference_low": c.low,
             "difference_high": c.high,
-            "verdict": c.verdict,
+            "verdict": head_to_head.verdict(c),
             "episodes_needed": c.episodes_needed,
         }
         for c in comparisons
@@ -83,7 +94,7 @@ def curve_frame(run: RunData) -> pd.DataFrame:
             match = run.matches[summary.name, entrant.name]
             if metric.curve and isinstance(match, EpisodeResults):
                 shown, names = curve(match, metric), (summary.name, entrant.name, metric.name)
-                low, high = shown.mean - shown.half_width, shown.mean + shown.half_width
+                low, high = shown.band
                 rows += [(*names, *x) for x in zip(rounds, shown.mean, low, high, strict=True)]
     columns = ["scenario", "policy", "metric", "round", "mean", "mean_low", "mean_high"]
     return pd.DataFrame(rows, columns=columns)

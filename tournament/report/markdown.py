@@ -84,7 +84,7 @@ def front_page(boards: Boards, plots: list[Plot], masthead: Masthead) -> bytes:
     lines = [
         f"- [{escape(masthead.tagged(board.name))}]({quote(board.name)}.md) "
         f"([CSV]({quote(board.name)}.csv)): {escape(wording.verdict(board))}"
-        for board in boards
+        for board in (*boards.scenarios, boards.overall)
     ]
     return document(
         *heading(masthead),

@@ -8,19 +8,19 @@ import numpy as np
 from tournament.contracts.arrays import Floats
 from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
-from tournament.report import wording
+from tournament.report import head_to_head, wording
 from tournament.report.masthead import Masthead
 from tournament.report.pictures import COLOURS, Plot
 from tournament.report.templating import render
 from tournament.standings.boards import Board, Boards, Row
-from tournament.standings.comparison import NO_CONTEST, VERDICTS, absence, compare_all
 from tournament.standings.curves import curve, lai_robbins_line
+from tournament.standings.verdicts import Finding, judge_pairs
 
 MAX_DETAILED = 250
 """Each board has curves and head-to-head figures for at most this many of its best entrants."""
 MAX_PAIRS = 250_000
 """Over all boards, which keeps the page under about ten megabytes."""
-_OVERVIEW_CHARTS = 12
+_OVERVIEW_CHARTS = 24
 
 
 def page(data: dict[str, Any], sweeps: list[Plot], masthead: Masthead) -> bytes:
@@ -35,11 +35,11 @@ def page_data(run: RunData, boards: Boards, masthead: Masthead) -> dict[str, Any
     detailed = min(MAX_DETAILED, math.isqrt(2 * MAX_PAIRS // len(boards.by_name)))
     return {
         "colours": COLOURS,
-        "entrants": wording.counted(len(run.entrants), "entrant"),
+        "entrants": wording.counted(len(boards.overall.listed), "entrant"),
         "overall": boards.overall.name,
         "overviewCharts": _OVERVIEW_CHARTS,
-        "verdicts": VERDICTS,
-        "noContest": NO_CONTEST,
+        "clear": Finding.CLEAR,
+        "noContest": head_to_head.NO_CONTEST,
         "notDetailed": f"beyond this board's first {detailed}; use tournament compare",
         "boards": [_board(run, boards, b, b.finishers[:detailed], masthead) for b in boards],
     }
@@ -50,11 +50,17 @@ def _board(
 ) -> dict[str, Any]:
     headings, cells = wording.table(board)
     summary, listed = board.scenario, {row.name for row in board.listed}
+    unlisted = [row.name for row in boards.overall.listed if row.name not in listed]
+    leaders, brief = wording.in_brief(board)
     return {
         "name": board.name,
         "tag": masthead.tags.get(board.name, ""),
         "summary": wording.introduction(boards, board),
         "verdict": wording.verdict(board),
+        "won": bool(board.verdict.winners),
+        "leaders": [row.name for row in leaders],
+        "brief": brief,
+        "phrases": head_to_head.phrases(board),
         "notes": wording.footnotes(board),
         "metric": f"{wording.label(board.metric)} {wording.arrow(board.metric)}",
         "finishers": len(board.finishers),
@@ -63,7 +69,7 @@ def _board(
             _row(board, row, text, masthead.reason(row))
             for row, text in zip(board.listed, cells, strict=True)
         ],
-        "unlisted": {row.name: absence(row) for row in board.rows if row.name not in listed},
+        "unlisted": {name: head_to_head.absence(board.row(name)) for name in unlisted},
         "duels": _duels(board, detailed),
         "rounds": checkpoints(summary.horizon).tolist() if summary else [],
         "charts": [
@@ -81,18 +87,20 @@ def _row(board: Board, row: Row, cells: list[str], reason: str) -> dict[str, Any
         "name": row.name,
         "cells": cells[:-1],
         "note": cells[-1],
+        "noScore": wording.unscored(row) if row.failure else "",
+        "marks": ", ".join(wording.marks(board, row)),
         "reason": reason,
         "keys": [float(f"{key:.8g}") if math.isfinite(key) else None for key in keys],
         "status": row.status,
-        "absence": absence(row) if row.failure else "",
+        "absence": head_to_head.absence(row) if row.failure else "",
     }
 
 
 def _duels(board: Board, rows: list[Row]) -> list[list[str]]:
-    """For each row, against each row above it: "verdict|the upper one's lead|its interval"."""
-    pairs, metric = compare_all(board, rows), board.metric
+    """For each row, against each row above it: "finding|the upper one's lead|its interval"."""
+    pairs, metric = judge_pairs(board, rows), board.metric
     leads, *ends = (metric.sign * values.T for values in (pairs.differences, pairs.low, pairs.high))
-    columns = pairs.verdicts.T, leads, np.minimum(*ends), np.maximum(*ends)
+    columns = pairs.findings.T, leads, np.minimum(*ends), np.maximum(*ends)
     return [
         [
             f"{verdict}|{wording.number(lead, metric, signed=True)}|"

@@ -14,7 +14,7 @@ from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
 from tournament.report import plot_style, wording
 from tournament.report.pictures import COLOURS, Plot
-from tournament.standings.boards import OVERALL, Board, Boards
+from tournament.standings.boards import OVERALL, Board, Boards, Row
 from tournament.standings.curves import curve, lai_robbins_line
 from tournament.standings.sweeps import SweepSeries, sweep_series
 
@@ -47,8 +47,8 @@ def all_plots(run: RunData, boards: Boards) -> list[Plot]:
         add(_score_figure(board), board.name, "scores")
     if boards.overall.finishers and boards.has_overall_score:
         add(_score_figure(boards.overall), OVERALL, "scores")
-        if len(boards.overall.others) <= MAX_COLUMNS:
-            add(_heat_map(boards.overall), OVERALL, "scenarios")
+    if any(row.others for row in boards.overall.rows) and len(boards.overall.others) <= MAX_COLUMNS:
+        add(_heat_map(boards.overall), OVERALL, "scenarios")
     for number, series in enumerate(sweep_series(boards)[:MAX_SWEEPS], 1):
         add(sweep_figure(series), OVERALL, f"sweep-{number}")
     return plots
@@ -101,8 +101,7 @@ def curve_figure(
     axes = _axes_with_legend(f"{wording.curve_title(board, metric)} over time", names)
     entries: list[tuple[Any, str]] = []
     for (name, shown), style in zip(curves[:highlighted], plot_style.styles(), strict=False):
-        low, high = shown.mean - shown.half_width, shown.mean + shown.half_width
-        axes.fill_between(rounds, low, high, color=style["color"], alpha=0.15, linewidth=0)
+        axes.fill_between(rounds, *shown.band, color=style["color"], alpha=0.15, linewidth=0)
         entries.append((axes.plot(rounds, shown.mean, marker=marker, **style)[0], name))
     if rest := [np.column_stack([rounds, shown.mean]) for _, shown in curves[highlighted:]]:
         # Left out of the axis limits, which one hopeless entrant would otherwise set.
@@ -134,8 +133,8 @@ def curve_figure(
     return _figure_of(axes)
 
 
-def _some_of(board: Board) -> str:
-    return f", first {MAX_ROWS}" if len(board.finishers) > MAX_ROWS else ""
+def _some_of(rows: list[Row]) -> str:
+    return f", first {MAX_ROWS}" if len(rows) > MAX_ROWS else ""
 
 
 @plot_style.style()
@@ -150,7 +149,7 @@ def _score_figure(board: Board) -> Figure:
     labels, tall = [f"{row.rank}. {plot_style.short(row.name)}" for row in rows], len(rows) > 40
     right = 1.4 if len(groups) > 1 or board.ceiling is not None else 0.4
     margins = plot_style.inches(labels) + 0.3, right, 0.65 if tall else 0.45, 0.6
-    title = f"{board.name}: scores with 95% intervals{_some_of(board)}"
+    title = f"{board.name}: scores with 95% intervals{_some_of(board.finishers)}"
     axes = plot_style.new_axes(title, 6, 0.5 + _ROW_INCHES * len(rows), *margins)
     entries: list[tuple[Any, str]] = []
     for (which, marker, name), colour in zip(groups, COLOURS, strict=False):
@@ -184,20 +183,22 @@ def _label_rows(axes: Axes, labels: list[str]) -> None:
 
 @plot_style.style()
 def _heat_map(board: Board) -> Figure:
-    rows, names = board.finishers[:MAX_ROWS], [metric.name for metric in board.others]
-    values = np.array([[row.others[name] for name in names] for row in rows])
+    scored, names = [row for row in board.rows if row.others], [m.name for m in board.others]
+    rows = scored[:MAX_ROWS]
+    values = np.array([[row.others.get(name, np.nan) for name in names] for row in rows])
     labels, columns = (
         [plot_style.short(row.name) for row in rows],
         list(map(plot_style.short, names)),
     )
-    title = f"Scaled score by scenario: 0 is uniform play, 1 the best possible{_some_of(board)}"
+    title = f"Scaled score by scenario: 0 is uniform play, 1 the best possible{_some_of(scored)}"
     slant = plot_style.inches(columns)
     margins = plot_style.inches(labels) + 0.2 + 0.01 * len(names), slant + 0.2, 0.6 + slant / 2, 0.2
     axes = plot_style.new_axes(title, max(0.8 * len(names), 2), _ROW_INCHES * len(rows), *margins)
     axes.pcolormesh(range(len(names)), range(len(rows)), values, cmap="cividis", vmin=0, vmax=1)
     for (y, x), value in np.ndenumerate(values):
-        ink = "black" if value > 0.55 else "white"
-        axes.text(x, y, f"{value:z.2f}", ha="center", va="center_baseline", color=ink)
+        if not np.isnan(value):
+            ink = "black" if value > 0.55 else "white"
+            axes.text(x, y, f"{value:z.2f}", ha="center", va="center_baseline", color=ink)
     _label_rows(axes, labels)
     axes.set_xticks(range(len(names)), columns, rotation=30, ha="left", rotation_mode="anchor")
     axes.tick_params(length=0, labeltop=True, labelbottom=False)

@@ -9,6 +9,7 @@ from tournament.standings.ranking import MIN_EPISODES
 from tournament.standings.scaling import HIGHEST, LOWEST, width
 from tournament.standings.scores import HANDFUL
 from tournament.standings.settling import open_rows
+from tournament.standings.verdicts import Finding
 
 PERCENT_UNITS = ("rate", "share")
 
@@ -21,6 +22,7 @@ GUIDES = {
 }
 """What the reference lines of a plot mean."""
 _NAMED = 6
+"""The most names in one sentence."""
 
 
 def unit(metric: Metric) -> tuple[int, str]:
@@ -92,16 +94,24 @@ def no_score(row: Row) -> str:
     return "skipped" if row.skipped else f"failed: {row.status}"
 
 
-def _note(board: Board, row: Row, mark_baselines: bool) -> str:
-    if row.failure:
-        return no_score(row)
-    if row.impossible:
-        return "impossible"
-    notes = {
-        "baseline": mark_baselines and row.entrant.baseline,
+def unscored(row: Row) -> str:
+    """The same beside its scaled scores, where "skipped" would belie those that it has."""
+    return "played {} of {}".format(*row.played) if row.skipped and row.played else no_score(row)
+
+
+def marks(board: Board, row: Row) -> list[str]:
+    """Warnings that go wherever the row's score does."""
+    found = {
+        "impossible": row.impossible,
         "few episodes": row.few_episodes and not board.too_few_episodes,
     }
-    return ", ".join(note for note, applies in notes.items() if applies)
+    return [mark for mark, applies in found.items() if applies]
+
+
+def _note(board: Board, row: Row, mark_baselines: bool) -> str:
+    if row.failure:
+        return ", ".join([unscored(row), *marks(board, row)])
+    return ", ".join(["baseline"] * (mark_baselines and row.entrant.baseline) + marks(board, row))
 
 
 def summary(board: Board) -> str:
@@ -162,7 +172,9 @@ def _notes(board: Board) -> list[str]:
             f'"Few episodes" means that {HANDFUL} episodes make up more than half of the score, so '
             "that even its interval is unsure. Play more."
         )
-    scaled = [] if board.scenario else [x for row in board.finishers for x in row.others.values()]
+    if board.verdict.finding is Finding.FRAGILE:
+        notes.append("A range makes no allowance for a disaster that the episodes did not show.")
+    scaled = [] if board.scenario else [x for row in board.rows for x in row.others.values()]
     if any(value > 1 for value in scaled):
         notes.append(
             "A scaled score can pass 1 by luck, or where the arm with the best mean is not "
@@ -204,32 +216,77 @@ def settling_outcome(boards: Boards) -> str:
 def verdict(board: Board) -> str:
     if all(row.skipped for row in board.rows):
         return "Every entrant was skipped." if board.scenario else "No entrant played everything."
-    if not board.finishers:
+    if board.verdict.finding is Finding.NO_SCORE:
         return "No entrant finished."
+    won = board.verdict.winners
+    sentences = [_winners(board) if won else f"No clear winner: {_why_no_winner(board)}"]
     if flagged := [row.name for row in board.rows if row.impossible]:
-        warning = f" Impossible, being well above the ceiling: {', '.join(flagged)}."
+        sentences.append(f"Impossible, being well above the ceiling: {', '.join(flagged)}")
+    if not board.scenario:
+        ranked, entrants = sum(not row.skipped for row in board.listed), len(board.listed)
+        sentences.append(f"This board ranks {ranked:,} of {counted(entrants, 'entrant')}")
+    return ". ".join(sentences) + "."
+
+
+def in_brief(board: Board) -> tuple[list[Row], str]:
+    """For a list of the boards: who is first, and in a word or two how sure that is."""
+    if winners := board.verdict.winners:
+        return winners, "winner" if len(winners) == 1 else "joint winners"
+    words = {
+        Finding.NO_SCORE: "no scores",
+        Finding.IMPOSSIBLE: "impossible",
+        Finding.OPEN: "too close to call",
+    }
+    first = [row for row in board.finishers if row.rank == 1]
+    return first, words.get(board.verdict.finding, "needs more episodes")
+
+
+def sameness(board: Board) -> str:
+    return f"the same {label(board.metric) if board.scenario else 'overall score'} in every episode"
+
+
+def _winners(board: Board) -> str:
+    names = [row.name for row in board.verdict.winners]
+    if len(names) == 1:
+        who, whose = f"Winner: {names[0]}", "Its"
     else:
-        warning = ""
-    if board.winner:
-        why = "Its lead is beyond luck" if len(board.finishers) > 1 else "Nobody else has a score"
-        return f"Winner: {board.winner.name}. {why}.{warning}"
-    return f"No clear winner: {_why_no_winner(board)}.{warning}"
+        who, whose = f"Joint winners: {listed(names, _NAMED)}, with {sameness(board)}", "Their"
+    alone = len(names) == len(board.finishers)
+    return f"{who}. {'Nobody else has a score' if alone else f'{whose} lead is beyond luck'}"
 
 
 def _why_no_winner(board: Board) -> str:
-    first, leaders = board.rows[0], [row.name for row in board.finishers if row.rank_low == 1]
-    if first.rank_high == 1:
-        return "the top score is impossible"
-    if not (board.scenario or board.others):
-        return "no scenario counts"
-    if board.too_few_episodes:
-        return f"too few episodes to judge. Play at least {MIN_EPISODES}"
-    if board.thin_lead:
-        return f"the lead of {first.name} rests on a handful of episodes"
-    if len(leaders) > 1:
-        alike = ". They are the same in every episode" * (len(board.twins(first)) == len(leaders))
-        return f"{listed(leaders, _NAMED, 'or')} could be first{alike}"
-    return f"{first.name} leads, but not beyond luck"
+    found, first = board.verdict, board.rows[0]
+    names = [row.name for row in found.leaders]
+    match found.finding:
+        case Finding.IMPOSSIBLE:
+            return "the top score is impossible"
+        case Finding.NO_SCALE:
+            return "no scenario counts"
+        case Finding.PARTS_UNRANKED:
+            return "each part plays only its own scenarios, so only the baselines are ranked"
+        case Finding.LED_BY_UNRANKED:
+            leaders = list(dict.fromkeys(board.unranked_leaders.values()))
+            return (
+                f"{counted(len(board.unranked_leaders), 'scenario')} "
+                f"{'is' if len(board.unranked_leaders) == 1 else 'are'} led by "
+                f"{listed(leaders, _NAMED)}, which did not play everything"
+            )
+        case Finding.TOO_FEW:
+            return f"too few episodes to judge. Play at least {MIN_EPISODES}"
+        case Finding.THIN:
+            return f"the lead of {listed(names, _NAMED)} rests on a handful of episodes"
+        case Finding.FRAGILE:
+            return (
+                f"{listed(names, _NAMED)} {'leads' if len(names) == 1 else 'lead'}, but three more "
+                "episodes that went no better than uniform play could undo that. "
+                f"About {found.episodes_needed:,} episodes would settle it"
+            )
+    if len(names) == 1 or found.unsettled:
+        return f"{first.name} leads, but not beyond luck"
+    alike = all(board.scores.same_play(first.index, row.index) for row in found.leaders)
+    aside = f". They have {sameness(board)}" if alike else ""
+    return f"{listed(names, _NAMED, 'or')} could be first{aside}"
 
 
 def left_out(boards: Boards) -> str:

@@ -1,7 +1,7 @@
 """The leaderboards of a run: one per scenario, and the overall one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,11 @@ from tournament.contracts.game import Metric
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults, Numbers, RunData, ScenarioSummary, Settling
+from tournament.standings.disasters import ranking_disasters
 from tournament.standings.ranking import MIN_EPISODES, Ranges, rank_ranges, ranks
-from tournament.standings.scaling import counts, overall_scores
-from tournament.standings.scores import Scores
+from tournament.standings.scaling import counts, overall_interval, overall_scores, scaled_score
+from tournament.standings.scores import Scores, floor_of
+from tournament.standings.verdicts import Verdict, judge_first_place
 
 OVERALL = "overall"
 OVERALL_METRIC = Metric("overall", "higher", "scaled")
@@ -42,6 +44,11 @@ class Row:
     """Whether a handful of episodes carries its score, or there are too few to judge."""
     index: int = -1
     """Its row in the board's `scores`."""
+    means: tuple[float, ...] = ()
+    """Of every metric in every scenario of the board, which tell a twin from a chance tie."""
+    played: tuple[int, int] | None = None
+    """On the overall board, if it skipped something: how many scenarios it played, of how many."""
+    listed: bool = True
 
     @property
     def name(self) -> str:
@@ -64,10 +71,26 @@ class Board:
     rows: list[Row]
     """Best first; then those that failed, and those that were skipped."""
     scores: Scores
+    apart: Bools
+    """By `Row.index`: whether the rank ranges put one entrant surely ahead of another."""
     scenario: ScenarioSummary | None = None
-    thin_lead: bool = False
-    """Whether there is no winner only because a handful of episodes carries the lead."""
     settling: Settling | None = None
+    unranked_leaders: dict[str, str] = field(default_factory=dict)
+    """On the overall board: by scenario, a leader that has no place here since it skipped some."""
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge_first_place(self)
+
+    @property
+    def winner(self) -> Row | None:
+        """The one who wins alone, if anyone does."""
+        return self.verdict.winners[0] if len(self.verdict.winners) == 1 else None
+
+    @property
+    def has_scale(self) -> bool:
+        """False for an overall board to which no scenario counts."""
+        return bool(self.scenario or self.others)
 
     @property
     def too_few_episodes(self) -> bool:
@@ -79,16 +102,8 @@ class Board:
 
     @property
     def listed(self) -> list[Row]:
-        """The rows to show: not those that were entered only for other scenarios."""
-        return [
-            row for row in self.rows if not (row.skipped and row.entrant.selective)
-        ] or self.rows
-
-    @property
-    def winner(self) -> Row | None:
-        """Only where luck cannot explain the lead."""
-        first = self.rows[0]
-        return first if first.rank_high == 1 and not (first.failure or first.impossible) else None
+        """The rows to show."""
+        return [row for row in self.rows if row.listed] or self.rows
 
     @property
     def ceiling(self) -> float | None:
@@ -105,7 +120,7 @@ class Board:
         return [
             other
             for other in self.finishers
-            if other.others == row.others and self.scores.same_play(row.index, other.index)
+            if other.means == row.means and self.scores.same_play(row.index, other.index)
         ]
 
     def row(self, name: str) -> Row:
@@ -139,9 +154,8 @@ class Boards:
 
 def all_boards(run: RunData) -> Boards:
     boards = [_scenario_board(run, summary) for summary in run.scenarios]
-    flagged = {row.name for board in boards for row in board.rows if row.impossible}
     left_out = [summary for summary in run.scenarios if not counts(summary)]
-    return Boards(_overall_board(run, flagged), boards, left_out)
+    return Boards(_overall_board(run, boards), boards, left_out)
 
 
 def _values(
@@ -171,11 +185,12 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
     failures = _failures(run, [summary])
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
     metric, first = summary.metric(), summary.metrics[0]
-    scores = _scores(run, summary, finishers, metric)
+    values = _values(run, summary, finishers, metric)
+    scores = Scores.of(values, metric.unit == "rate", ranking_disasters(run, summary, values))
     others = {m: _scores(run, summary, finishers, m).means for m in summary.metrics if m != metric}
     tie_breaks = [m.sign * others[m] for m in map(summary.metric, summary.ranking[1:])]
     if metric.name.endswith("regret"):  # whose mean hides its long tail
-        others |= _quantiles(summary, metric, _values(run, summary, finishers, metric))
+        others |= _quantiles(summary, metric, values)
     impossible = np.zeros(len(finishers), np.bool_)
     if summary.ceiling is not None:
         bounded = scores if first == metric else _scores(run, summary, finishers, first)
@@ -185,13 +200,23 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
         )
     settling = summary.settling
     ranges = rank_ranges(scores, metric.sign, settling.looks if settling else 1)
-    rows = _rows(
-        finishers, scores, ranges, metric, tie_breaks, others, impossible, summary.episodes
-    )
-    rows = _with_failed(rows, run, failures)
-    return Board(
-        summary.name, metric, tuple(others), rows, scores, summary, ranges.thin_lead, settling
-    )
+    rows = [
+        replace(
+            row,
+            score_low=max(row.score_low, floor_of(metric, values[i])),
+            episodes=summary.episodes,
+            others={other.name: float(column[i]) for other, column in others.items()},
+            means=(row.score, *(float(column[i]) for column in others.values())),
+            impossible=bool(impossible[i]),
+        )
+        for i, row in enumerate(_ranked(finishers, scores, ranges, metric, tie_breaks))
+    ]
+    rows += [
+        replace(row, listed=False) if row.skipped and row.entrant.selective else row
+        for row in _unscored(run, failures)
+    ]
+    rows.sort(key=lambda row: (row.rank, row.skipped, row.name))
+    return Board(summary.name, metric, tuple(others), rows, scores, ranges.apart, summary, settling)
 
 
 def _quantiles(
@@ -203,37 +228,65 @@ def _quantiles(
     return {Metric(name, metric.better, metric.unit): c for name, c in columns if name not in taken}
 
 
-def _overall_board(run: RunData, flagged: set[str]) -> Board:
+def _overall_board(run: RunData, boards: list[Board]) -> Board:
     failures = _failures(run, run.scenarios)
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
     counted = list(filter(counts, run.scenarios))
     values = [(s, _values(run, s, finishers, s.metrics[0])) for s in counted]
-    scores, scaled = (
-        overall_scores(values) if values else (Scores.of(np.zeros((len(finishers), 2))), {})
-    )
-    others = {Metric(s.name, "higher", "scaled"): np.array(scaled[s.name]) for s in counted}
-    impossible = np.array([entrant.name in flagged for entrant in finishers], np.bool_)
-    episodes = sum(summary.episodes for summary in counted)
+    scores = overall_scores(values) if values else Scores.of(np.zeros((len(finishers), 2)))
     plans = filter(None, (summary.settling for summary in run.scenarios))
     settling = max(plans, key=lambda plan: plan.looks, default=None)
     ranges = rank_ranges(scores, OVERALL_METRIC.sign, settling.looks if settling else 1)
-    rows = _rows(finishers, scores, ranges, OVERALL_METRIC, [], others, impossible, episodes)
-    rows = _with_failed(rows, run, failures)
+    low, high = overall_interval(run, values, scores)
+    episodes = sum(summary.episodes for summary in counted)
+    rows = [
+        replace(row, score_low=float(low[i]), score_high=float(high[i]), episodes=episodes)
+        for i, row in enumerate(_ranked(finishers, scores, ranges, OVERALL_METRIC, []))
+    ]
+    rows = [_with_scenarios(row, run, counted, boards) for row in rows + _unscored(run, failures)]
+    rows.sort(key=lambda row: (row.rank, row.skipped, -len(row.others) * row.skipped, row.name))
+    others = tuple(Metric(summary.name, "higher", "scaled") for summary in counted)
+    unranked = _unranked_leaders(boards, {row.name for row in rows if row.played})
     return Board(
-        OVERALL, OVERALL_METRIC, tuple(others), rows, scores, None, ranges.thin_lead, settling
+        OVERALL, OVERALL_METRIC, others, rows, scores, ranges.apart, None, settling, unranked
     )
 
 
-def _rows(
+def _with_scenarios(
+    row: Row, run: RunData, counted: list[ScenarioSummary], boards: list[Board]
+) -> Row:
+    """An overall row, with what its entrant did in each scenario."""
+    there = [board.row(row.name) for board in boards]
+    played = sum(not each.skipped for each in there)
+    scaled = {
+        summary.name: scaled_score(summary, values)
+        for summary in counted
+        for values in _values(run, summary, [row.entrant], summary.metrics[0])
+    }
+    return replace(
+        row,
+        others=scaled,
+        means=tuple(mean for each in there for mean in each.means),
+        impossible=any(each.impossible for each in there),
+        played=(played, len(boards)) if played < len(boards) else None,
+        listed=any(each.listed for each in there),
+    )
+
+
+def _unranked_leaders(boards: list[Board], unranked: set[str]) -> dict[str, str]:
+    """By board, where no ranked entrant shares the lead."""
+    tops = {board.name: [row.name for row in board.finishers if row.rank == 1] for board in boards}
+    return {board: names[0] for board, names in tops.items() if names and set(names) <= unranked}
+
+
+def _ranked(
     entrants: list[Entrant],
     scores: Scores,
     ranges: Ranges,
     metric: Metric,
     tie_breaks: list[Floats],
-    others: dict[Metric, Floats],
-    impossible: Bools,
-    episodes: int,
 ) -> list[Row]:
+    """In the order of `entrants`."""
     places = ranks([metric.sign * scores.means, *tie_breaks])
     few = scores.carried | (scores.episodes < MIN_EPISODES)
     low, high = scores.interval()
@@ -247,9 +300,6 @@ def _rows(
             score_low=float(low[i]),
             score_high=float(high[i]),
             noise=float(high[i] - low[i]),
-            episodes=episodes,
-            others={other.name: float(values[i]) for other, values in others.items()},
-            impossible=bool(impossible[i]),
             few_episodes=bool(few[i]),
             index=i,
         )
@@ -257,10 +307,7 @@ def _rows(
     ]
 
 
-def _with_failed(rows: list[Row], run: RunData, failures: dict[str, Failure]) -> list[Row]:
+def _unscored(run: RunData, failures: dict[str, Failure]) -> list[Row]:
     """A failed match has no score at all, so failing can never pay. Nor can skipping."""
-    last = len(rows) + 1
-    failed = [
-        Row(last, e, last, last, failures[e.name]) for e in run.entrants if e.name in failures
-    ]
-    return sorted(rows + failed, key=lambda row: (row.rank, row.skipped, row.name))
+    last = len(run.entrants) - len(failures) + 1
+    return [Row(last, e, last, last, failures[e.name]) for e in run.entrants if e.name in failures]

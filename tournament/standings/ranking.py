@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from tournament.contracts.arrays import Bools, Floats, Ints
-from tournament.standings.scores import Scores, carried_by_a_handful
+from tournament.standings.scores import Scores
 
 MIN_EPISODES = 20
 """With fewer, a sample says too little about its own tail for any two entrants to be apart."""
@@ -30,35 +30,31 @@ def ranks(keys: Sequence[Floats]) -> Ints:
 class Ranges(NamedTuple):
     best: Ints
     worst: Ints
-    thin_lead: bool = False
-    """Whether first place is open only because a handful of episodes carries the lead."""
+    apart: Bools
+    """Whether each entrant is surely ahead of each other."""
 
 
 def rank_ranges(scores: Scores, sign: int, looks: int = 1) -> Ranges:
     """The best and the worst rank of each entrant, with 95% for all of them and all looks.
 
-    An entrant's range leaves out one place for each entrant that is apart from it.
+    An entrant's range leaves out one place for each entrant that is apart from it, unless that
+    would give first place to a lead which a handful of episodes carries.
     """
     count = len(scores.means)
     best, worst = np.ones(count, np.int64), np.full(count, count)
+    apart = np.zeros((count, count), np.bool_)
     if count < 2 or scores.episodes < MIN_EPISODES:
-        return Ranges(best, worst)
+        return Ranges(best, worst, apart)
     for first in range(0, count, _STEP):
         some = slice(first, first + _STEP)
-        ahead = _surely_ahead(scores, sign, some, 0.05 / looks)
-        worst[some] -= ahead.sum(axis=1)
-        best += ahead.sum(axis=0)
-    if worst[leader := int(worst.argmin())] > 1:
-        return Ranges(best, worst)
-    own = scores.parts([leader])[0]
-    thin = [
-        rival
-        for rival in range(count)
-        if rival != leader and carried_by_a_handful(sign * (own - scores.parts([rival])[0]))[0]
-    ]
-    worst[leader] += len(thin)
-    best[thin] -= 1
-    return Ranges(best, worst, bool(thin))
+        apart[some] = _surely_ahead(scores, sign, some, 0.05 / looks)
+    best, worst = best + apart.sum(axis=0), worst - apart.sum(axis=1)
+    if worst[leader := int(worst.argmin())] == 1:
+        rivals = np.flatnonzero(apart[leader])
+        thin = rivals[scores.thin_leads(leader, rivals.tolist())]
+        worst[leader] += len(thin)
+        best[thin] -= 1
+    return Ranges(best, worst, apart)
 
 
 def _surely_ahead(scores: Scores, sign: int, some: slice, risk: float) -> Bools:

@@ -5,7 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from tournament.records.results import Numbers, ScenarioSummary
+from tournament.contracts.arrays import Floats
+from tournament.records.results import UNIFORM_PLAY, Numbers, RunData, ScenarioSummary
+from tournament.standings.disasters import disasters
 from tournament.standings.scores import Z_95, Scores
 
 LOWEST, HIGHEST = -1.0, 2.0
@@ -38,24 +40,62 @@ def counts(summary: ScenarioSummary) -> bool:
     return summary.episodes >= episodes_to_count(summary)
 
 
-def overall_scores(
-    scenarios: list[tuple[ScenarioSummary, list[Numbers]]],
-) -> tuple[Scores, dict[str, list[float]]]:
-    """From each scenario's first metric: the overall scores, and the scaled ones by scenario.
+def scaled_score(summary: ScenarioSummary, values: Numbers) -> float:
+    """From the first metric: 0 is uniform play, and 1 the best possible."""
+    uniform, best = summary.scale
+    mean = _within_bounds(values, uniform, best).astype(np.float64).mean()
+    return float((mean - uniform) / (best - uniform))
 
-    Each is scaled from uniform play (0) to the best possible (1), averaged within its game, and
-    then across games.
-    """
+
+def overall_scores(scenarios: list[tuple[ScenarioSummary, list[Numbers]]]) -> Scores:
+    """Each scenario's first metric is scaled, averaged within its game, and then across games."""
     games = Counter(summary.game for summary, _ in scenarios)
-    weighted, offset, scaled = [], 0.0, {}
+    weighted, offset = [], 0.0
     for summary, values in sorted(scenarios, key=lambda scenario: scenario[0].name):
         uniform, best = summary.scale
-        scores = Scores.of([_within_bounds(row, uniform, best) for row in values])
+        bounded = [_within_bounds(row, uniform, best) for row in values]
         weight = 1 / (len(games) * games[summary.game] * (best - uniform))
-        weighted.append((weight, scores))
+        weighted.append((weight, Scores.of(bounded, disasters=disasters(summary))))
         offset -= weight * uniform
-        scaled[summary.name] = ((scores.means - uniform) / (best - uniform)).tolist()
-    return Scores.combined(weighted, offset), scaled
+    return Scores.combined(weighted, offset)
+
+
+def overall_interval(
+    run: RunData, scenarios: list[tuple[ScenarioSummary, list[Numbers]]], scores: Scores
+) -> tuple[Floats, Floats]:
+    """That of `scores`, but with the luck of any scale that was measured by playing."""
+    low, high = scores.interval()
+    ends = {s.name: found for s, _ in scenarios if (found := _measured_ends(run, s))}
+    for i in range(len(low) if ends else 0):  # one at a time, so that memory stays flat
+        own = [
+            (s, [_with_luck_of_scale(s, rows[i], *ends[s.name]) if s.name in ends else rows[i]])
+            for s, rows in scenarios
+        ]
+        (low[i],), (high[i],) = overall_scores(own).interval()
+    return low, high
+
+
+def _measured_ends(run: RunData, summary: ScenarioSummary) -> tuple[Floats, Floats] | None:
+    """The episodes of uniform play and of the oracle, if the scale is made of their means."""
+    if summary.name not in run.oracle:
+        return None
+    metrics = run.oracle[summary.name].metrics
+    if UNIFORM_PLAY not in metrics or metrics[UNIFORM_PLAY].mean() != summary.scale[0]:
+        return None
+    return metrics[UNIFORM_PLAY], metrics[summary.metrics[0].name]
+
+
+def _with_luck_of_scale(
+    summary: ScenarioSummary, values: Numbers, uniform: Floats, best: Floats
+) -> Floats:
+    """Values with the same mean, which vary as the scaled score does (the delta method).
+
+    s = (x - u) / (b - u) moves, to first order, as x - (1 - s) u - s b does.
+    """
+    s = scaled_score(summary, values)
+    luck = (1 - s) * (uniform - uniform.mean()) + s * (best - best.mean())
+    varied: Floats = _within_bounds(values, *summary.scale).astype(np.float64) - luck
+    return varied
 
 
 def _within_bounds(values: Numbers, uniform: float, best: float) -> Numbers:

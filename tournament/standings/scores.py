@@ -8,11 +8,20 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from tournament.contracts.arrays import Bools, Floats
+from tournament.contracts.game import Metric
 from tournament.records.results import Numbers
 
 Z_95 = 1.959963984540054
 HANDFUL = 5
 _CELLS = 1 << 19  # the most numbers to work on at once, so that memory stays flat
+
+
+@dataclass(frozen=True)
+class Disasters:
+    """So many more episodes with this score, which a lead must outlast."""
+
+    episodes: float = 0.0
+    score: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class _Term:
     """For each entrant, one per episode."""
     means: Floats
     episodes: int
+    disasters: Disasters
     weight: float = 1.0
 
 
@@ -35,10 +45,16 @@ class Scores:
     rate: bool = False
 
     @classmethod
-    def of(cls, values: Sequence[Numbers] | Floats, rate: bool = False) -> "Scores":
+    def of(
+        cls,
+        values: Sequence[Numbers] | Floats,
+        rate: bool = False,
+        disasters: Disasters | None = None,
+    ) -> "Scores":
         """From each entrant's values, one per episode. A rate has only 0s and 1s."""
         means = np.array([np.asarray(row, np.float64).mean() for row in values])
-        return cls(means, (_Term(list(values), means, max(map(len, values), default=0)),), rate)
+        episodes = max(map(len, values), default=0)
+        return cls(means, (_Term(list(values), means, episodes, disasters or Disasters()),), rate)
 
     @classmethod
     def combined(cls, weighted: Sequence[tuple[float, "Scores"]], offset: float) -> "Scores":
@@ -97,6 +113,24 @@ class Scores:
         """Whose score a handful of episodes carries."""
         return self._by_row["carried"] > 0
 
+    def thin_leads(self, row: int, others: Sequence[int]) -> Bools:
+        """Whether a handful of episodes carries the gap between this row and each of `others`."""
+        own, thin = self.parts([row])[0], np.zeros(len(others), np.bool_)
+        step = max(_CELLS // self.most_episodes, 1)
+        for first in range(0, len(others), step):
+            gaps = own - self.parts(others[first : first + step])[0]
+            thin[first : first + step] = carried_by_a_handful(gaps * np.sign(gaps.sum(1))[:, None])
+        return thin
+
+    def cost_of_disasters(self, sign: int) -> Floats:
+        """For each row, the lead over it that would be wiped out if every scenario had its
+        disasters: episodes in which the leader has their score, and this row its own mean."""
+        cost = np.zeros(len(self.means))
+        for term in self.terms:
+            each = (sign * term.weight * (term.means - term.disasters.score)).clip(0)
+            cost += each * term.disasters.episodes / max(term.episodes, 1)
+        return cost
+
     def same_play(self, first: int, second: int) -> bool:
         return bool(self._by_row["play"][first] == self._by_row["play"][second])
 
@@ -139,6 +173,11 @@ class Scores:
         plays = self._by_row["play"][list(rows)]
         differ: Bools = plays[some, None] != plays
         return differ
+
+
+def floor_of(metric: Metric, values: Numbers) -> float:
+    """Where an interval stops: at 0 for a regret, unless an episode shows that it can go below."""
+    return 0.0 if metric.name.endswith("regret") and values.min() >= 0 else -np.inf
 
 
 def margins(variances: Floats, thirds: Floats, t: float) -> tuple[Floats, Floats]:

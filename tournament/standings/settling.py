@@ -66,12 +66,17 @@ def open_rows(board: Board) -> list[Row]:
     """The entrants that could hold one of the ranks to settle, if any of those ranks is open.
 
     No number of episodes parts entrants that are the same in every one, so they share a rank.
+    First place is settled only by a lead for which the board would name a winner.
     """
-    if board.settling is None or not (board.scenario or board.others):
+    if board.settling is None or not board.has_scale:
         return []
+    doubted = {row.name for row in board.verdict.unsettled}
     return [
         row
         for row in board.finishers
-        if row.rank_low <= board.settling.top
-        and row.rank_high - row.rank_low >= (1 if board.too_few_episodes else len(board.twins(row)))
+        if row.name in doubted or (row.rank_low <= board.settling.top and _is_open(board, row))
     ]
+
+
+def _is_open(board: Board, row: Row) -> bool:
+    return row.rank_high - row.rank_low >= (1 if board.too_few_episodes else len(board.twins(row)))

@@ -77,13 +77,17 @@ function drawChart(board, chart, names) {
 }
 
 // A scenario's own charts or, for the overall board, the first chart of each scenario.
+// Of a long sweep's hundreds, the later ones are drawn only when they are asked for.
 function showCharts(id, board, names) {
   const hasCurve = (other) => other.charts[0]?.curves.length && (!names.length || names.some((name) => !rowOn(other, name).absence));
-  const charts = board.name === data.overall
-    ? data.boards.filter(hasCurve).slice(0, data.overviewCharts).map((other) => [other, other.charts[0]])
+  const all = board.name === data.overall
+    ? data.boards.filter(hasCurve).map((other) => [other, other.charts[0]])
     : board.charts.filter((chart) => chart.curves.length).map((chart) => [board, chart]);
+  const charts = all.slice(0, current().params.get("charts") === "all" ? Infinity : data.overviewCharts);
+  const onclick = () => go({ charts: "all" });
+  const rest = element("p", { class: "tools" }, `These are ${charts.length} of ${all.length} charts. `, element("button", { type: "button", onclick }, `Show all ${all.length}`));
   const meanings = new Set(charts.flatMap(([, chart]) => chart.guides.map((guide) => guide.meaning)));
   const note = element("p", { class: "quiet" }, ["Shaded bands are 95% intervals.", ...meanings].join(" "));
-  byId(id).replaceChildren(...charts.map(([other, chart]) => drawChart(other, chart, names)), ...(charts.length ? [note] : []));
+  byId(id).replaceChildren(...charts.map(([other, chart]) => drawChart(other, chart, names)), ...(charts.length < all.length ? [rest] : []), ...(charts.length ? [note] : []));
   byId(id).hidden = !charts.length;
 }

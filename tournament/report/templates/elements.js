@@ -17,4 +17,4 @@ function element(tag, attributes = {}, ...children) {
 const wrapping = (name) => name.split(/(?<=[:,/_])/).flatMap((part) => [part, element("wbr")]);
 
 const placeOn = (board, name) => board.rows.findIndex((row) => row.name === name);
-const rowOn = (board, name) => board.rows[placeOn(board, name)] ?? { name, cells: ["", "", name, "", ""], note: "not entered", status: "skipped", absence: board.unlisted[name] };
+const rowOn = (board, name) => board.rows[placeOn(board, name)] ?? { name, cells: ["", "", name, "", ""], noScore: "not entered", marks: "", status: "skipped", absence: board.unlisted[name] };

@@ -1,6 +1,7 @@
 const [RANK, RANGE, NAME, SCORE, INTERVAL] = [0, 1, 2, 3, 4];
 const overall = data.boards.find((board) => board.name === data.overall);
-const everyone = [...overall.rows.map((row) => row.name), ...Object.keys(overall.unlisted)];
+const scenarios = data.boards.filter((board) => board !== overall);
+const everyone = overall.rows.map((row) => row.name);
 
 // The address is the page's only state: #BOARD?search=&chosen=&sort=&entrant=&first=&second=
 function current() {
@@ -20,7 +21,7 @@ function address(changes, board = current().board) {
   return `#${encodeURIComponent(board.name)}${params.size ? "?" : ""}${params}`;
 }
 const BOARD_VIEW = { entrant: null, first: null, second: null };
-const boardAddress = (board) => address({ ...BOARD_VIEW, sort: null }, board);
+const boardAddress = (board) => address({ ...BOARD_VIEW, sort: null, search: null }, board);
 const entrantAddress = (entrant) => address({ ...BOARD_VIEW, entrant });
 const duelAddress = (first, second) => address({ ...BOARD_VIEW, first, second });
 const rivalOf = (name, board) => board.rows.find((row) => row.name !== name)?.name ?? name;
@@ -35,7 +36,8 @@ const cell = (kind, ...children) => element("td", { class: kind || false }, ...c
 const tagOf = (board) => (board.tag ? [" ", element("span", { class: "tag" }, board.tag)] : []);
 const reasonOf = (row) => (row.reason ? [element("small", { class: "reason" }, row.reason)] : []);
 const boardCell = (board, ...more) => cell("name", element("div", {}, element("span", {}, link(boardAddress(board), board.name), ...tagOf(board), ...more)));
-const scoreOf = (row) => (row.absence ? row.note : row.cells[SCORE]);
+const scoreOf = (row) => row.noScore || row.cells[SCORE];
+const marksOf = (text) => (text ? [" ", element("small", { class: "mark" }, text)] : []);
 
 function chosenOn(board, params) {
   if (params.has("chosen")) return params.getAll("chosen").filter((name) => everyone.includes(name));
@@ -48,14 +50,19 @@ function sorting(board, params) {
   return { column, direction: minus ? -1 : 1 };
 }
 
+// In words, because an arrow in a heading already says which way is better.
+const ORDERS = [["low to high", "high to low"], ["A to Z", "Z to A"]];
+
 function headingCell(heading, i, { column, direction }) {
   const descending = i === column ? direction > 0 : heading.endsWith("↑");
   const onclick = () => {
     go({ sort: (descending ? "-" : "") + heading });
     byId("board").querySelector("[aria-sort] button").focus();
+    byId("board").parentNode.scrollTop = 0;
   };
   return element("th", { class: i === NAME && "name", "aria-sort": i === column && (direction > 0 ? "ascending" : "descending") },
-    element("button", { type: "button", onclick }, heading.replace(/ (?=[↑↓])/, "\u00a0")));
+    element("button", { type: "button", onclick }, heading.replace(/ (?=[↑↓])/, "\u00a0"),
+      i === column ? element("small", { class: "order" }, ORDERS[Number(i === NAME)][Number(direction < 0)]) : ""));
 }
 
 function nameCell(row, chosen) {
@@ -66,7 +73,7 @@ function nameCell(row, chosen) {
     [...byId("board").querySelectorAll("input")].find((box) => box.value === row.name).focus({ preventScroll: true });
   };
   const box = element("input", { type: "checkbox", value: row.name, checked: ticked, autocomplete: "off", "aria-label": `Draw ${row.name}`, onchange });
-  const note = row.absence || !row.note ? [] : [" ", element("small", {}, row.note)];
+  const note = marksOf(row.absence ? row.marks : row.note);
   return cell("name", element("div", {}, box, element("span", {}, link(entrantAddress(row.name), row.name), ...note, ...reasonOf(row))));
 }
 
@@ -74,9 +81,10 @@ function showTable(board, params, chosen) {
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   const query = plain((params.get("search") ?? "").trim());
   const sort = sorting(board, params);
+  const lacks = (row) => (sort.column <= RANGE ? Boolean(row.absence) : row.keys[sort.column] === null);
   const order = (a, b) => (sort.column === NAME
     ? sort.direction * a.name.localeCompare(b.name, "en", { numeric: true })
-    : Boolean(a.absence) - Boolean(b.absence) || sort.direction * (a.keys[sort.column] - b.keys[sort.column]));
+    : lacks(a) - lacks(b) || sort.direction * (a.keys[sort.column] - b.keys[sort.column]));
   const rows = board.rows.filter((row) => plain(row.name).includes(query)).sort(order).map((row) =>
     element("tr", { class: `${row.status} ${chosen.includes(row.name) ? "chosen" : ""}` },
       ...row.cells.map((text, i) => (i === NAME ? nameCell(row, chosen) : cell(row.absence && "why", i === SCORE ? scoreOf(row) : text)))));
@@ -91,15 +99,29 @@ function tableWidth(board) {
   return board.headings.reduce((sum, heading, i) => sum + Math.min(widest(heading, i), 36) * 0.85 + 2.2, 4);
 }
 
+function showBest() {
+  byId("best").querySelector("ul").replaceChildren(...scenarios.map((board) => {
+    const names = board.leaders.slice(0, 3).flatMap((name, i) => [i ? ", " : "", link(entrantAddress(name), name)]);
+    const more = board.leaders.length > 3 ? ` and ${board.leaders.length - 3} more` : "";
+    return element("li", { class: board.won ? "real" : "open", title: board.verdict },
+      element("span", {}, link(boardAddress(board), board.name), ...tagOf(board)),
+      element("b", {}, ...names, more), element("small", {}, board.brief));
+  }));
+}
+
 function showBoard(board, params) {
   const chosen = chosenOn(board, params);
+  byId("best").hidden = board !== overall || scenarios.length < 2;
+  byId("board-name").replaceChildren(board.name, ...tagOf(board));
   byId("verdict").textContent = board.verdict;
+  byId("verdict").className = board.won ? "real" : "open";
   byId("summary").textContent = board.summary;
   byId("notes").textContent = board.notes;
   const search = params.get("search") ?? "";
   if (byId("search").value !== search) byId("search").value = search;
   byId("standings").style.flexBasis = board === overall ? "100%" : `${tableWidth(board)}ch`;
   if (byId("sweeps")) byId("sweeps").hidden = board !== overall;
+  if (!byId("best").hidden) showBest();
   showTable(board, params, chosen);
   showCharts("charts", board, chosen);
 }
@@ -110,7 +132,7 @@ function showEntrant(name) {
   byId("entrant").tBodies[0].replaceChildren(...data.boards.map((board) => {
     const [row, leader] = [rowOn(board, name), board.rows[0]];
     return element("tr", { class: row.status },
-      boardCell(board, ...reasonOf(row)),
+      boardCell(board, ...marksOf(row.marks), ...reasonOf(row)),
       cell("", row.absence ? "" : `${row.cells[RANK]} of ${board.finishers}`),
       cell("", row.cells[RANGE]), cell("", scoreOf(row)), cell("", row.cells[INTERVAL]), cell("words", board.metric),
       cell("words", leader.absence ? "" : link(entrantAddress(leader.name), leader.name)), cell("", leader.cells[SCORE]));
@@ -118,7 +140,7 @@ function showEntrant(name) {
   showCharts("entrant-charts", overall, [name]);
 }
 
-// The verdict, who is ahead, by how much, and its interval.
+// The verdict, who is ahead, by how much, its interval, and whether the lead is real.
 function duel(board, names) {
   const fill = (template, text) => template.replace("{}", () => text);
   const places = names.map((name) => placeOn(board, name));
@@ -127,18 +149,19 @@ function duel(board, names) {
   const [upper, lower] = [Math.min(...places), Math.max(...places)];
   if (upper === lower) return ["choose two different entrants", "", "", ""];
   if (!board.duels[lower]) return [data.notDetailed, "", "", ""];
-  const [verdict, lead, interval] = board.duels[lower][upper].split("|");
+  const [finding, lead, interval] = board.duels[lower][upper].split("|");
   const [ahead, behind] = [board.rows[upper], board.rows[lower]];
   const level = ahead.keys[SCORE] === behind.keys[SCORE];
-  return [fill(data.verdicts[verdict], ahead.name), level ? "" : ahead.name, lead, interval];
+  return [fill(board.phrases[finding], ahead.name), level ? "" : ahead.name, lead, interval, Number(finding) === data.clear];
 }
 
 function showDuel(names) {
   [byId("first").value, byId("second").value] = names;
   byId("duel").tBodies[0].replaceChildren(...data.boards.map((board) => {
-    const [verdict, ahead, lead, interval] = duel(board, names);
-    return element("tr", {}, boardCell(board),
-      cell("words long", ...wrapping(verdict)), cell("words long", ...wrapping(ahead)), cell("", lead), cell("", interval), cell("words", board.metric));
+    const [verdict, ahead, lead, interval, real] = duel(board, names);
+    const marks = [...new Set(names)].map((name) => rowOn(board, name)).filter((row) => row.marks).map((row) => `${row.name}: ${row.marks}`);
+    return element("tr", { class: !lead ? "skipped" : real ? "real" : "open" }, boardCell(board, ...marksOf(marks.join("; "))),
+      cell("words long verdict", ...wrapping(verdict)), cell("words long ahead", ...wrapping(ahead)), cell("lead", lead), cell("interval", interval), cell("words", board.metric));
   }));
   showCharts("duel-charts", overall, [...new Set(names)]);
 }
@@ -157,6 +180,8 @@ function show() {
     tab.href = boardAddress(other);
     tab.ariaCurrent = view === "board" && other === board ? "page" : null;
   });
+  const [tabs, chosenTab] = [byId("tabs"), byId("tabs").querySelector("[aria-current]")];
+  tabs.scrollTo((chosenTab?.offsetLeft ?? 0) - 40, (chosenTab?.offsetTop ?? 0) - 40);
   const leading = view === "entrant" ? entrant : board.rows[0].name;
   byId("to-duel").href = view === "duel" ? location.hash : duelAddress(leading, rivalOf(leading, board));
   byId("csv").href = `./${encodeURIComponent(board.name)}.csv`;
@@ -171,7 +196,14 @@ function show() {
 byId("tabs").append(...data.boards.map((board) => element("a", {}, board.name, ...tagOf(board))));
 for (const id of ["first", "second"]) {
   byId(id).append(...everyone.map((name) => element("option", { value: name }, name)));
-  byId(id).onchange = () => go({ first: byId("first").value, second: byId("second").value });
+  // Going through a list is one step of the history, however many names it passes.
+  let begun = false;
+  byId(id).onchange = () => {
+    go({ first: byId("first").value, second: byId("second").value }, begun ? "replaceState" : "pushState");
+    begun = true;
+  };
+  byId(id).onblur = () => { begun = false; };
+  addEventListener("popstate", byId(id).onblur);
 }
 // A search is one step of the history, however many letters it takes.
 byId("search").oninput = ({ target }) => go({ search: target.value || null }, target.value && current().params.has("search") ? "replaceState" : "pushState");
@@ -179,6 +211,14 @@ byId("clear").onclick = () => go({ chosen: "" });
 addEventListener("click", ({ target }) => {
   if (!target.closest("a[href^='#']")) return;
   setTimeout(() => [window, ...document.querySelectorAll(".scroll")].forEach((box) => box.scrollTo(0, 0)));
+});
+// A table's header and its column of names stay in place, and must not cover what has the focus.
+addEventListener("focusin", ({ target }) => {
+  const box = target.closest(".scroll");
+  if (!box || !target.matches(":focus-visible")) return;
+  const [own, head] = [target, box.querySelector("th.name")].map((node) => node.getBoundingClientRect());
+  if (target.closest("tbody")) box.scrollTop -= Math.max(head.bottom + 4 - own.top, 0);
+  if (target.closest(".name ~ *")) box.scrollLeft -= Math.max(head.right + 4 - own.left, 0);
 });
 addEventListener("hashchange", show);
 addEventListener("pageshow", show);

@@ -89,7 +89,7 @@ def claims(results: Results) -> list[Claim]:
                 f"{c.board.row(NAIVE).score:,.0f}"
                 for c in gaps
             ),
-            verdict(*((c.low > 0, c.high < 0) for c in gaps)),
+            verdict(*((c.better is c.second, c.better is c.first) for c in gaps)),
         ),
     ]
 

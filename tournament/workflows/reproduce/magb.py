@@ -44,7 +44,7 @@ def claims(results: Results) -> list[Claim]:
 
     def beats(pairs: list[tuple[Row, Row]]) -> str:
         gaps = [compare(board, first, second) for first, second in pairs]
-        return verdict(*((c.low > 0, c.high < 0) for c in gaps))
+        return verdict(*((c.better is c.first, c.better is c.second) for c in gaps))
 
     gamblers, greedy = rows("gambler-"), board.row("empirical-means")
     parents = (re.sub("^ucb", "ucb1", row.name.removeprefix("gambler-")) for row in gamblers)
