@@ -8,8 +8,10 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import tomllib
 import zipfile
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -19,14 +21,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from support import GREEDY, UNCONFINED, cli, contents, policy_file, posix_only, write
+from support import GREEDY, UNCONFINED, cli, contents, needs_program, policy_file, posix_only, write
+from tournament import api
 from tournament.catalog.settings import load_settings
+from tournament.competition.closing import entries_of
 from tournament.competition.layout import Layout
-from tournament.competition.updates import read_updates
 from tournament.report import markdown
 
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 SETTINGS = f"""
+closes = 2030-01-09T23:59:00Z
+disqualified = []
 reveal = false
 scenarios = ["scenarios/tiny.toml"]
 policies = ["random"]
@@ -58,6 +63,11 @@ def git(*words, day=1):
 
 def workflow(name):
     return yaml.safe_load(Path(".github/workflows", name).read_text())
+
+
+def setting(key, value):
+    path = Path("tournament.toml")
+    path.write_text(re.sub(f"(?m)^{key} = .*", f"{key} = {value}", path.read_text()))
 
 
 @pytest.fixture
@@ -95,18 +105,32 @@ class GitHub:
         git("checkout", "-B", "merged", "main")
         git("merge", "--no-ff", "proposed", "-m", "Merge", day=day)
         git("checkout", "main")
-        return self.job(
-            "check.yml", "merged", {"github.event.pull_request.user.login": author}, status
-        )
+        event = {"user.login": author, "updated_at": f"2030-01-{day:02}T11:00:00Z"}
+        context = {f"github.event.pull_request.{key}": value for key, value in event.items()}
+        return self.job("check.yml", "merged", context, status)
+
+    @contextmanager
+    def fresh_clone(self, day):
+        """The organiser's, with a copy of private/. What is done in it is pushed."""
+        laptop = self.origin.with_name(f"laptop-{day}")
+        git("clone", self.origin, laptop)
+        shutil.copytree("private", laptop / "private")
+        with chdir(laptop):
+            yield
+            self.commit(day)
+        git("pull", "--ff-only", laptop)
 
     def merge(self):
         git("merge", "--ff-only", "merged")
         return self.publish()
 
-    def publish(self):
+    def publish(self, status=0):
         secrets = {f"secrets.{name}": value for name, value in self.secrets.items()}
-        summary = self.job("publish.yml", "main", secrets, 0)
+        summary = self.job("publish.yml", "main", secrets, status)
         self.site = self.runner / "leaderboards"
+        if status:
+            assert not self.site.exists()
+            return self.logs[-1]
         self.history = pd.read_csv(self.site / "history.csv")
         return summary
 
@@ -139,7 +163,7 @@ class GitHub:
                 elif program != "pip":
                     assert program == "tournament"
                     done = cli(*words, status=status)
-            self.cache = cached[0].read_bytes() if cached else self.cache
+            self.cache = cached[0].read_bytes() if cached and not status else self.cache
         self.logs.append(done.stdout + done.stderr)
         return done.stdout
 
@@ -157,7 +181,7 @@ def board(site, name="overall"):
 
 
 def test_a_competition_from_the_first_entry_to_the_reveal(
-    github, tmp_path, monkeypatch, with_plots
+    github, tmp_path, monkeypatch, with_plots, set_day
 ):
     assert "no entries yet" in github.publish()
     commitment = (github.site / "commitment.txt").read_text()
@@ -200,27 +224,40 @@ def test_a_competition_from_the_first_entry_to_the_reveal(
     with with_plots():
         assert "Blocks played: 6." in github.publish()
     assert "plots/tiny.regret.svg" in site
-    assert contents(github.site) == site
+    moved = {"history.html", "history.csv", ".written-by-tournament"}
+    assert {name for name, now in contents(github.site).items() if now != site[name]} == moved
+    assert b"No earlier board is on record" in (github.site / "history.html").read_bytes()
+    assert github.history.score.equals(scores)
     assert not site.keys() & {"final.csv", "reveal.zip"}
-    assert b"SQLite" not in base64.urlsafe_b64decode(cache)
+    assert b"SQLite" not in cache
     in_sight = b"".join([*site.values(), cache, *map(str.encode, github.logs)])
     in_sight += git("log", "--all", "--patch").encode()
     assert b"0.123, 0.456" not in in_sight
 
-    write("tournament.toml", SETTINGS.replace("reveal = false", "reveal = true"))
-    github.commit(day=6)
-    assert "## The final ranking" in github.publish()
+    set_day(10)  # the check of a pull request that came in time may run later
+    four = "entries/student-04/policy.py"
+    assert "after the deadline, 9 January" in github.propose("student-04", {four: GREEDY}, 10, 1)
+    github.propose("student-04", {four: ROUND_ROBIN}, day=9)
+    git("merge", "--ff-only", "merged")
+    with github.fresh_clone(day=10):
+        assert "student-04" in cli("competition", "close").stdout
+    assert "student-04" in github.publish()
+    assert "has closed" in github.propose("student-03", {three: GREEDY}, day=9, status=1)
+    with github.fresh_clone(day=11):
+        setting("disqualified", '["Student-04"]')
+    with github.fresh_clone(day=12):
+        setting("reveal", "true")
+    assert "Tied for 1st place: student-01 and student-02." in github.publish()
     final, revealed = board(github.site), contents(github.site)
     assert list(final.index) == ["student-01", "student-02", "random", "student-03"]
     assert "scaled_final" in final
     assert board(github.site, "tiny").score["student-01"] != public.score["student-01"]
-    assert revealed["history.csv"] == site["history.csv"]
+    assert revealed["public/tiny.csv"] == site["tiny.csv"]
+    assert revealed["closed.json"] == Path("closed.json").read_bytes()
+    assert github.history.score.equals(scores)
+    try_to_enter_late(github, revealed)
 
-    assert "is over" in github.propose("student-03", {three: GREEDY}, day=7, status=1)
-    github.merge()  # which comes too late to count
-    assert (github.site / "overall.csv").read_bytes() == revealed["overall.csv"]
-
-    shutil.unpack_archive(github.site / "reveal.zip", tmp_path / "anywhere")
+    shutil.unpack_archive(write(tmp_path / "a.zip", revealed["reveal.zip"]), tmp_path / "anywhere")
     monkeypatch.chdir(tmp_path / "anywhere/reveal")
     sealed, config = Path("sealed.json").read_bytes(), Path("tournament.toml").read_text()
     assert commitment == f"{hashlib.sha256(sealed).hexdigest()}  sealed.json\n"
@@ -233,6 +270,136 @@ def test_a_competition_from_the_first_entry_to_the_reveal(
     repeated = contents("leaderboards", "*.csv")
     assert len(repeated) == 3
     assert repeated == {name: revealed[name] for name in repeated}
+
+
+def try_to_enter_late(github, revealed):
+    start, cache = git("rev-parse", "HEAD"), github.cache
+    new, better = ({f"entries/student-0{n}/policy.py": GREEDY + "# late\n"} for n in (5, 3))
+
+    def commit(files, day=13):
+        for path, text in files.items():
+            write(path, text)
+        github.commit(day)
+
+    def unchanged():
+        github.publish()
+        assert "too late to count" in github.logs[-1]
+        assert (github.site / "overall.csv").read_bytes() == revealed["overall.csv"]
+        start_again()
+
+    def refused(message):
+        assert message in github.publish(status=2)
+        start_again()
+
+    def start_again():
+        git("reset", "--hard", start)
+        github.cache = cache
+
+    def pull_of_a_fork(files):
+        git("clone", ".", fork := f"../fork-{len(github.logs)}")
+        with chdir(fork):
+            commit(files, day=2)
+        git("pull", "--no-rebase", "--no-ff", "--no-edit", fork, "main", day=13)
+
+    def squash(files):
+        commit(files)
+        git("reset", "--hard", git("commit-tree", "HEAD^{tree}", "-m", "All in one"))
+        git("branch", "-f", "proposed")
+        git("branch", "-f", "merged")
+
+    github.propose("student-03", better, day=13, status=1)
+    git("merge", "--ff-only", "merged")
+    unchanged()
+    pull_of_a_fork(new | better)  # with a forged date
+    unchanged()
+    record = json.loads(Path("closed.json").read_text())
+    record["updates"][-1]["changes"]["student-05"] = record["entries"]["student-01"]
+    pull_of_a_fork({"closed.json": json.dumps(record)})
+    refused("closed.json has been changed")
+
+    def force_push():
+        """A late entry is put before the commit that closed."""
+        git("reset", "--hard", f"{start}~3")
+        commit(new | better, day=2)
+
+    force_push()
+    git("cherry-pick", f"{start}~3..{start}")
+    unchanged()
+    force_push()
+    refused("has been revealed, and closed.json is not as it was")
+    force_push()
+    cli("competition", "close")
+    setting("reveal", "true")
+    github.commit()
+    refused("has been revealed, and closed.json is not as it was")
+    force_push()
+    setting("reveal", "true")
+    github.commit()
+    github.cache = None
+    assert "`reveal` is true" in cli("competition", "close", status=2).stderr
+    refused("must be closed before the reveal")
+
+    squash(new)
+    unchanged()
+    squash(better)
+    refused("the entry of 'student-03' that counts")
+
+
+def test_movement_is_against_the_last_board_that_was_published(github, set_day):
+    for name, policy in ("student-01", WORST), ("student-02", ROUND_ROBIN):
+        write(f"entries/{name}/policy.py", policy)
+    github.commit()
+    github.publish()
+    for name, policy in ("student-01", GREEDY), ("student-03", WORST):
+        write(f"entries/{name}/policy.py", policy)
+        github.commit(day=2)
+    for day in (2, 3):  # a board that is only written again is no new board
+        set_day(day)
+        summary = github.publish()
+        assert re.search(r"1 \| up 2 +\| student-01", summary)
+        assert "since the board of 1 January 2030, 13:00 UTC" in summary
+
+
+def test_owners_share_a_folder_and_enter_once(github, short_checks):
+    owners = '[owners]\nteam-red = ["student-01", "Student-02"]\nstudent-03 = "student-04"\n'
+    write("tournament.toml", SETTINGS + owners)
+    github.commit()
+    team, own, old = (f"entries/{n}/a.py" for n in ("team-red", "student-02", "student-03"))
+    assert "Passed: entries/team-red/" in github.propose("student-02", {team: GREEDY})
+    assert "only entries/team-red/" in github.propose("student-02", {own: GREEDY}, status=1)
+    assert "only entries/student-05/" in github.propose("student-05", {team: GREEDY}, status=1)
+    assert "belongs to others" in github.propose("student-03", {old: GREEDY}, status=1)
+    assert "Passed" in github.propose("student-04", {old: GREEDY})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that have a case")
+@pytest.mark.parametrize("in_git", [True, False])
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [("X/policy.py", "'X' and 'x' differ only in case"), ("x.py", "two entries are called 'x'")],
+)
+def test_namesakes_stop_the_board(folder, tmp_path, in_git, other, message):
+    write("entries/x/policy.py", GREEDY)
+    write(f"entries/{other}", WORST)
+    if in_git:
+        GitHub(tmp_path / "runner")
+    assert message in cli("competition", "publish", status=2).stderr
+    assert not Path("history").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("closes = 2030-03-01", "a time with its zone"),
+        ("closes = 2030-03-01T23:59:00", "a time with its zone"),
+        ('disqualified = ["student-1"]', "Did you mean 'student-01'?"),
+        ('[owners]\ndisqualified = ["student-01"]', "disqualified belongs at the top"),
+    ],
+)
+def test_a_slip_in_the_settings_publishes_nothing(folder, text, message):
+    write("entries/student-01/policy.py", GREEDY)
+    write("tournament.toml", re.sub("(closes|disqualified) = .*", "", SETTINGS) + text)
+    assert message in cli("competition", "publish", status=2).stderr
 
 
 def test_a_pull_request_cannot_reach_beyond_its_folder(github):
@@ -250,12 +417,12 @@ def test_a_pull_request_cannot_reach_beyond_its_folder(github):
 
 def entered():
     """The updates that count, as days and names, and the notes. Nothing is played."""
-    settings = load_settings()
-    lineup, updates = read_updates(settings, Layout.of(settings), None)
-    return [(update.date.day, *update.changes) for update in updates], lineup.replaced
+    settings, notes = load_settings(), []
+    updates = entries_of(settings, Layout.of(settings), notes.append).updates()
+    return [(update.date.day, *update.changes) for update in updates], notes
 
 
-def test_an_organiser_who_reveals_in_an_old_clone_and_pulls_loses_no_entry(github, monkeypatch):
+def test_an_organiser_who_commits_in_an_old_clone_and_pulls_loses_no_entry(github, monkeypatch):
     one, two, three = (f"entries/student-0{n}/policy.py" for n in (1, 2, 3))
     git("clone", ".", "../laptop")
     for day, policy in (2, WORST), (4, GREEDY):
@@ -264,18 +431,13 @@ def test_an_organiser_who_reveals_in_an_old_clone_and_pulls_loses_no_entry(githu
     monkeypatch.chdir("../laptop")
     write(two, GREEDY)
     github.commit(day=3)
-    write("tournament.toml", SETTINGS.replace("reveal = false", "reveal = true"))
-    github.commit(day=5)
     git("pull", "--no-rebase", "--no-edit", day=6)
-    counted = [(2, "student-01"), (3, "student-02"), (4, "student-01")]
-    assert entered() == (counted, [])
+    assert entered() == ([(2, "student-01"), (3, "student-02"), (4, "student-01")], [])
 
     write(three, GREEDY)
-    github.commit(day=7)
-    write("tournament.toml", SETTINGS.replace("reveal = false", "reveal = true  # closed"))
-    github.commit(day=8)
-    late = "These entries changed after the reveal, too late to count: 'student-03'."
-    assert entered() == (counted, [late])
+    github.commit(day=10)
+    (note,) = entered()[1]
+    assert re.fullmatch("These were merged after 9 January .*: 'student-03'.", note)
 
 
 def test_a_merged_branch_is_one_version_and_what_is_no_entry_is_named(github):
@@ -301,7 +463,7 @@ def test_a_link_in_an_entry_is_not_followed(github):
 
 
 @posix_only
-def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_plots):
+def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_plots, set_day):
     (line,) = re.findall("tournament (competition publish .*)", Path("HOSTING.md").read_text())
     Path("HAND-INS").mkdir()
     assert "no entries yet" in cli(*line.split()).stdout
@@ -323,24 +485,66 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_p
 
     shutil.rmtree(".tournament")
     write("private/final.toml", PRIVATE.replace("0.123", "0.2").replace("60", "70"))
-    assert "are not those that commitment.txt" in cli(*line.split(), status=2).stderr
-    assert "are not those" in cli("competition", "seal", status=2).stderr
+    assert "the private scenarios changed after" in cli(*line.split(), status=2).stderr
+    assert "the private scenarios changed after" in cli("competition", "seal", status=2).stderr
     Path("commitment.txt").unlink()
+    set_day(2)
     cli("competition", "seal")
-    with with_plots():
-        cli(*line.split())
+    cli(*line.split())
     now = contents("SITE")
-    assert {name for name in site | now if site[name] != now[name]} == {"commitment.txt"}
+    assert all(now[name] == site[name] for name in site if name.endswith(".csv"))
+    page = now["history.html"].decode()
+    assert "sealed on 2 January 2030, 13:00 UTC. It changed the private scenarios." in page
+    assert all(each["commitment.txt"][:64].decode() in page for each in (site, now))
 
     cli("run", "--scenario", "private/final.toml")  # it lacks `private = true`
     assert contents("SITE") == now
 
-    cli(*line.split(), "--reveal")
-    final = contents("SITE", "*.csv")
+    (close,) = re.findall("tournament (competition close --.*)", Path("HOSTING.md").read_text())
+    assert "open until 9 January" in cli(*close.split(), status=2).stderr
+    set_day(10)
     write("HAND-INS/late.py", GREEDY)
-    assert "has been revealed" in cli(*line.split(), status=2).stderr
+    write("HAND-INS/just-in-time.py", WORST)
+    assert "do not count: 'just-in-time', 'late'" in cli(*line.split()).stderr
+    assert contents("SITE", "*.csv").items() <= now.items()
+    assert "must be closed" in cli(*line.split(), "--reveal", status=2).stderr
+    assert "do not count: 'late'" in cli(*close.split(), "--accept", "just-in-time").stderr
+    assert "closed already" in cli(*close.split(), status=2).stderr
+
     assert "too late to count: 'late'" in cli(*line.split(), "--reveal").stderr
-    assert contents("SITE", "*.csv") == final
+    assert set(board("SITE").index) == {f"'{odd}", "random", "random (entered)", "just-in-time"}
+    assert b"<img src=x" not in b"".join(contents("SITE", "*.html").values())
+    assert "has been revealed" in cli(*line.split(), status=2).stderr
+    Path("closed.json").unlink()
+    assert "draws in sight" in cli(*close.split(), status=2).stderr
+
+
+def test_old_versions_play_a_few_at_a_time_and_can_be_replayed(github, monkeypatch):
+    monkeypatch.setattr("tournament.competition.public_run.BATCH_BYTES", 15_000)
+    for day, policy in enumerate([BROKEN, WORST, ROUND_ROBIN, GREEDY], 2):
+        write("entries/student-01/policy.py", policy)
+        write("entries/student-01/table.bin", bytes([day]) * 10_000)
+        github.commit(day)
+    sizes, play = [], api.play
+    monkeypatch.setattr(api, "play", lambda *a: sizes.append(len(a[1].entrants)) or play(*a))
+    cli("competition", "publish", "--cache", "kept")
+    assert sizes == [2, 1, 2]
+    assert "Blocks played: 0." in cli("competition", "publish", "--cache", "kept").stdout
+    assert "SAID" in cli("replay", "student-01 (v1)", "--run", "public").stdout
+
+
+def test_history_and_a_commitment_as_0_2_0_wrote_them_go_on(folder):
+    files = {"policy.py": base64.urlsafe_b64encode(GREEDY.encode()).decode()}
+    entry = {"files": files, "file": "policy.py", "class_name": "Greedy", "kind": "submitted"}
+    update = {"date": "2029-12-24T10:00:00Z", "changes": {"student-01": entry}}
+    write("history/000001.json", json.dumps(update))
+    write("entries/student-01/policy.py", GREEDY)
+    commitment = Path("commitment.txt").read_bytes()
+    Path("seals.json").unlink()
+    assert "Run `tournament competition seal`" in cli("competition", "publish", status=2).stderr
+    cli("competition", "seal")
+    assert re.search(r" 1 \| +2029-12-24 10:00", cli("competition", "publish").stdout)
+    assert Path("leaderboards/commitment.txt").read_bytes() == commitment
 
 
 def test_a_job_that_is_stopped_leaves_its_work_in_the_cache(folder, monkeypatch):
@@ -372,9 +576,9 @@ def test_a_superseded_timeout_is_not_played_again(folder):
     [
         ("TOURNAMENT_SEED", "", "TOURNAMENT_SEED is empty"),
         ("TOURNAMENT_SEED", "424242", "could be guessed"),
-        ("TOURNAMENT_SEED", "7" * 40, "are not those"),
+        ("TOURNAMENT_SEED", "7" * 40, "the seed and perhaps the private scenarios changed"),
         ("TOURNAMENT_PRIVATE", "", "TOURNAMENT_PRIVATE is empty or damaged"),
-        ("TOURNAMENT_PRIVATE", "W10=", "are not those"),
+        ("TOURNAMENT_PRIVATE", "W10=", "the private scenarios changed"),
     ],
 )
 def test_a_missing_or_wrong_secret_publishes_nothing(folder, monkeypatch, variable, value, message):
@@ -389,7 +593,8 @@ def test_the_commitment_ignores_how_a_file_is_saved_but_not_a_public_scenario(fo
     write("private/final.toml", b"\xef\xbb\xbf# mine\r\n" + PRIVATE.replace("\n", "\r\n").encode())
     cli("competition", "seal")
     write("scenarios/tiny.toml", PUBLIC.replace("40", "41"))
-    cli("competition", "seal", status=2)
+    write("tournament.toml", SETTINGS + "settle = 2")
+    assert "the scenario tiny and `settle` changed" in cli("competition", "seal", status=2).stderr
 
 
 def test_private_files_in_git_are_refused(github):
@@ -416,7 +621,7 @@ def test_a_pull_request_has_no_secret_no_cache_and_no_right_to_write(folder):
     assert [s["run"].split()[0] for s in steps if "secrets." in json.dumps(s)] == ["tournament"]
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+@needs_program("actionlint")
 def test_actionlint_passes(folder):
     files = list(Path(".github/workflows").iterdir())
     assert len(files) == 2

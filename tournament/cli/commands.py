@@ -227,11 +227,14 @@ def check_pull_request(
     settings: "Settings",
     commit: Annotated[str, Argument(metavar="COMMIT")],
     author: Annotated[str, Option(metavar="LOGIN", help="Whose folder it may change.")],
+    sent: Annotated[
+        str | None, Option(metavar="TIME", help="When it was last changed. [default: now]")
+    ] = None,
 ) -> None:
     """Try the entry in a pull request."""
     from tournament.cli import hosting
 
-    raise typer.Exit(hosting.check(settings, commit, author))
+    raise typer.Exit(hosting.check(settings, commit, author, sent))
 
 
 @competition.command()
@@ -247,3 +250,27 @@ def publish(
     from tournament.cli import hosting
 
     hosting.publish(settings, cache)
+
+
+@competition.command()
+@with_settings("submissions")
+def close(
+    settings: "Settings",
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A hand-in that came in time, though no run saw it then."),
+    ] = None,
+) -> None:
+    """Record the entries that count in the final ranking."""
+    from tournament.cli import hosting
+
+    hosting.close(settings, accept or [])
+
+
+@competition.command()
+@with_settings()
+def upgrade(settings: "Settings") -> None:
+    """Put this version of the program into vendor/."""
+    from tournament.cli import hosting
+
+    hosting.upgrade(settings)

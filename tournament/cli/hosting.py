@@ -1,15 +1,20 @@
 """`tournament competition`. Results are printed as Markdown, for a job's summary or a mail."""
 
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from tournament.catalog.settings import Settings
 from tournament.cli.progress import Progress
 from tournament.cli.terminal import harmless, quoted, say
-from tournament.competition import history_page as history
-from tournament.competition import publishing, pull_request, sealing
+from tournament.competition import clock, closing, program, publishing, pull_request, sealing
+from tournament.competition.layout import Layout
+from tournament.competition.site import history_page, result_page
+from tournament.competition.site.contents import reasons_of
+from tournament.contracts.errors import InputError
 from tournament.report import markdown, wording
 from tournament.workflows.check import Trial
-from tournament.workflows.privacy import without_its_words
 
 MAX_PATHS = 20
 MAX_OUTPUT = 4000
@@ -17,13 +22,43 @@ MAX_OUTPUT = 4000
 
 def seal(settings: Settings) -> None:
     secrets = sealing.seal(settings)
-    say("Wrote commitment.txt. Commit it, and keep a copy of the private folder somewhere safe.")
+    say("Wrote commitment.txt and seals.json. Commit them, and keep a copy of the private folder.")
     say(f"For GitHub, the two secrets are in {secrets}:")
     say(f"  gh secret set --env competition --env-file {quoted(secrets)}")
 
 
-def check(settings: Settings, commit: str, author: str) -> int:
-    review = pull_request.review(settings, commit, author)
+def upgrade(settings: Settings) -> None:
+    wheel = program.upgrade(Layout.of(settings))
+    say(f"Wrote {wheel}, and named it in requirements.txt and README.md. Commit all three.")
+
+
+def close(settings: Settings, accepted: list[str]) -> None:
+    with Progress("Reading the entries") as progress:
+        closed = closing.close(settings, accepted, partial(_warn, progress))
+    dates = {name: update.date for update in closed.updates for name in update.changes}
+    rows = [[name, clock.spelled(dates[name]), id[:12]] for name, id in closed.entries.items()]
+    table = markdown.pipe_table(["entrant", "entered", "digest"], rows, (0, 1, 2))
+    steps = (
+        "Wrote closed.json. Commit it or, from cron, keep a copy. Review the entries, name any "
+        "that are out under `disqualified`, and then reveal."
+    )
+    _print(["## The entries that count", table, steps])
+
+
+def _warn(progress: Progress, text: str) -> None:
+    progress.note(f"warning: {harmless(text)}")
+
+
+def _moment(text: str) -> datetime:
+    with suppress(ValueError):
+        if (moment := datetime.fromisoformat(text)).tzinfo:
+            return moment
+    raise InputError(f"--sent must be a time such as 2030-03-01T23:59:00Z, not {text!r}.")
+
+
+def check(settings: Settings, commit: str, author: str, sent: str | None) -> int:
+    moment = clock.now() if sent is None else _moment(sent)
+    review = pull_request.review(settings, commit, author, moment)
     blocks = [f"## {'Passed' if review.passed else 'Failed'}: {markdown.escape(review.folder)}"]
     if review.refusal:
         more = [f"and {len(review.paths) - MAX_PATHS:,} more"] * (len(review.paths) > MAX_PATHS)
@@ -54,27 +89,22 @@ def _cells(trial: Trial) -> list[str]:
 
 def publish(settings: Settings, cache: Path | None) -> None:
     with Progress("Reading the entries") as progress:
-
-        def note(text: str) -> None:
-            progress.note(f"warning: {harmless(text)}")
-
-        done = publishing.publish(settings, cache, progress.playing, note)
-    boards = done.board.boards
-    if settings.reveal:
-        blocks = ["## The final ranking", *markdown.standings(boards, boards.overall)]
-    elif rows := history.movement(done.lines):
-        blocks = ["## The public board", markdown.pipe_table(history.MOVEMENT, rows, (1, 2))]
+        done = publishing.publish(settings, cache, progress.playing, partial(_warn, progress))
+    site, boards = done.site, done.site.ranking.boards
+    if site.final:
+        result = markdown.paragraph(" ".join(result_page.announcement(boards.overall)))
+        blocks = ["## The final ranking", result, *markdown.standings(boards, boards.overall)]
+    elif rows := history_page.movement(site.lines):
+        table = markdown.pipe_table(history_page.MOVEMENT, rows, (1, 2))
+        blocks = ["## The public board", table, history_page.since(site)]
     else:
         blocks = ["## The public board", "There are no entries yet."]
-    failed = [  # even on a public scenario, its own words could give the board's draws away
-        f"{row.name} {without_its_words(row.failure, row.entrant.source).reason}"
-        for row in boards.overall.rows
-        if row.failure and not row.skipped
-    ]
-    if failed:
+    if failed := [f"{name} {reason}" for name, reason in reasons_of(site.ranking).items()]:
         blocks += ["### Failed", markdown.verbatim("\n".join(failed))]
+    if site.disqualified:
+        blocks.append(markdown.paragraph(f"Disqualified: {wording.listed(site.disqualified)}."))
     where = markdown.escape(str(settings.out))
-    blocks.append(f"Commitment: `{done.commitment}`")
+    blocks.append(f"Commitment: `{site.seals[-1].commitment}`")
     _print([*blocks, f"Blocks played: {done.blocks_played}. The pages are in {where}."])
 
 

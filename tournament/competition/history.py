@@ -1,86 +1,87 @@
-"""Every version of every entry, and how the public board has moved."""
+"""Every version of every entry, and the boards that were published."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 
-from tournament.competition.history_page import Line
-from tournament.competition.updates import Entry, Update
-from tournament.downloads.students import Student, entrant_of, student_of
-from tournament.records.entrant import Entrant
-from tournament.records.results import RunData
-from tournament.results import Results
-from tournament.standings.boards import all_boards
+from tournament.competition import json_files
+from tournament.competition.entries.updates import Update
+from tournament.contracts.errors import InputError, unknown
 
 
 @dataclass(frozen=True)
 class Version:
+    owner: str
+    """As git or the hand-ins call its entrant."""
     name: str
+    """As the boards do, where a baseline may have that name."""
     number: int
     date: datetime
-    source: Entry
+    digest: str
 
     @property
     def label(self) -> str:
         """Its name in the run that plays all versions."""
         return f"{self.name} (v{self.number})"
 
-    def entrant(self, name: str) -> Entrant:
-        return entrant_of(name, self.source, Student(name))
-
 
 @dataclass(frozen=True)
 class History:
     versions: list[Version]
-    """The oldest first."""
+    """The oldest first, without those of the disqualified."""
     now: list[Version]
-    before: list[Version]
-    """Those on the board before the last update."""
+    disqualified: list[str]
 
     @classmethod
-    def of(cls, updates: list[Update], baselines: set[str]) -> "History":
-        versions, counts = list[Version](), Counter[str]()
-        standing, before = dict[str, Version](), list[Version]()
+    def of(cls, updates: list[Update], baselines: set[str], disqualified: list[str]) -> "History":
+        owners = {owner for update in updates for owner in update.changes}
+        shown = {owner: f"{owner} (entered)" if owner in baselines else owner for owner in owners}
+        barred = {owner for name in disqualified for owner in _meant(name, shown)}
+        versions, counts, standing = list[Version](), Counter[str](), dict[str, Version]()
         for update in updates:
-            before = list(standing.values())
-            for name, source in update.changes.items():
-                standing.pop(name, None)
-                if source:
-                    counts[name] += 1
-                    shown = f"{name} (entered)" if name in baselines else name
-                    standing[name] = Version(shown, counts[name], update.date, source)
-                    versions.append(standing[name])
-        return cls(versions, sorted(standing.values(), key=lambda version: version.name), before)
-
-    def lines(self, played: Results, board: Results) -> list[Line]:
-        """`played` holds every version, and `board` those of now."""
-        ranks = _ranks(board)
-        earlier = _ranks(board_of(self.before, played.run)) if self.before else {}
-        current, known = {v.label for v in self.now}, {v.name for v in self.before}
-        lines = []
-        for version in self.versions:
-            name, row = version.name, played.boards.overall.row(version.label)
-            line = Line(name, version.number, version.date, row)
-            if version.label in current:
-                line = replace(line, current=True, new=name not in known)
-                line = replace(line, rank=ranks.get(name), previous_rank=earlier.get(name))
-            lines.append(line)
-        return lines
+            for owner, digest in sorted(update.changes.items()):
+                standing.pop(owner, None)
+                if digest and owner not in barred:
+                    counts[owner] += 1
+                    version = Version(owner, shown[owner], counts[owner], update.date, digest)
+                    versions.append(version)
+                    standing[owner] = version
+        now = sorted(standing.values(), key=lambda version: version.name)
+        return cls(versions, now, sorted(shown[owner] for owner in barred))
 
 
-def board_of(versions: list[Version], played: RunData) -> Results:
-    """The baselines and these versions alone, under their entrants' names."""
-    baselines = [entrant for entrant in played.entrants if not student_of(entrant)]
-    labels = {e.name: e.name for e in baselines} | {v.name: v.label for v in versions}
-    matches = {
-        (summary.name, name): played.matches[summary.name, label]
-        for summary in played.scenarios
-        for name, label in labels.items()
-    }
-    entrants = [*baselines, *(version.entrant(version.name) for version in versions)]
-    run = replace(played, entrants=entrants, matches=matches)
-    return Results(run, all_boards(run))
+def _meant(name: str, shown: dict[str, str]) -> list[str]:
+    """A slip of the pen must not leave someone in the ranking."""
+    found = [o for o in shown if name.casefold() in (o.casefold(), shown[o].casefold())]
+    if not found:
+        raise InputError(f"disqualified: {unknown('entrant', name, shown)}")
+    return found
 
 
-def _ranks(board: Results) -> dict[str, int]:
-    return {row.name: row.rank for row in board.boards.overall.finishers}
+@dataclass(frozen=True)
+class PastBoard:
+    """A public board as it was published."""
+
+    date: datetime
+    digests: dict[str, str]
+    ranks: dict[str, int]
+
+
+def board_before(board: PastBoard, record: Path) -> PastBoard | None:
+    """The last one that was published and differs from this, if that is known."""
+    return next((past for past in reversed(_past(record)) if not _same(past, board)), None)
+
+
+def record_published(board: PastBoard, record: Path) -> None:
+    last = _past(record)[-1:]
+    if not (last and _same(last[0], board)):
+        json_files.write(record, list[PastBoard], [*last, board])
+
+
+def _past(record: Path) -> list[PastBoard]:
+    return json_files.read(record, list[PastBoard]) if record.exists() else []
+
+
+def _same(one: PastBoard, other: PastBoard) -> bool:
+    return (one.digests, one.ranks) == (other.digests, other.ranks)

@@ -44,6 +44,23 @@ class Layout:
         return self.root / "commitment.txt"
 
     @property
+    def seals(self) -> Path:
+        return self.root / "seals.json"
+
+    @property
+    def closing(self) -> Path:
+        return self.root / "closed.json"
+
+    @property
+    def published(self) -> Path:
+        return self.history / "published.json"
+
+    @property
+    def revealed(self) -> Path:
+        """It holds the signature of the closing whose final ranking was published."""
+        return self.history / "revealed"
+
+    @property
     def history(self) -> Path:
         """For what git does not hold."""
         return self.root / "history"

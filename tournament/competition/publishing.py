@@ -1,4 +1,4 @@
-"""Play what is new, and write the board. Private scenarios are not played before the reveal."""
+"""Play what is new, and write the site. Private scenarios are not played before the reveal."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,34 +7,33 @@ from pathlib import Path
 from tournament import api
 from tournament.catalog.discovery import discover
 from tournament.catalog.lineup import Lineup
-from tournament.catalog.scenarios import choose_scenarios, file_access
+from tournament.catalog.policies import choose_policies
+from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
+from tournament.competition import clock
 from tournament.competition.cache import Cache
-from tournament.competition.history import History, board_of
-from tournament.competition.history_page import PAGE, Line, history_files
+from tournament.competition.closing import entries_of, read_closing
+from tournament.competition.entries.updates import named
+from tournament.competition.history import History, PastBoard, board_before, record_published
 from tournament.competition.layout import Layout
+from tournament.competition.public_run import PUBLIC_RUN, play_public
 from tournament.competition.reveal import reveal_archive
-from tournament.competition.sealing import Seal, unseal
-from tournament.competition.updates import read_updates
+from tournament.competition.sealing import Seal, past_seals, unseal
+from tournament.competition.site.contents import Final, Site, lines_of, ranks_of
+from tournament.competition.site.writing import write_site
 from tournament.contracts.errors import InputError
-from tournament.downloads.students import student_of
-from tournament.records.entrant import Entrant, Unplayable
-from tournament.records.failure import Failure
+from tournament.records.limits import SandboxConfig
 from tournament.results import Results
 from tournament.scheduling.schedule import Progress
 from tournament.store.database import Store
 from tournament.store.manifest import latest
 
-PUBLIC_RUN, FINAL_RUN = "public", "final"
-REVEAL = "reveal.zip"
+FINAL_RUN = "final"
 
 
 @dataclass(frozen=True)
 class Published:
-    board: Results
-    """The public board or, after the reveal, the final ranking."""
-    lines: list[Line]
-    commitment: str
+    site: Site
     blocks_played: int
 
 
@@ -45,10 +44,8 @@ def publish(
     seal = unseal(settings, layout)
     for folder in (layout.private, layout.history):
         settings.require_private(folder)
-    lineup, history, counted = _entered(settings, layout)
-    for text in (*lineup.problems, *lineup.replaced):
-        note(text)
-    if cache := cached and Cache(cached, settings.store, seal.key("cache")):
+    records = [layout.published, layout.revealed]
+    if cache := cached and Cache(cached, settings.store, records, seal.key("cache")):
         cache.restore()
 
     def progress(done: int, total: int) -> None:
@@ -56,84 +53,67 @@ def publish(
         if cache:
             cache.checkpoint()
 
-    public = replace(
-        settings, seed=seal.public_seed, run=PUBLIC_RUN, settle=None, max_episodes=None
-    )
-    entrants = [*lineup.entrants, *_versions(public, history)]
-    played = api.play(public, replace(lineup, entrants=entrants), progress)
-    board = board_of(history.now, played.run)
-    lines = history.lines(played, board)
-    files = history_files(lines, settings.reveal)
-    links = {"History": PAGE, "Commitment": layout.commitment.name}
-    if settings.reveal:
-        board, files[REVEAL] = _final(settings, seal, lineup, history, progress)
-        links["Repeat this final ranking"] = REVEAL
+    closing, entries = read_closing(settings, layout, seal), entries_of(settings, layout, note)
+    updates = closing.updates if closing else entries.updates()
+    if closing and (late := entries.late(closing.entries)):
+        note(f"These entries changed after closing, too late to count: {named(late)}.")
+    lineup = _baselines(settings, layout)
+    for text in lineup.problems:
+        note(text)
+    baselines = {entrant.name for entrant in lineup.entrants}
+    history = History.of(updates, baselines, settings.contest.disqualified)
+    if not (baselines or history.now):
+        raise InputError("there are no entries and no baselines yet, and so there is no board.")
+    require_playable_size(lineup.scenarios, len(baselines) + len(history.now))
+
+    unsettled = replace(settings, settle=None, max_episodes=None)
+    on_public_draws = replace(unsettled, seed=seal.public_seed, run=PUBLIC_RUN)
+    public = play_public(on_public_draws, lineup, history, entries, progress)
+    final = None
+    if closing and settings.reveal:
+        final = _final(settings, seal, lineup, public.board, progress)
         layout.history.mkdir(mode=0o700, exist_ok=True)
-        _closing(layout).write_text(f"{counted}\n")
-    api.publish(settings, board, lambda _: files, links)
-    if settings.out:  # not among the listed files, whose digests would then change with it
-        (settings.out / layout.commitment.name).write_bytes(seal.commitment)
+        layout.revealed.write_text(f"{closing.signature}\n")
+
+    board = PastBoard(clock.now(), {v.name: v.digest for v in history.now}, ranks_of(public.board))
+    before = board_before(board, layout.published)
+    site = Site(
+        updated=board.date,
+        closes=settings.contest.closes,
+        closed=closing.date if closing else None,
+        how_to_enter=entries.how_to_enter,
+        disqualified=history.disqualified,
+        seals=past_seals(layout),
+        public=public.board,
+        lines=lines_of(history, public.rows, board, before),
+        since=before.date if before else None,
+        final=final,
+    )
+    write_site(settings, layout, site)
+    record_published(board, layout.published)
     if cache:
         cache.finish()
-    return Published(board, lines, seal.digest, played.blocks_played + board.blocks_played)
+    return Published(site, public.blocks_played + (final.results.blocks_played if final else 0))
 
 
-def _closing(layout: Layout) -> Path:
-    """It holds how many updates came before the reveal. Later ones could know the draws."""
-    return layout.history / "revealed"
-
-
-def _entered(settings: Settings, layout: Layout) -> tuple[Lineup, History, int]:
-    """A line-up of the baselines, the entries, and the number of updates that count."""
-    closing = _closing(layout)
-    if (closed := closing.exists()) and not settings.reveal:
-        raise InputError(
-            f"this competition has been revealed, so pass --reveal. If nobody else has seen that, "
-            f"delete {closing} to go on."
-        )
-    if closed and not closing.read_bytes().strip().isdigit():
-        raise InputError(f"{closing} is damaged. Restore it from a backup.")
-    lineup, updates = read_updates(settings, layout, int(closing.read_bytes()) if closed else None)
-    baselines = [entrant for entrant in lineup.entrants if not student_of(entrant)]
+def _baselines(settings: Settings, layout: Layout) -> Lineup:
+    catalog = discover()
+    scenarios = choose_scenarios(catalog, settings.scenarios, settings.episodes, settings.suite)
     ours = [layout.private, layout.history, layout.entries, layout.root / ".git"]
-    access = file_access(discover(), [*settings.secrets, *settings.hand_ins, *ours])
-    lineup = replace(lineup, entrants=baselines, sandbox=replace(lineup.sandbox, access=access))
-    return lineup, History.of(updates, {entrant.name for entrant in baselines}), len(updates)
-
-
-def _versions(settings: Settings, history: History) -> list[Entrant]:
-    """A timeout is tried again in every run, but not once a later version has taken its place."""
-    stuck, current = _timeouts(settings), {version.label for version in history.now}
-    entrants = [version.entrant(version.label) for version in history.versions]
-    return [
-        replace(e, source=Unplayable(stuck[e.name])) if e.name in stuck.keys() - current else e
-        for e in entrants
-    ]
-
-
-def _timeouts(settings: Settings) -> dict[str, Failure]:
-    with Store(settings.store) as store:
-        try:
-            last = latest(store, PUBLIC_RUN)
-        except InputError:
-            return {}
-    if (last.seed, last.sandbox.limits) != (settings.seed, settings.limits):
-        return {}
-    return {
-        name: match
-        for by_name in last.matches.values()
-        for name, match in by_name.items()
-        if isinstance(match, Failure) and not match.repeatable
-    }
+    access = file_access(catalog, [*settings.secrets, *settings.hand_ins, *ours])
+    baselines = choose_policies(catalog, settings.policies)
+    sandbox = SandboxConfig(settings.limits, settings.trust, access)
+    return Lineup(scenarios, baselines, sandbox, catalog.problems, [], [], {})
 
 
 def _final(
-    settings: Settings, seal: Seal, lineup: Lineup, history: History, progress: Progress
-) -> tuple[Results, bytes]:
-    """Each entrant's last version, on every scenario, with a seed that no board has used."""
+    settings: Settings, seal: Seal, lineup: Lineup, public: Results, progress: Progress
+) -> Final:
+    """The public board's entrants, on every scenario, with a seed that no board has used."""
     settings = replace(settings, **seal.final, run=FINAL_RUN)
     scenarios = choose_scenarios(discover(), settings.scenarios, settings.episodes, settings.suite)
-    entrants = [*lineup.entrants, *(version.entrant(version.name) for version in history.now)]
-    results = api.play(settings, replace(lineup, scenarios=scenarios, entrants=entrants), progress)
+    lineup = replace(lineup, scenarios=scenarios, entrants=public.run.entrants)
+    results = api.play(settings, lineup, progress)
     with Store(settings.store, write=False) as store:
-        return results, reveal_archive(seal, latest(store, FINAL_RUN), results.run)
+        manifest = latest(store, FINAL_RUN)
+    return Final(results, reveal_archive(Layout.of(settings), seal, manifest, results.run))

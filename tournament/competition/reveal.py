@@ -5,19 +5,23 @@ import tomllib
 
 import tomli_w
 
+from tournament.competition.layout import Layout
+from tournament.competition.program import installation_for
 from tournament.competition.sealing import SEALED, Seal
 from tournament.records.results import RunData
 from tournament.report.folder import Content
 from tournament.store.manifest import RunManifest
 from tournament.workflows.export import export_files, zipped
-from tournament.workflows.new.wheel import installation
 
+_PYTHON = ".".join(platform.python_version_tuple()[:2])
 _README = f"""# The final ranking, to check and to repeat
 
 `{SEALED}` holds the seed and the scenarios. Its SHA-256 is the commitment that every board has
 carried, and `tournament.toml` has the same values. `public_seed` is the seed of the public boards.
+`closed.json` lists the entries as they stood at closing, and `vendor/` holds the program that
+played them.
 
-With Python {".".join(platform.python_version_tuple()[:2])}, in this folder:
+With Python {_PYTHON}, in this folder and a new environment:
 
 ```sh
 sha256sum {SEALED}
@@ -30,7 +34,7 @@ This plays strangers' code, which only Linux confines. `episodes.csv` holds ever
 """
 
 
-def reveal_archive(seal: Seal, manifest: RunManifest, run: RunData) -> bytes:
+def reveal_archive(layout: Layout, seal: Seal, manifest: RunManifest, run: RunData) -> bytes:
     """One archive, so that no entrant's file is served as a page of the site."""
     files = {name: _whole(content) for name, content in export_files(manifest, run, 0).items()}
     del files[".gitignore"], files["record.json"]  # which quotes failing entrants
@@ -39,7 +43,8 @@ def reveal_archive(seal: Seal, manifest: RunManifest, run: RunData) -> bytes:
         "tournament.toml": tomli_w.dumps(config).encode(),
         SEALED: seal.text,
         "README.md": _README.encode(),
-        **installation(),
+        layout.closing.name: layout.closing.read_bytes(),
+        **installation_for(layout, manifest.entrants),
     }
     return zipped({f"reveal/{name}": content for name, content in files.items()})
 

@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ from tournament.catalog.discovery import discover
 from tournament.catalog.documents import as_written, read_toml
 from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import SEED_VARIABLE, Settings, secret_seed
-from tournament.competition.git import Repository
+from tournament.competition import clock, json_files
+from tournament.competition.entries.git import Repository
 from tournament.competition.layout import Layout
 from tournament.contracts.errors import InputError
+from tournament.report import wording
 
 PRIVATE_VARIABLE = "TOURNAMENT_PRIVATE"
 SEALED = "sealed.json"
@@ -24,6 +27,7 @@ SEED_DIGITS = 30
 """The seed salts the commitment, so it must be too long to search for."""
 MAX_SECRET_BYTES = 48_000  # GitHub's limit
 _SEAL = "`tournament competition seal`"
+_SEED, _PRIVATE = "the seed", "the private scenarios"
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,39 @@ class Seal:
         """As `sha256sum --check` reads it."""
         return f"{self.digest}  {SEALED}\n".encode()
 
+    @property
+    def parts(self) -> dict[str, str]:
+        """A digest of each thing that is sealed, by its name. Those of secrets are salted."""
+        public = {s["name"] if isinstance(s, dict) else s: s for s in self.public}
+        salt = self.key("parts").hex()
+        parts = {_SEED: salt, _PRIVATE: [salt, self.private], "`scenarios`": list(public)}
+        parts |= {f"the scenario {name}": keys for name, keys in public.items()}
+        parts |= {f"`{key}`": value for key, value in self.sizes.items()}
+        texts = {name: json.dumps(part, sort_keys=True).encode() for name, part in parts.items()}
+        return {name: hashlib.sha256(text).hexdigest()[:16] for name, text in texts.items()}
+
+
+@dataclass(frozen=True)
+class PastSeal:
+    """A line of seals.json, which is public."""
+
+    date: datetime | None
+    """None for a commitment that is older than that file."""
+    commitment: str
+    parts: dict[str, str]
+
+    def changed(self, parts: dict[str, str]) -> str:
+        names = [name for name in self.parts | parts if self.parts.get(name) != parts.get(name)]
+        if _SEED in names:  # which salts the other
+            names.remove(_PRIVATE)
+            names.append(f"perhaps {_PRIVATE}")
+        return wording.listed(names)
+
+
+def past_seals(layout: Layout) -> list[PastSeal]:
+    """Oldest first."""
+    return json_files.read(layout.seals, list[PastSeal]) if layout.seals.exists() else []
+
 
 def seal(settings: Settings) -> Path:
     """Write the commitment. Returns the file with the secrets that a workflow needs."""
@@ -92,8 +129,11 @@ def seal(settings: Settings) -> Path:
     packed = base64.b64encode(json.dumps(sealed.private).encode()).decode()
     if len(packed) > MAX_SECRET_BYTES:
         raise InputError("the private scenarios are larger than 36 KB, so no secret can hold them.")
-    if layout.commitment.exists():
+    if committed := layout.commitment.exists():
         _require_unchanged(sealed, layout)
+    if not _is_listed(sealed, layout):
+        latest = PastSeal(None if committed else clock.now(), sealed.digest, sealed.parts)
+        json_files.write(layout.seals, list[PastSeal], [*past_seals(layout), latest])
     path = layout.private / SECRETS_FILE
     path.write_bytes(f"{SEED_VARIABLE}={sealed.seed}\n{PRIVATE_VARIABLE}={packed}\n".encode())
     layout.commitment.write_bytes(sealed.commitment)
@@ -106,16 +146,27 @@ def unseal(settings: Settings, layout: Layout) -> Seal:
         raise InputError(f"{layout.commitment} is missing. Run {_SEAL} first.")
     sealed = _read(settings, layout)
     _require_unchanged(sealed, layout)
+    if not _is_listed(sealed, layout):
+        raise InputError(
+            f"{layout.seals} does not list this commitment. Run {_SEAL}, and commit that file."
+        )
     return sealed
 
 
+def _is_listed(sealed: Seal, layout: Layout) -> bool:
+    return [past.commitment for past in past_seals(layout)[-1:]] == [sealed.digest]
+
+
 def _require_unchanged(sealed: Seal, layout: Layout) -> None:
-    if sealed.digest.encode() not in layout.commitment.read_bytes():
-        raise InputError(
-            f"the seed or the scenarios are not those that {layout.commitment} was made from. Put "
-            f"them back. Or, to change them in everyone's sight, delete that file, run {_SEAL} and "
-            "set the secrets anew."
-        )
+    committed = layout.commitment.read_bytes()
+    if sealed.digest.encode() in committed:
+        return
+    known = (past for past in past_seals(layout) if past.commitment.encode() in committed)
+    what = next((past.changed(sealed.parts) for past in known), "the seed, a scenario or a setting")
+    raise InputError(
+        f"{what} changed after {layout.commitment} was made. Undo that. Or, to change it in "
+        f"everyone's sight, delete {layout.commitment}, run {_SEAL} and set the secrets anew."
+    )
 
 
 def _read(settings: Settings, layout: Layout) -> Seal:

@@ -60,10 +60,11 @@ class Repository:
                 wanted.update(parents)
         return dict(reversed(line.items()))
 
-    def text(self, commit: str, path: str) -> str:
-        """Empty if that commit has no such file."""
-        there = self.paths("ls-tree", commit, path)
-        return self.ask("show", f"{commit}:{path}").removeprefix("\ufeff") if there else ""
+    def has_tree(self, tree: str) -> bool:
+        try:
+            return self.ask("cat-file", "-t", "--end-of-options", tree).strip() == "tree"
+        except InputError:
+            return False
 
     def folders(self, commit: str, parent: str) -> dict[str, str]:
         """By name, the ids of the folders in a folder."""

@@ -1,0 +1,1 @@
+"""What was entered when, and where each version is kept."""
