@@ -11,7 +11,7 @@ from tournament import BatchPolicy, InputError
 from tournament.catalog.discovery import discover
 
 NOISY = """
-import os, random, secrets
+import os, random, secrets, tempfile
 from dataclasses import dataclass
 from random import random as imported
 
@@ -22,11 +22,17 @@ from numpy.random import default_rng
 KEPT, OLD_STYLE = np.random.default_rng(), random.Random(1)
 NESTED = {"deep": [np.random.RandomState(0)]}
 
+from tournament import compiled
+
+@compiled
+def doubled(x):
+    return 2 * x
+
 def counter(rng=default_rng(1)):
     return lambda: rng.random()
 
 SOURCES = {
-    "none": lambda: 0,
+    "none": lambda: 0 * doubled(len(tempfile.mktemp())),
     "numpy": lambda: np.random.normal(),
     "reseeded": lambda: np.random.seed(0) or np.random.random(),
     "python": lambda: random.gauss(0, 1),

@@ -26,6 +26,8 @@ from tournament.contracts.errors import InputError
 Watch = AbstractContextManager[None]
 
 _KINDS = np.random.BitGenerator, np.random.RandomState, random.Random
+_PLUMBING = "importlib.", "numba.", "tempfile.", "tournament.contracts."
+"""These take random names while they import a library, compile a kernel or save one."""
 _NUMBA_STATE_BYTES = 4 * 625 + 16  # a Mersenne Twister and its place, and a spare normal number
 
 
@@ -72,7 +74,7 @@ class _Watch:
     def _noting(self, source: str) -> Callable[[Any], Any]:
         def hook(original: Any) -> Any:
             def noted(*arguments: Any, **keywords: Any) -> Any:
-                if threading.get_ident() == self._thread and not self._is_importing_a_library():
+                if threading.get_ident() == self._thread and not self._is_plumbing():
                     self._source = source
                 return original(*arguments, **keywords)
 
@@ -80,10 +82,12 @@ class _Watch:
 
         return hook
 
-    def _is_importing_a_library(self) -> bool:
-        homes = (_top(frame.f_globals.get("__name__")) for frame, _ in traceback.walk_stack(None))
-        known = (home for home in homes if home in ("importlib", *self._packages))
-        return next(known, None) == "importlib"
+    def _is_plumbing(self) -> bool:
+        for frame, _ in traceback.walk_stack(None):  # from the innermost
+            module = f"{frame.f_globals.get('__name__')}."
+            if module.startswith(_PLUMBING) or _top(module) in self._packages:
+                return module.startswith(_PLUMBING)
+        return False
 
     def __enter__(self) -> None:
         self._originals = [(owner, name, getattr(owner, name)) for owner, name, _ in self._hooks]
