@@ -128,6 +128,7 @@ function showBoard(board, params) {
 
 function showEntrant(name) {
   byId("entrant-name").textContent = name;
+  for (const about of document.querySelectorAll(".about")) about.hidden = about.dataset.entrant !== name;
   byId("entrant-duel").href = duelAddress(name, rivalOf(name, overall));
   byId("entrant").tBodies[0].replaceChildren(...data.boards.map((board) => {
     const [row, leader] = [rowOn(board, name), board.rows[0]];
