@@ -60,11 +60,11 @@ def test_the_looks_are_counted_beforehand(cap, looks):
 
 def test_only_open_boards_play_on_and_they_get_the_numbers_of_a_fixed_run():
     policies = ["ucb1", "ucb1:alpha=1.5"]
-    scenarios = [tiny(horizon=12, episodes=20), tiny("clear", horizon=600, episodes=600)]
+    scenarios = [tiny(horizon=12, episodes=60), tiny("clear", horizon=600, episodes=600)]
     settled = run(policies=policies, scenarios=scenarios, settle=1)
     played = settled["tiny"].episodes[0]
     assert all(board.winner for board in settled.boards)
-    assert (played > 20, settled["clear"].episodes[0]) == (True, 600)
+    assert (played > 60, settled["clear"].episodes[0]) == (True, 600)
     fixed = run(policies=policies, scenarios=scenarios[:1], episodes=int(played), store="other")
     assert settled["tiny"].score.equals(fixed["tiny"].score)
     assert run(policies=policies, scenarios=scenarios, settle=1).blocks_played == 0
