@@ -45,16 +45,6 @@ def board_frame(board: Board) -> pd.DataFrame:
     return frame
 
 
-def board_csv(board: Board) -> bytes:
-    """To 12 digits, since processors round roots and logarithms differently in the last few."""
-    frame = board_frame(board)
-    for name in frame.select_dtypes("float"):
-        # A scaled score near 0 is what is left of two near 1, and has only their decimals.
-        column = frame[name] if board.scenario else frame[name].round(_DIGITS) + 0.0
-        frame[name] = [float(f"{value:.{_DIGITS}g}") for value in column]
-    return to_csv(frame)
-
-
 def comparison_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(
         {
@@ -118,3 +108,14 @@ def to_csv(frame: pd.DataFrame, header: bool = True) -> bytes:
         safe[column] = safe[column].map(as_text)
     safe.columns = pd.Index([as_text(column) for column in safe.columns])
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def published_csv(frame: pd.DataFrame) -> bytes:
+    """To 12 digits, since processors round roots and logarithms differently in the last few.
+
+    And to 12 decimals: a scaled score near 0 is what is left of two numbers near 1.
+    """
+    rounded = frame.copy()
+    for name in frame.select_dtypes("float"):
+        rounded[name] = [float(f"{round(x, _DIGITS):z.{_DIGITS}g}") for x in frame[name].tolist()]
+    return to_csv(rounded)

@@ -36,7 +36,7 @@ def leaderboard_files(
     data, files = page_data(run, boards, masthead), {}
     for board in boards:
         files[f"{board.name}.md"] = markdown.board_page(boards, board, masthead)
-        files[f"{board.name}.csv"] = dataframes.to_csv(dataframes.board_frame(board))
+        files[f"{board.name}.csv"] = dataframes.published_csv(dataframes.board_frame(board))
     key = _plots_key(data, files, sweep_series(boards))
     if (plots := _kept_plots(out, key)) is None:
         from tournament.report.plots import all_plots  # loads matplotlib

@@ -74,7 +74,7 @@ def history_csv(lines: list[Line]) -> bytes:
         for x, top in zip(lines, _best_so_far(lines), strict=True)
     ]
     frame = pd.DataFrame(rows, columns=_COLUMNS)
-    return dataframes.to_csv(frame.astype({"rank": "Int64", "previous_rank": "Int64"}))
+    return dataframes.published_csv(frame.astype({"rank": "Int64", "previous_rank": "Int64"}))
 
 
 def _current(lines: list[Line]) -> list[Line]:

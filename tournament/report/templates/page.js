@@ -135,7 +135,7 @@ function showEntrant(name) {
     return element("tr", { class: row.status },
       boardCell(board, ...marksOf(row.marks), ...reasonOf(row)),
       cell("", row.absence ? "" : `${row.cells[RANK]} of ${board.finishers}`),
-      cell("", row.cells[RANGE]), cell("", scoreOf(row)), cell("", row.cells[INTERVAL]), cell("words", board.metric),
+      cell("", row.cells[RANGE]), cell(row.absence && "why", scoreOf(row)), cell("", row.cells[INTERVAL]), cell("words", board.metric),
       cell("words", leader.absence ? "" : link(entrantAddress(leader.name), leader.name)), cell("", leader.cells[SCORE]));
   }));
   showCharts("entrant-charts", overall, [name]);
