@@ -16,7 +16,6 @@ from support import GREEDY, board, make_zip, policy_file, run, tiny, write
 from tournament import Policy
 from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import load_settings
-from tournament.entrants.interfaces import ARM, ARMS, HORIZON, REWARD, binder
 from tournament.entrants.reading.notebooks import without_magics
 from tournament.scheduling.referee import Task, referee
 
@@ -149,44 +148,6 @@ def test_python_that_only_looks_like_a_magic_is_kept(statements):
     assert without_magics(b"!ls\n" + code + b"%who\n") == b"pass\n" + code + b"pass\n"
 
 
-@pytest.mark.parametrize(
-    ("parameters", "given"),
-    [
-        ("num_arms, horizon", (3, 99)),
-        ("horizon, num_arms", (99, 3)),
-        ("T, K", (99, 3)),
-        ("a, b", (3, 99)),
-        ("horizon, slots", (99, 3)),
-        ("k", (3,)),
-        ("k, *rest", (3, (99,))),
-        ("n_machines, n", (3, 99)),
-        ("n, k", (3, 99)),
-        ("num_arms, T=2.0", (3, 2.0)),
-        ("num_arms, T=1000", (3, 99)),
-        ("num_arms, pulls=2", (3, 2)),
-        ("size, horizon, k=2", (3, 99, 2)),
-        ("num_arms, budget, pulls=2", (3, 99, 2)),
-        ("n_arms, epsilon=0.1", (3, 0.1)),
-        ("n_arms, c=2, horizon=10", (3, 2, 99)),
-        ("epsilon=0.1, slots=10", (0.1, 3)),
-        ("*, num_arms, horizon", (3, 99)),
-        ("", ()),
-    ],
-)
-def test_a_constructor_gets_its_sizes_whatever_it_calls_them(parameters, given):
-    function = eval(f"lambda {parameters}: tuple(locals().values())")
-    assert binder(function, ARMS, HORIZON)(3, 99) == given
-
-
-@pytest.mark.parametrize(
-    "parameters",
-    ["arm, reward", "reward, arm", "r, a", "x, r", "i, x", "i, arm_reward", "x, bandit_output"],
-)
-def test_get_reward_gets_its_arm_and_reward_whatever_it_calls_them(parameters):
-    arm = min(parameters.split(", "), key=lambda name: ["arm", "a", "i", "x", name].index(name))
-    assert binder(eval(f"lambda {parameters}: {arm}"), ARM, REWARD)(2, 1) == 2
-
-
 def test_a_fault_inside_a_library_names_the_students_own_line():
     for body in ("np.random.choice(3, 9, replace=False)", "import statistics; statistics.mean([])"):
         assert "(a.py, line 5)" in run(policy_file("a.py", body)).failures["tiny", "a"].reason
@@ -249,10 +210,6 @@ def test_a_file_name_that_the_system_cannot_hold_fails_only_its_hand_in():
 def test_a_helper_named_like_one_of_pythons_modules_is_pointed_out():
     make_zip("a.zip", {"p.py": "from types import ONE\n" + GREEDY, "types.py": "ONE = 1"})
     assert "Rename your file types.py" in run("a.zip").failures["tiny", "a"].reason
-
-
-def test_keywords_alone_get_the_courses_names():
-    assert binder(lambda **given: given, ARMS, HORIZON)(3, 9) == {"num_arms": 3, "horizon": 9}
 
 
 def test_importing_every_name_loads_nothing_heavy():

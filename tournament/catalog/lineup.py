@@ -14,6 +14,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.downloads.hand_ins import HandIn, Pick, Work, digest_of, read_class, read_path
 from tournament.downloads.replacing import Register
 from tournament.downloads.students import Part, entrant_of, part_of
+from tournament.entrants.reading.adapter_advice import BLANK
 from tournament.entrants.reading.finding import Choice
 from tournament.provenance.imports import MAX_SOURCE_BYTES, parse
 from tournament.records.entrant import Entrant, Source, Unplayable
@@ -101,6 +102,8 @@ def read_adapter(path: Path | None) -> bytes | None:
         except OSError as error:
             raise InputError(f"the adapter cannot be read ({error.strerror}).") from None
         except SyntaxError as error:
+            if blank := BLANK.search(source.decode(errors="replace")):
+                raise InputError(f"it still has a blank, {blank[0]}.") from None
             raise InputError(f"line {error.lineno or 1} has a syntax error: {error.msg}.") from None
         if b"Adapter" not in source:
             raise InputError("an adapter needs a class that derives from tournament.Adapter.")

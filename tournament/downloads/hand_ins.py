@@ -166,7 +166,7 @@ def code_in(path: Path) -> dict[str, bytes]:
         with ExitStack() as stack, archives.reading():
             entries = _unpacked(_list_path(path, set()), stack)
             code = [entry for entry in entries if entry.parts[-1].endswith((".py", ".ipynb"))]
-            return as_python(_read(code))
+            return as_python(_read(code)[1])
     except (UnreadableHandIn, BadNotebook) as error:
         raise InputError(f"{path} {error}") from None
 
@@ -211,9 +211,10 @@ def _sources(listing: Callable[[], list[Entry]], picks: Picks) -> dict[str, Subm
             largest = max(kept, key=lambda entry: entry.size, default=None)
             with _naming("Its largest file is", largest):
                 KEPT.check(sum(entry.size for entry in kept), len(kept))
-            files = _read(kept)
+            wrapper, files = _read(kept)
     except UnreadableHandIn as error:
         return dict.fromkeys(picks, Unplayable(Failure("error", str(error))))
+    picks = {part: replace(p, choice=_inside(wrapper, p.choice)) for part, p in picks.items()}
     if not any(name.lower().endswith((".py", ".ipynb")) for name in files):
         files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
     return {part: find_policy(files, pick.choice, pick.adapter) for part, pick in picks.items()}
@@ -268,14 +269,15 @@ def _safe(entries: list[Entry]) -> list[Entry]:
     return entries
 
 
-def _read(entries: list[Entry]) -> dict[str, bytes]:
+def _read(entries: list[Entry]) -> tuple[list[str], dict[str, bytes]]:
+    """The folders that were around everything, and the files without them."""
     folders = {entry.parts[:depth] for entry in entries for depth in range(len(entry.parts))}
     files: dict[str, bytes] = {}
     for entry in entries:
         name, content = "/".join(entry.parts).replace(":", "_"), entry.read()
         if entry.parts in folders or files.setdefault(name, content) != content:
             raise UnreadableHandIn(f"holds two different things called {name}.")
-    files = _unwrapped(files)
+    wrapper, files = _unwrapped(files)
     for name in list(files):
         if len(name.encode()) > MAX_PATH_BYTES or "\0" in name or "\n" in name:
             raise UnreadableHandIn(
@@ -283,11 +285,12 @@ def _read(entries: list[Entry]) -> dict[str, bytes]:
             )
         if name.endswith(").py") and sum(restored(n) == restored(name) for n in files) == 1:
             files[restored(name)] = files.pop(name)
-    return files
+    return wrapper, files
 
 
-def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
+def _unwrapped(files: dict[str, bytes]) -> tuple[list[str], dict[str, bytes]]:
     """Less the folders that hold everything, unless the code imports or opens them by name."""
+    wrapper = []
     while len(tops := {name.partition("/")[:2] for name in files}) == 1:
         folder, slash = tops.pop()
         name = re.escape(folder.encode())
@@ -296,4 +299,14 @@ def _unwrapped(files: dict[str, bytes]) -> dict[str, bytes]:
         if not slash or f"{folder}/__init__.py" in files or any(map(imported.search, code)):
             break
         files = {name.partition("/")[2]: content for name, content in files.items()}
-    return files
+        wrapper.append(folder)
+    return wrapper, files
+
+
+def _inside(wrapper: list[str], choice: Choice) -> Choice:
+    """The entry's path, less those of the folders around everything that it names."""
+    folders, steps = [name.casefold() for name in wrapper], choice.file.split("/")
+    for count in range(min(len(folders), len(steps) - 1), 0, -1):
+        if folders[-count:] == [step.casefold() for step in steps[:count]]:
+            return replace(choice, file="/".join(steps[count:]))
+    return choice

@@ -20,7 +20,7 @@ MEMORY_WORDS = re.compile(
 )
 _BY_TYPE: dict[type[BaseException], str] = {
     SystemExit: f"Do not exit. If that is script code, {MAIN_GUARD}.",
-    EOFError: "There is no keyboard in a match, so do not call input().",
+    EOFError: "The data that it reads is empty or cut short. Save that file again.",
     PermissionError: (
         "A submission can use only its own files: no others, no network and no new processes."
     ),
@@ -52,8 +52,8 @@ def advice_for(error: BaseException, entry: Any) -> str:
     packages = {str(frame.f_globals.get("__name__")).partition(".")[0] for frame in frames}
     if isinstance(error, ImportError) and "SMPyBandits" in {*packages, error.name}:
         return _WITHOUT_SMPYBANDITS
-    if isinstance(error, ImportError) and error.name in ("google", "google.colab", "IPython"):
-        return "There is no notebook in a match, so remove that import and the lines that use it."
+    if isinstance(error, EOFError) and "reading a line" in str(error):  # the words of input()
+        return "There is no keyboard in a match, so do not call input()."
     module = getattr(getattr(error, "obj", None), "__name__", None) or getattr(error, "name", None)
     if module in sys.stdlib_module_names and Path(sys.path[0], f"{module}.py").exists():
         return f"Rename your file {module}.py, since one of Python's own modules has that name."

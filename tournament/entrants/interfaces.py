@@ -1,68 +1,33 @@
 """What counts as a policy, and how a class that was written for something else becomes one."""
 
-import inspect
 import re
-from collections.abc import Callable, Collection
+import reprlib
+from collections import deque
+from collections.abc import Collection
 from typing import Any, ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from tournament.contracts.adapter import Adapter
 from tournament.contracts.policy import BatchPolicy, Policy, Rules, View
+from tournament.entrants.arguments import BATCH, construct, named_parameters, teller
 from tournament.records.failure import Failure, MatchFailed
-
-ARMS = re.compile(
-    r"((n|num|nb|no|number)_?(of_?)?)?(arm|bandit|action|machine)s?_?(count)?|k", re.I
-)
-HORIZON = re.compile(r".*horizon|t|(n|num|nb|max|total)_?(rounds|steps|trials)", re.I)
-ARM = re.compile(r"((chosen|pulled|selected|last)_?)?(arm|action)_?(index|idx|id)?|a|i", re.I)
-REWARD = re.compile(r"(\w+_)?(reward|payoff|outcome)|r", re.I)
-"""What people call a parameter that takes each of these."""
+from tournament.records.moves import refuse, refuse_arm
 
 
-def binder(
-    function: Callable[..., Any], first: re.Pattern[str], second: re.Pattern[str]
-) -> Callable[[Any, Any], Any]:
-    """`function` as one that takes two values, which it may want in another order or not at all.
-
-    They go in order to the parameters that have no default, unless the names plainly say otherwise.
-    """
-    usual = ("num_arms", "horizon") if first is ARMS else ("arm_index", "reward")
-    parameters = inspect.signature(function).parameters.values()
-    named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
-    kinds = {p.kind for p in parameters}
-    if not named and inspect.Parameter.VAR_KEYWORD in kinds:  # as the course itself calls it
-        return lambda *values: function(**dict(zip(usual, values, strict=True)))
-    if len(named) < 2 and inspect.Parameter.VAR_POSITIONAL in kinds:
-        return function
-    required = [p.name for p in named if p.default is p.empty][:2]
-    optional = [p for p in named if p.default is not p.empty]
-    one, other = [*required, "", ""][:2]
-    straight, crossed = (
-        _fit(one, first) + _fit(other, second),
-        _fit(one, second) + _fit(other, first),
-    )
-    if crossed > 1 and not straight:
-        one, other = other, one
-    # A tuning parameter, such as epsilon=0.1 or T=2.0, must keep its default.
-    sizes = [p for p in optional if p.default is None or type(p.default) is int]
-    one = one or next(
-        (p.name for p in sizes if _fit(p.name, first)), sizes[0].name if sizes else ""
-    )
-    for parameter in optional:
-        large = parameter in sizes and (parameter.default is None or parameter.default >= 50)
-        if not other and parameter.name != one and _fit(parameter.name, second) + large > 1:
-            other = parameter.name
-    if [one, other] == [p.name for p in named[:2] if p.kind is not p.KEYWORD_ONLY]:
-        return function
-    return lambda *values: function(
-        **{n: v for n, v in zip((one, other), values, strict=True) if n}
-    )
+def _whole_if_possible(reward: float) -> float:
+    """Code from a course may index by its reward."""
+    return int(reward) if reward.is_integer() else reward
 
 
-def _fit(name: str, pattern: re.Pattern[str]) -> int:
-    """2 for a name that is spelt out, and 1 for a letter, which could mean anything."""
-    return min(len(name), 2) if pattern.fullmatch(name) else 0
+def with_whole_rewards(adapter: type[Adapter]) -> type[Adapter]:
+    """The organiser's adapter, given rewards as the interfaces here give them."""
+
+    def update(self: Adapter, arm: int, reward: float) -> None:
+        adapter.update(self, arm, _whole_if_possible(reward))
+
+    return type(adapter.__name__, (adapter,), {"update": update, "__module__": adapter.__module__})
 
 
 class _Foreign(Adapter):
@@ -76,19 +41,76 @@ class _Foreign(Adapter):
         return rules.plays == 1  # these interfaces name one arm a round
 
     def start(self) -> None:
-        self._inner = binder(self.entry, ARMS, HORIZON)(self.rules.n_arms, self.rules.horizon)
+        self._inner = construct(self.entry, self.rules)
         self._ask, tell = (getattr(self._inner, name) for name in self.methods)
-        self._tell = binder(tell, ARM, REWARD)
+        self._tell = teller(tell)
 
     def choose(self, view: View) -> ArrayLike:
         return self._ask()  # type: ignore[no-any-return]
 
     def update(self, arm: int, reward: float) -> None:
-        self._tell(arm, int(reward) if reward.is_integer() else reward)  # it may index by that
+        self._tell(arm, _whole_if_possible(reward))
 
 
 class _Course(_Foreign):
     methods = "give_pull", "get_reward"
+
+
+class _CourseBatches(_Course):
+    """give_pull() returns a batch's arms and their counts, and get_reward() takes its rewards."""
+
+    def start(self) -> None:
+        self._inner = construct(self.entry, self.rules, batched=True)
+        self._plan: list[int] = []
+        self._waiting: deque[dict[int, list[float]]] = deque()
+        self._heard = 0
+
+    def choose(self, view: View) -> ArrayLike:
+        if not self._plan:
+            arms, counts = self._checked(self._inner.give_pull())
+            self._plan = np.repeat(arms, counts)[::-1].tolist()
+            self._waiting.append({arm: [] for arm in arms})  # also those with no pulls
+        return self._plan.pop()
+
+    def update(self, arm: int, reward: float) -> None:
+        self._waiting[0][arm].append(_whole_if_possible(reward))
+        self._heard += 1
+        if self._heard % self.rules.batch == 0:
+            by_arm = self._waiting.popleft().items()
+            self._inner.get_reward({a: np.array(r, None if r else int) for a, r in by_arm})
+
+    def _checked(self, answer: Any) -> tuple[list[int], list[int]]:
+        rules, t = (
+            self.rules,
+            (self._heard // self.rules.batch + len(self._waiting)) * self.rules.batch,
+        )
+        try:
+            arms, counts = numbers = np.array([list(each) for each in answer], np.float64)
+            is_sound = numbers.ndim == 2 and (numbers % 1 == 0).all() and (counts >= 0).all()
+        except (TypeError, ValueError):
+            is_sound = False
+        if not is_sound:
+            refuse(
+                f"returned {reprlib.repr(answer)} from give_pull(). Return two lists of whole "
+                "numbers that are equally long: the arms, and how often to pull each."
+            )
+        if counts.sum() != rules.batch:
+            refuse(
+                f"gave a batch of the wrong size: its counts add up to {counts.sum():.0f}, and "
+                f"batch_size is {rules.batch}."
+            )
+        if len(outside := arms[(arms < 0) | (arms >= rules.n_arms)]):
+            refuse_arm(int(outside[0]), rules, t)
+        return arms.astype(int).tolist(), counts.astype(int).tolist()
+
+
+def _takes_batches(cls: Any) -> bool:
+    """Whether get_reward() has one parameter, and a name there or in the constructor says so."""
+    told = [p.name for p in named_parameters(cls.get_reward)[1:]]
+    if len(told) != 1:
+        return False
+    has_size = any(BATCH.fullmatch(p.name) for p in named_parameters(cls))
+    return has_size or bool(re.search("rewards|batch|dict", told[0], re.I))
 
 
 class _SMPyBandits(_Foreign):
@@ -125,7 +147,7 @@ def is_policy_class(cls: object) -> bool:
 
 def is_shown_views(cls: type) -> bool:
     """A class that was written for something else is told only its rewards."""
-    return cls not in _FOREIGN
+    return not issubclass(cls, _Foreign)
 
 
 def adapter_for(cls: Any) -> type[Adapter] | None:
@@ -135,4 +157,5 @@ def adapter_for(cls: Any) -> type[Adapter] | None:
         raise MatchFailed(Failure("error", reason))
     if issubclass(cls, Policy | BatchPolicy):
         return None
-    return next(each for each in _FOREIGN if has_interface(False, {*each.methods} & {*dir(cls)}))
+    found = next(each for each in _FOREIGN if has_interface(False, {*each.methods} & {*dir(cls)}))
+    return _CourseBatches if found is _Course and _takes_batches(cls) else found

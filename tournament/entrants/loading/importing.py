@@ -17,8 +17,10 @@ from typing import Any, NoReturn
 
 from tournament.contracts.adapter import Adapter
 from tournament.contracts.hooks import GROUP, manager_for
+from tournament.entrants.interfaces import with_whole_rewards
 from tournament.entrants.loading.copies import Copy
 from tournament.entrants.loading.own_files import working_folder
+from tournament.entrants.reading import stand_ins
 from tournament.provenance.imports import levels_up, parse
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure, MatchFailed
@@ -67,6 +69,7 @@ class SubmissionLoader:
         # A pickle that was made by running the file looks for its classes in __main__.
         vars(sys.modules["__main__"])["__getattr__"] = self._find_anywhere
         vars(builtins).update(display=print, get_ipython=lambda: None)  # as notebooks expect
+        vars(builtins)[stand_ins.NAME] = stand_ins.StandIn()
         self._adapter = source.adapter and compile(source.adapter, ADAPTER_FILE, "exec")
         lines = (source.adapter or b"").decode(errors="replace").splitlines(keepends=True)
         linecache.cache[ADAPTER_FILE] = 0, None, lines, ADAPTER_FILE
@@ -99,16 +102,32 @@ class SubmissionLoader:
         return top
 
     def _import(self) -> ModuleType:
-        name = ".".join(self._names)
-        if self._names[0] == _PACKAGE:
-            folder = self._top or self._path.parent
-            if self._top and (folder / "__init__.py").exists():
-                _execute(_PACKAGE, folder / "__init__.py")
-            else:
-                _register(ModuleType(_PACKAGE)).__path__ = [str(folder)]
-        if len(self._names) > 1:
-            importlib.import_module(name.rpartition(".")[0])
-        return sys.modules.get(name) or _execute(name, self._path)
+        """An __init__.py may import what is missing here, for code that the policy never uses."""
+        name, missing = ".".join(self._names), None
+        folder = self._top or self._path.parent
+        for depth in range(1, len(self._names)):
+            package = ".".join(self._names[:depth])
+            if depth > 1:
+                folder /= self._path.relative_to(folder).parts[0]
+            try:
+                self._import_package(package, folder)
+            except ModuleNotFoundError as error:
+                missing = missing or error
+                _register(ModuleType(package)).__path__ = [str(folder)]
+        try:
+            return sys.modules.get(name) or _execute(name, self._path)
+        except ImportError as error:
+            if missing and not isinstance(error, ModuleNotFoundError):  # it does use them
+                raise missing from None
+            raise
+
+    def _import_package(self, name: str, folder: Path) -> None:
+        if name != _PACKAGE:
+            importlib.import_module(name)
+        elif self._top and (folder / "__init__.py").exists():
+            _execute(name, folder / "__init__.py")
+        else:
+            _register(ModuleType(name)).__path__ = [str(folder)]
 
     def _load_adapter(self) -> type[Adapter]:
         module = _register(ModuleType(_ADAPTER))
@@ -118,7 +137,7 @@ class SubmissionLoader:
         adapters = [cls for cls in classes if issubclass(cls, Adapter) and cls is not Adapter]
         if not adapters:
             _refuse("cannot play, because the adapter has no subclass of tournament.Adapter.")
-        return adapters[-1]
+        return with_whole_rewards(adapters[-1])
 
     def _find_anywhere(self, name: str) -> Any:
         for module in self._own_modules() if not name.startswith("__") else ():

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from tournament.entrants.interfaces import ARM, ARMS, HORIZON, REWARD
+from tournament.entrants.arguments import ARM, ARMS, HORIZON, REWARD
 from tournament.entrants.reading.definitions import Definition, Family, Function, has_body
 from tournament.provenance.imports import parse
 
@@ -24,6 +24,8 @@ _IN_CHOOSE = {
     re.compile(r"rng", re.I): "self.rng",
     **_SIZES,
 }
+BLANK = re.compile(r"<fill in: [^<>]*>")
+"""Stands for what the source does not show. It is no Python, so the adapter cannot run."""
 _IN_UPDATE = {REWARD: "reward", ARM: "arm"}
 
 
@@ -59,7 +61,7 @@ def unknown_interface(defined: list[Definition], family: Family) -> str:
     found, lines = max(reversed(drafts), key=lambda draft: len(draft[1]))
     text = "\n".join(["class Mine(Adapter):", *lines])
     imports = "from types import SimpleNamespace\n" * ("SimpleNamespace(" in text)
-    blanks = ", with a value in place of each `...`" * ("..." in text)
+    blanks = ", with your own code in place of each <fill in>" * bool(BLANK.search(text))
     return (
         f"has no policy with a known interface. To play {found}, save this as adapter.py{blanks}, "
         f"and add `--adapter adapter.py --entry {found.name}` to the command. For one of "
@@ -76,9 +78,10 @@ def _draft(found: Definition, family: Family) -> Iterator[str]:
         return
     methods = {name: m for name, m in family.methods(found).items() if has_body(m)}
     public = {name: method for name, method in methods.items() if not name.startswith("_")}
-    tell = next((m for name, m in public.items() if _TELLS.search(name) and m.args.args[1:]), None)
-    asks = [m for name, m in public.items() if _ASKS.search(name) and m is not tell and _returns(m)]
-    if not asks or not (tell or _all_known(asks[0], method=True)):
+    tells = {name: m for name, m in public.items() if _is_told(name, m)}
+    returning = {name: m for name, m in public.items() if name not in tells and _returns(m)}
+    asks = {name: m for name, m in returning.items() if _ASKS.search(name) and not _takes(m, ARM)}
+    if not (returning if tells else any(_all_known(m, method=True) for m in asks.values())):
         return
     built = _arguments(methods["__init__"], _SIZES) if "__init__" in methods else ""
     yield "    def start(self):"
@@ -86,11 +89,41 @@ def _draft(found: Definition, family: Family) -> Iterator[str]:
     for name, method in public.items():
         if _RESETS.fullmatch(name):
             yield f"        self.agent.{name}({_arguments(method, _SIZES)})"
+    chosen = _only_call(asks, _IN_CHOOSE, "returns the arm to play", returning)
     yield "    def choose(self, view):"
-    yield f"        return self.agent.{asks[0].name}({_arguments(asks[0], _IN_CHOOSE)})"
-    if tell:
+    yield f"        return {chosen}"
+    if tells or not re.search(r"view\.(means|totals)", chosen):  # else it is shown its rewards
         yield "    def update(self, arm, reward):"
-        yield f"        self.agent.{tell.name}({_arguments(tell, _IN_UPDATE)})"
+        yield f"        {_only_call(tells, _IN_UPDATE, 'learns from a reward', public)}"
+
+
+def _is_told(name: str, method: Function) -> bool:
+    if _ASKS.search(name) and _returns(method):
+        return False
+    return _takes(method, REWARD) or bool(
+        _TELLS.search(name) and method.args.args[1:] and not _returns(method)
+    )
+
+
+def _takes(method: Function, pattern: re.Pattern[str]) -> bool:
+    return any(pattern.fullmatch(argument.arg) for argument in method.args.args[1:])
+
+
+def _only_call(
+    likely: dict[str, Function],
+    known: dict[re.Pattern[str], str],
+    purpose: str,
+    possible: dict[str, Function],
+) -> str:
+    if len(likely) != 1:
+        names = " or ".join(likely or possible)
+        return f"self.agent.{_blank(f'the call that {purpose}, of {names}')}"
+    ((name, method),) = likely.items()
+    return f"self.agent.{name}({_arguments(method, known)})"
+
+
+def _blank(what: str) -> str:
+    return f"<fill in: {what}>"
 
 
 def _returns(function: Function) -> bool:
@@ -99,7 +132,7 @@ def _returns(function: Function) -> bool:
 
 def _all_known(function: Function, method: bool = False) -> bool:
     arguments = _arguments(function, _IN_CHOOSE, method)
-    return "..." not in arguments and ("view." in arguments or method)
+    return not BLANK.search(arguments) and ("view." in arguments or method)
 
 
 def _arguments(function: Function, known: dict[re.Pattern[str], str], method: bool = True) -> str:
@@ -112,8 +145,8 @@ def _arguments(function: Function, known: dict[re.Pattern[str], str], method: bo
         """For an object such as an observation, from the attributes that are read from it."""
         reads = (node for node in ast.walk(function) if isinstance(node, ast.Attribute))
         used = sorted({node.attr for node in reads if getattr(node.value, "id", "") == name})
-        fields = ", ".join(f"{field}={value(field) or '...'}" for field in used)
-        return f"SimpleNamespace({fields})" if any(map(value, used)) else "..."
+        fields = ", ".join(f"{field}={value(field) or _blank(field)}" for field in used)
+        return f"SimpleNamespace({fields})" if any(map(value, used)) else _blank(name)
 
     names = [argument.arg for argument in function.args.args][method:]
     required = len(names) - len(function.args.defaults)

@@ -22,6 +22,7 @@ class Definition:
     methods: dict[str, Function]
     extends_product: bool = False
     function: Function | None = None
+    line: int = 0
 
     def __str__(self) -> str:
         return f"{self.file}:{self.name}"
@@ -31,14 +32,21 @@ class Family:
     """Inheritance among a submission's own classes, matched by name."""
 
     def __init__(self, classes: list[Definition]) -> None:
-        self._anywhere = {c.name: c for c in classes}
-        self._in_file = {(c.file, c.name): c for c in classes}
+        self._called: dict[str, list[Definition]] = {}
+        for cls in classes:
+            self._called.setdefault(cls.name, []).append(cls)
+
+    def _parent(self, cls: Definition, base: str) -> Definition | None:
+        """The last of that name above it, since a notebook may extend a class by `class A(A)`."""
+        namesakes = self._called.get(base, [])[::-1]
+        above = (c for c in namesakes if c.file == cls.file and c.line < cls.line)
+        return next(above, None) or next((c for c in namesakes if c.file != cls.file), None)
 
     def _lineage(self, cls: Definition) -> list[Definition]:
         lineage = [cls]
         for member in lineage:
             for base in member.bases:
-                parent = self._in_file.get((member.file, base)) or self._anywhere.get(base)
+                parent = self._parent(member, base)
                 if parent and parent not in lineage and len(lineage) < _MAX_LINEAGE:
                     lineage.append(parent)
         return lineage
@@ -53,9 +61,12 @@ class Family:
 
     def may_play(self, cls: Definition) -> bool:
         """Whether a base class from a library could supply what it lacks."""
-        bases = {base for c in self._lineage(cls) for base in c.bases} - {"object", "ABC"}
         asks = {"computeIndex", *(ask for ask, _ in FOREIGN_METHODS)} & self.methods(cls).keys()
-        return cls.extends_product or bool(asks and bases - self._anywhere.keys())
+        return cls.extends_product or bool(asks and self.outside_bases(cls))
+
+    def outside_bases(self, cls: Definition) -> set[str]:
+        bases = {b for c in self._lineage(cls) for b in c.bases if not self._parent(c, b)}
+        return bases - {"object", "ABC"}
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
@@ -72,17 +83,25 @@ def _last_name(node: ast.AST) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
-def definitions(file: str, tree: ast.Module) -> Iterator[Definition]:
-    ours = set(_OUR_BASES)
+def definitions(file: str, tree: ast.Module) -> list[Definition]:
+    ours, found, last = set(_OUR_BASES), list[Definition](), dict[str, Definition]()
     for node in _statements(tree.body):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tournament"):
             ours |= {a.asname or a.name for a in node.names if a.name not in _NOT_POLICIES}
         if isinstance(node, ast.ClassDef):
             bases = tuple(map(_last_name, node.bases))
             methods = {item.name: item for item in node.body if isinstance(item, Function)}
-            yield Definition(file, node.name, bases, methods, not ours.isdisjoint(bases))
+            extends = not ours.isdisjoint(bases)
+            found.append(Definition(file, node.name, bases, methods, extends, line=node.lineno))
         elif isinstance(node, Function):
-            yield Definition(file, node.name, (), {}, function=node)
+            found.append(Definition(file, node.name, (), {}, function=node))
+        elif isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Attribute):
+            # A later cell may add a method, as in Mine.choose = choose.
+            cls, value = last.get(_last_name(target.value)), last.get(_last_name(node.value))
+            if cls and value and value.function:
+                cls.methods[target.attr] = value.function
+        last |= {each.name: each for each in found[-1:]}
+    return found
 
 
 def has_body(function: Function) -> bool:

@@ -8,12 +8,19 @@ from pathlib import PurePosixPath
 from tournament.entrants.interfaces import CHOOSING_METHODS, HOW_TO_BE_A_POLICY
 from tournament.entrants.reading.adapter_advice import fitting, unknown_interface
 from tournament.entrants.reading.definitions import Definition, Family, definitions
-from tournament.entrants.reading.notebooks import BadNotebook, as_python, in_cells, is_notebook
+from tournament.entrants.reading.notebooks import (
+    BadNotebook,
+    as_python,
+    in_cells,
+    is_notebook,
+    scripts_of,
+)
 from tournament.provenance.imports import parse
 from tournament.records.entrant import Submitted, Unplayable
 from tournament.records.failure import Failure
 
-_RESUBMITTED = re.compile(r"(-[1-9]\d*| ?\(\d+\))(?=\.py$)")
+_RESUBMITTED = re.compile(r"(-[1-9]\d*| ?\(\d+\))(?=\.(py|ipynb)$)")
+_MAX_COLUMNS = 160
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _DOWNLOADED = re.compile(r"_assignsubmission_|_\d+_\d+_")
 _CHOOSES = re.compile(rf"def\s+({'|'.join(CHOOSING_METHODS)})\b".encode())
@@ -53,9 +60,19 @@ def find_policy(
         scripts = as_python(files)
     except BadNotebook as error:
         return _refusal(str(error))
-    found = _find(scripts, replace(choice, file=re.sub(r"ipynb$", "py", choice.file)), adapter)
+    if not is_notebook(choice.file):
+        found = _find(scripts, choice, adapter)
+    elif named := _matching(sorted(notebooks), choice.file):
+        made = [scripts_of(notebook, scripts) for notebook in named]
+        found = _find(scripts, choice, adapter, [names[0] for names in made])
+        written = [name for names in made for name in names[1:] if _is_source(name)]
+        if isinstance(found, Unplayable) and written:
+            other = _find(scripts, choice, adapter, written)
+            found = other if isinstance(other, Submitted) else found
+    else:
+        found = _refusal(f"has no file {choice.file}. Its notebooks: {_some(sorted(notebooks))}.")
     if isinstance(found, Unplayable):
-        return _refusal(in_cells(found.failure.reason, scripts))
+        return Unplayable(replace(found.failure, reason=in_cells(found.failure.reason, scripts)))
     return found
 
 
@@ -63,9 +80,12 @@ def _is_source(name: str) -> bool:
     return name.lower().endswith(".py")
 
 
-def _find(files: dict[str, bytes], choice: Choice, adapter: bytes | None) -> Submitted | Unplayable:
+def _find(
+    files: dict[str, bytes], choice: Choice, adapter: bytes | None, wanted: list[str] | None = None
+) -> Submitted | Unplayable:
+    """Among the files that are `wanted`, or else those that `choice` names."""
     sources = list(filter(_is_source, sorted(files)))
-    wanted = _matching(sources, choice.file) if choice.file else sources
+    wanted = wanted or (_matching(sources, choice.file) if choice.file else sources)
     if not wanted:
         return _refusal(_nothing_to_run(files, sources, choice))
     defined: list[Definition] = []
@@ -83,10 +103,9 @@ def _find(files: dict[str, bytes], choice: Choice, adapter: bytes | None) -> Sub
     suspects = [n for n in broken if n in wanted and (not found or mentions_policy(files[n]))]
     if suspects:
         fault = broken[suspects[0]]
-        return _refusal(
-            f"has a syntax error ({suspects[0]}, line {fault.lineno or 1}): {fault.msg}. "
-            "Fix that line."
-        )
+        place = f"{suspects[0]}, line {fault.lineno or 1}"
+        reason = f"has a syntax error ({place}): {fault.msg}. Fix that line."
+        return Unplayable(Failure("error", reason, _offending_line(fault, files[suspects[0]])))
     if len(found) == 1 and not adapter and _needs_adapter(found[0], family):
         return _refusal(unknown_interface(found, family))
     if len(found) == 1:
@@ -114,9 +133,21 @@ def _find(files: dict[str, bytes], choice: Choice, adapter: bytes | None) -> Sub
     )
 
 
+def _offending_line(fault: SyntaxError, source: bytes) -> str:
+    """With a caret under the place."""
+    lines, number = source.splitlines(), fault.lineno or 0
+    line = lines[number - 1].decode("utf-8-sig", "replace") if 0 < number <= len(lines) else ""
+    if not line.strip():
+        return ""
+    column = min(max((fault.offset or 1) - 1, 0), len(line))
+    start = max(len(line) - len(line.lstrip()), column - _MAX_COLUMNS // 2)
+    shown = line[start : start + _MAX_COLUMNS].replace("\t", " ")
+    return f"{shown}\n{' ' * (column - start)}^\n"
+
+
 def _needs_adapter(found: Definition, family: Family) -> bool:
     """A class that was named, and that has no base from which a known interface could come."""
-    known = family.plays(found) or family.may_play(found) or set(found.bases) - {"object"}
+    known = family.plays(found) or family.may_play(found) or family.outside_bases(found)
     return not known and bool(unknown_interface([found], family))
 
 

@@ -2,11 +2,13 @@
 
 import ast
 import re
+import sys
 import textwrap
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
+from tournament.entrants.reading.stand_ins import with_stand_ins
 from tournament.provenance.imports import parse
 
 _MARK = "# Cell {} of the notebook {}\n"
@@ -30,12 +32,12 @@ def as_python(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """Each notebook as a script and the files that it writes. Real files are never replaced."""
     plain = {name: text for name, text in files.items() if not is_notebook(name)}
     for name in sorted(files.keys() - plain.keys()):
-        plain = _from_notebook(PurePosixPath(name), files[name]) | plain
+        plain = _from_notebook(PurePosixPath(name), files[name], plain) | plain
     for name, text in list(plain.items()):
         if name.lower().endswith(".py") and b"'writefile'" in text:
             plain = _written(PurePosixPath(name), _exported_cells(text)) | plain
     return {
-        name: without_magics(text) if name.lower().endswith(".py") else text
+        name: with_stand_ins(without_magics(text)) if name.lower().endswith(".py") else text
         for name, text in plain.items()
     }
 
@@ -120,7 +122,9 @@ def _written(path: PurePosixPath, cells: list[tuple[str, str]]) -> dict[str, byt
     return files
 
 
-def _from_notebook(path: PurePosixPath, content: bytes) -> dict[str, bytes]:
+def _from_notebook(
+    path: PurePosixPath, content: bytes, others: Mapping[str, bytes]
+) -> dict[str, bytes]:
     import nbformat  # slow to load
 
     try:
@@ -142,7 +146,21 @@ def _from_notebook(path: PurePosixPath, content: bytes) -> dict[str, bytes]:
         elif not _BARE_MAGIC.fullmatch(cell):
             script += f"{mark}{cell}\n"
     script = "\n".join([*_FUTURE.findall(script), _FUTURE.sub("", script)])
-    return {str(path.with_suffix(".py")): script.encode(errors="replace")} | _written(path, magics)
+    written, usual = _written(path, magics), str(path.with_suffix(".py"))
+    # In Jupyter, `import statistics` never means statistics.ipynb, so the script must not either.
+    imported = re.search(rf"\b(from|import) [\w ,]{{0,200}}?\b{re.escape(path.stem)}\b", script)
+    clashes = usual in others or usual in written or path.stem in sys.stdlib_module_names
+    name = f"{path}.py" if clashes or imported else usual
+    return {name: script.encode(errors="replace")} | written
+
+
+def scripts_of(notebook: str, scripts: Mapping[str, bytes]) -> list[str]:
+    """The names of what came from its cells: its own script, and then the files that it writes."""
+    path = PurePosixPath(notebook)
+    mark = re.compile(re.escape(_MARK.format("@", path.name)).replace("@", r"\d+", 1).encode())
+    own = f"{path}.py" if f"{path}.py" in scripts else str(path.with_suffix(".py"))
+    beside = (name for name in scripts if PurePosixPath(name).is_relative_to(path.parent))
+    return [own, *(name for name in beside if name != own and mark.search(scripts[name]))]
 
 
 def in_cells(text: str, files: Mapping[str, bytes]) -> str:
