@@ -76,7 +76,7 @@ def folder(monkeypatch):
     monkeypatch.chdir("cup")
     write("tournament.toml", SETTINGS)
     write("scenarios/tiny.toml", PUBLIC)
-    write("private/final.toml", PRIVATE)
+    write("private/unseen.toml", PRIVATE)
     cli("competition", "seal")
 
 
@@ -228,7 +228,7 @@ def test_a_competition_from_the_first_entry_to_the_reveal(
     assert {name for name, now in contents(github.site).items() if now != site[name]} == moved
     assert b"No earlier board is on record" in (github.site / "history.html").read_bytes()
     assert github.history.score.equals(scores)
-    assert not site.keys() & {"final.csv", "reveal.zip"}
+    assert not site.keys() & {"unseen.csv", "reveal.zip"}
     assert b"SQLite" not in cache
     in_sight = b"".join([*site.values(), cache, *map(str.encode, github.logs)])
     in_sight += git("log", "--all", "--patch").encode()
@@ -250,7 +250,7 @@ def test_a_competition_from_the_first_entry_to_the_reveal(
     assert "Tied for 1st place: student-01 and student-02." in github.publish()
     final, revealed = board(github.site), contents(github.site)
     assert list(final.index) == ["student-01", "student-02", "random", "student-03"]
-    assert "scaled_final" in final
+    assert "scaled_unseen" in final
     assert board(github.site, "tiny").score["student-01"] != public.score["student-01"]
     assert revealed["public/tiny.csv"] == site["tiny.csv"]
     assert revealed["closed.json"] == Path("closed.json").read_bytes()
@@ -484,7 +484,7 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_p
     assert "same --submissions" in cli("competition", "publish", status=2).stderr
 
     shutil.rmtree(".tournament")
-    write("private/final.toml", PRIVATE.replace("0.123", "0.2").replace("60", "70"))
+    write("private/unseen.toml", PRIVATE.replace("0.123", "0.2").replace("60", "70"))
     assert "the private scenarios changed after" in cli(*line.split(), status=2).stderr
     assert "the private scenarios changed after" in cli("competition", "seal", status=2).stderr
     Path("commitment.txt").unlink()
@@ -497,7 +497,7 @@ def test_from_cron_a_folder_keeps_its_history_and_names_stay_text(folder, with_p
     assert "sealed on 2 January 2030, 13:00 UTC. It changed the private scenarios." in page
     assert all(each["commitment.txt"][:64].decode() in page for each in (site, now))
 
-    cli("run", "--scenario", "private/final.toml")  # it lacks `private = true`
+    cli("run", "--scenario", "private/unseen.toml")  # it lacks `private = true`
     assert contents("SITE") == now
 
     (close,) = re.findall("tournament (competition close --.*)", Path("HOSTING.md").read_text())
@@ -590,7 +590,7 @@ def test_a_missing_or_wrong_secret_publishes_nothing(folder, monkeypatch, variab
 
 
 def test_the_commitment_ignores_how_a_file_is_saved_but_not_a_public_scenario(folder):
-    write("private/final.toml", b"\xef\xbb\xbf# mine\r\n" + PRIVATE.replace("\n", "\r\n").encode())
+    write("private/unseen.toml", b"\xef\xbb\xbf# mine\r\n" + PRIVATE.replace("\n", "\r\n").encode())
     cli("competition", "seal")
     write("scenarios/tiny.toml", PUBLIC.replace("40", "41"))
     write("tournament.toml", SETTINGS + "settle = 2")
@@ -599,7 +599,7 @@ def test_the_commitment_ignores_how_a_file_is_saved_but_not_a_public_scenario(fo
 
 def test_private_files_in_git_are_refused(github):
     assert not git("ls-files", "private")
-    git("add", "--force", "private/final.toml")
+    git("add", "--force", "private/unseen.toml")
     assert "no longer secret" in cli("competition", "seal", status=2).stderr
 
 

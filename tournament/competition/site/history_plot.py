@@ -22,7 +22,7 @@ def best_over_time(versions: Points, records: Points) -> bytes:
             *best, drawstyle="steps-post", color=plot_style.COLOURS[0], label="the best so far"
         )
         axes.set_xlim(dates.date2num([first - margin, last + margin]))
-        locator = dates.AutoDateLocator(UTC, minticks=2, maxticks=6)
+        locator = dates.AutoDateLocator(UTC, minticks=2, maxticks=6, interval_multiples=False)
         axes.xaxis.set_major_locator(locator)
         # Each tick names its own month. One label for the whole axis is wrong if it spans two.
         hourly = any(tick % 1 for tick in locator())

@@ -7,6 +7,7 @@ from tournament.competition.site.contents import moved, ranks_of, reasons_of, sc
 from tournament.report import wording
 from tournament.results import Results
 from tournament.standings.boards import Board, Row
+from tournament.standings.verdicts import Finding
 
 _PODIUM, _NAMED = 3, 6
 
@@ -36,21 +37,32 @@ class Place:
 
 def announcement(board: Board) -> list[str]:
     """A sentence for each of the first places. Those whom luck could swap share a place."""
-    if not board.finishers or not board.others or any(row.impossible for row in board.rows):
-        return [wording.verdict(board)]
-    sentences, left, place = [], board.finishers, 1
-    while left and place <= (board.settling.top if board.settling else _PODIUM):
-        tied = [row for row in left if row.rank_low <= place or row is left[0]]
-        names = wording.listed([_name(row) for row in tied], _NAMED)
-        if len(tied) > 1:
-            sentences.append(f"Tied for {_ordinal(place)} place: {names}.")
-        elif place > 1:
-            sentences.append(f"{_ordinal(place)}: {names}.")
-        else:
-            sentences.append(f"Winner: {names}." if board.winner else wording.verdict(board))
-        placed = {row.name for row in tied}
-        left, place = [row for row in left if row.name not in placed], place + len(tied)
-    return sentences
+    sentences, podium = [], _podium(board)
+    for place, rows in podium.items():
+        names = wording.listed([_name(row) for row in rows], _NAMED)
+        alone = "Winner" if place == 1 else _ordinal(place)
+        sentences.append(f"{f'Tied for {_ordinal(place)} place' if rows[1:] else alone}: {names}.")
+    entered = [row for row in board.finishers if not row.entrant.baseline]
+    if podium and entered and all(row.entrant.baseline for row in podium[1]):
+        reach = min(row.rank_high for row in entered)
+        best = [row.name for row in entered if row.rank_low < reach or row.rank == entered[0].rank]
+        sentences.append(f"Best of the entries: {wording.listed(best, _NAMED, 'or')}.")
+    return sentences or [wording.verdict(board)]
+
+
+def _podium(board: Board) -> dict[int, list[Row]]:
+    """By place. Empty where the board's verdict is neither a win nor a tie."""
+    verdict = board.verdict
+    first = verdict.winners or (verdict.leaders if verdict.finding is Finding.OPEN else [])
+    if not (verdict.winners or first[1:]):
+        return {}
+    podium, placed = {1: list(first)}, {row.name for row in first}
+    while (place := len(placed) + 1) <= (board.settling.top if board.settling else _PODIUM):
+        if not (left := [row for row in board.finishers if row.name not in placed]):
+            break
+        podium[place] = [row for row in left if row.rank_low <= place or row is left[0]]
+        placed |= {row.name for row in podium[place]}
+    return podium
 
 
 def result_values(public: Results, final: Results) -> dict[str, Any]:
@@ -73,7 +85,13 @@ def result_values(public: Results, final: Results) -> dict[str, Any]:
     return {
         "announcement": announcement(final.boards.overall),
         "places": places,
-        "private": wording.listed([s.name for s in final.run.scenarios if s.private]),
+        "tied": {
+            row.name: f"tied for {_ordinal(place)}"
+            for place, rows in _podium(final.boards.overall).items()
+            for row in rows
+            if len(rows) > 1
+        },
+        "private": wording.listed([f"“{s.name}”" for s in final.run.scenarios if s.private]),
         "helped": went("up"),
         "hurt": went("down"),
         "stopped": wording.listed(

@@ -54,6 +54,7 @@ def write_site(settings: Settings, layout: Layout, site: Site) -> None:
         reasons=reasons_of(site.ranking),
         about=versions,
     )
+    # Apart from the listed files, since a site that 0.2.0 wrote has it and does not list it.
     (out / layout.commitment.name).write_bytes(layout.commitment.read_bytes())
 
 
