@@ -32,6 +32,8 @@ class Greedy(Policy):
 """
 
 UNCONFINED = confinement_problem()
+if UNCONFINED and sys.platform == "linux" and os.environ.get("CI"):
+    raise RuntimeError(f"confinement is broken, so nothing may pass under --trust: {UNCONFINED}")
 needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"no confinement: {UNCONFINED}")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and links")
 

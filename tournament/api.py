@@ -51,7 +51,7 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
     summaries = [summarise(scenario) for scenario in lineup.scenarios]
     first = settling.planned(summaries, settings.settle, settings.max_episodes)
     _refuse_too_large(lineup, first)
-    with Store(settings.store) as store:
+    with Store(settings.store) as store, store.blocks_kept():
         note_start(settings, lineup)
         manifest, played, reused = _play_matches(store, settings, lineup, first, progress)
         for look in range(1, max(map(settling.looks, first))):

@@ -14,10 +14,12 @@ import pytest
 
 import tournament_scenarios
 from support import (
+    COMMAND,
     GREEDY,
     TINY_TOML,
     UNCONFINED,
     board,
+    cli,
     needs_confinement,
     policy_file,
     run,
@@ -278,3 +280,22 @@ def test_the_arm_filter_gives_the_same_verdicts():
     ]
     assert [verdict(program, arm, *call) for call, _ in calls] == [wanted for _, wanted in calls]
     assert verdict(program, 0x40000028, 3) == 0x80000000  # a 32-bit call ends the process
+
+
+@needs_confinement
+def test_a_low_ulimit_on_files_still_plays_confined():
+    write("tiny.toml", TINY_TOML)
+    policy_file("a.py", f"open({str(Path('tiny.toml').resolve())!r}); return 0")
+    command = ["sh", "-c", 'ulimit -f 200000; exec "$@"', "sh", *COMMAND]
+    words = "--scenario", "tiny.toml", "--policy", "random", "--jobs", 1
+    said = cli("run", "a.py", *words, command=command).stdout
+    assert "PermissionError" in said
+
+
+@needs_confinement
+def test_scikit_learn_plays_confined():
+    top = "from sklearn.cluster import KMeans; from sklearn.mixture import GaussianMixture"
+    body = "X = self.rng.random((9, 2)); KMeans(2).fit(X); GaussianMixture(2).fit(X); return 0"
+    assert (
+        run(policy_file("a.py", body, top), scenarios=[tiny(episodes=1, horizon=2)]).failures == {}
+    )

@@ -144,12 +144,12 @@ def test_output_is_capped_and_its_end_is_kept():
         (struct.pack("<BQ", Kind.FAILED, 2) + b"[]", "wrote to the referee's channel"),
         (struct.pack("<BQ", Kind.DONE, 0), "wrote to the referee's channel"),
         (struct.pack("<BQ", Kind.WRONG_WAY, 0), "wrote to the referee's channel"),
-        (struct.pack("<BQBB", Kind.STAGE, 2, 1, 0) * 2, "wrote to the referee's channel"),
+        (struct.pack("<BQB", Kind.STAGE, 1, 1) * 4, "wrote to the referee's channel"),
     ],
     ids=["garbage", "huge", "size", "illegal", "failure", "done", "wrong-way", "more-time"],
 )
 def test_the_referee_believes_no_forged_frame(frame, words, monkeypatch):
-    monkeypatch.setattr(launch, "FIRST_WAY", Way.IN_TURN)
+    monkeypatch.setattr(launch, "WAYS", [Way.IN_TURN, Way.ALONE])
     path = policy_file("forger.py", f"os.write(4, {frame!r}); time.sleep(60)")
     assert words in run(path).failures["tiny", "forger"].reason
 

@@ -28,7 +28,7 @@ def test_upgrading_a_library_plays_only_those_who_import_it_again(tmp_path, monk
         ("cli/commands.py", False),
         ("standings/boards.py", False),
         ("engine/rounds.py", True),
-        ("entrants/playing/plain.py", True),
+        ("entrants/playing/singly.py", True),
         ("contracts/selection.py", True),
     ],
 )

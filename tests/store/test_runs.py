@@ -20,6 +20,7 @@ from support import (
     cli,
     contents,
     make_zip,
+    policy_file,
     run,
     sql,
     tiny,
@@ -170,3 +171,25 @@ def test_a_hand_in_whose_names_windows_cannot_hold_is_exported_whole_as_a_zip(na
     (again,) = line_up(load_settings(config="export/tournament.toml")).entrants
     assert again.source.files == first.entrants[0].source.files
     assert sorted(again.source.files) == sorted(files)
+
+
+def test_pruning_takes_nothing_from_a_run_that_is_under_way():
+    run(policies=["ucb1"])
+    run(policies=["random"])  # which supersedes it
+    said = []
+
+    def prune_now(*_):
+        said.append(cli("runs", "--prune", status=2).stderr)
+
+    settings = load_settings(policies=["ucb1", "thompson"], scenarios=[tiny()], seed=0, jobs=1)
+    assert api.play(settings, line_up(settings), prune_now).blocks_reused >= 1
+    assert "a run is using this store" in said[0]
+    cli("runs", "--prune")
+    assert set(last(None)["tiny"].policy) == {"ucb1", "thompson"}
+
+
+def test_a_failure_that_the_environment_caused_is_not_kept(monkeypatch):
+    path = policy_file("a.py", "return int(os.environ['ARM'])")
+    assert run(path, trust=True).failures
+    monkeypatch.setenv("ARM", "0")
+    assert not run(path, trust=True).failures

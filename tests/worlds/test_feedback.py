@@ -87,7 +87,7 @@ def test_rewards_arrive_on_time_in_this_process_and_in_the_sandbox(form):
 
 
 def test_rewards_arrive_on_time_when_episodes_are_played_in_turn(monkeypatch):
-    monkeypatch.setattr(launch, "FIRST_WAY", Way.IN_TURN)
+    monkeypatch.setattr(launch, "WAYS", [Way.IN_TURN])
     path = write("entry.py", COMMON + FORMS["plain"])
     results = run(path, scenarios=[tiny(game="best-arm", **LATE)])
     assert board(results).status.tolist() == ["ok"], results.failures

@@ -156,7 +156,8 @@ def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) ->
         notes.append(f"Hand-ins in {path}: {len(works)}, of which {with_ids} have a platform's id.")
         replaced += [f"{work.student.name}: {text}" for work in works for text in work.left_out]
         register.add_download(works, late)
-    for hand_in in dict.fromkeys(settings.paths):
+    for given in dict.fromkeys(settings.paths):
+        hand_in = replace(given, singly=True) if settings.singly else given
         for work in _with_parameters(hand_in, read_path(hand_in, picks, whole, off_limits)):
             register.add_path(hand_in, work)
     replaced += register.replaced

@@ -77,6 +77,9 @@ class Options:
     trust: Annotated[
         bool, Flag(None, "Run submitted files unconfined, with access to all your files.")
     ] = False
+    singly: Annotated[
+        bool, Flag(None, "Show each PATH one episode at a time, as a hand-in is shown.")
+    ] = False
     strict: Annotated[bool, Flag(None, "Exit with 1 if an entrant fails.")] = False
 
 

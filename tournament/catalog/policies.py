@@ -34,7 +34,7 @@ def choose_policies(catalog: Catalog, choices: Iterable[PolicyChoice] | None) ->
         elif isinstance(choice, Mapping):
             entrants |= {entrant.name: entrant for entrant in _swept(catalog, as_written(choice))}
         elif is_policy_class(choice) or isinstance(choice, Policy | BatchPolicy):
-            source = InMemory(secrets.token_hex(16), choice, pickled_by_value(choice))
+            source = InMemory(secrets.token_hex(16), pickled_by_value(choice))
             entrants[id(choice)] = Entrant(_name_of(choice), source)
         else:
             raise InputError(f"{choice!r} is neither a policy's name nor a policy.")

@@ -61,6 +61,8 @@ def _check(target: str, settings: Settings) -> int:
             + ", ".join(scores)
         )
         say(f"  {ms:.3f} ms per decision, {ms / limit:.1%} of the limit of {limit:g} ms")
+        if trial.warning:
+            say(f"  {name} {trial.warning}", "yellow")
     if failures:
         last_lines = "\n".join(failures[0].output.splitlines()[-30:])
         explain(replace(failures[0], output=last_lines))

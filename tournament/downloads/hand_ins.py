@@ -43,6 +43,8 @@ class HandIn:
     id: str | int = ""
     part: str = ""
     late: bool | None = None
+    singly: bool | None = None
+    """Whether it never sees two episodes at once. By default, if it has an id or is late."""
     parameters: dict[str, Any] = field(default_factory=dict, hash=False)
     """For the constructor. A list gives one entrant for each of its values."""
 
@@ -96,7 +98,9 @@ def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path])
     if path.suffix.lower() in (".py", ".ipynb") and path.is_file() and len(picks) == 1:
         picks = {k: replace(p, choice=Choice(file, p.choice.class_name)) for k, p in picks.items()}
     name = archives.clean(path.resolve().name if path.is_dir() else archives.stem(path.name))
-    sources = _sources(partial(_list_path, path, off_limits), picks)
+    is_handed_in = bool(hand_in.id or hand_in.late)
+    singly = is_handed_in if hand_in.singly is None else hand_in.singly
+    sources = _sources(partial(_list_path, path, off_limits), picks, singly)
     class_name = next(iter(picks.values())).choice.class_name
     hints = [class_name, archives.clean(path.resolve().parent.name), file]
     return Work(Student(hand_in.name or name, str(hand_in.id)), sources, hints)
@@ -201,7 +205,9 @@ def read_class(
         ]
 
 
-def _sources(listing: Callable[[], list[Entry]], picks: Picks) -> dict[str, Submitted | Unplayable]:
+def _sources(
+    listing: Callable[[], list[Entry]], picks: Picks, singly: bool = True
+) -> dict[str, Submitted | Unplayable]:
     try:
         with ExitStack() as stack, archives.reading():
             entries = _unpacked(listing(), stack)
@@ -217,7 +223,11 @@ def _sources(listing: Callable[[], list[Entry]], picks: Picks) -> dict[str, Subm
     picks = {part: replace(p, choice=_inside(wrapper, p.choice)) for part, p in picks.items()}
     if not any(name.lower().endswith((".py", ".ipynb")) for name in files):
         files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
-    return {part: find_policy(files, pick.choice, pick.adapter) for part, pick in picks.items()}
+    found = {part: find_policy(files, pick.choice, pick.adapter) for part, pick in picks.items()}
+    return {
+        part: replace(source, singly=singly) if isinstance(source, Submitted) else source
+        for part, source in found.items()
+    }
 
 
 @contextmanager

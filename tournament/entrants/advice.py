@@ -12,6 +12,10 @@ from tournament.contracts.policy import BatchPolicy, Policy
 
 MAIN_GUARD = "put it under `if __name__ == '__main__':`"
 OUT_OF_MEMORY = "Keep less in memory, or ask for a higher memory_mb under [limits]."
+OUTSIDE_RANDOMNESS = (
+    "takes randomness from outside, such as the clock or os.urandom, so its score changes from run "
+    "to run. Use self.rng, np.random or a generator made without a seed."
+)
 # Compiled libraries have no exception type for this, so their words are all there is to go by.
 MEMORY_WORDS = re.compile(
     r"out of memory|can(no|')t allocate|bad_alloc|failed to map segment|allocation.* failed"

@@ -35,6 +35,8 @@ class Submitted:
     adapter: bytes | None = None
     """The source of the organiser's adapter, if one is used."""
     parameters: dict[str, Any] = field(default_factory=dict)
+    singly: bool = False
+    """Whether it never sees two episodes at once, as for somebody else's work under test."""
     kind: Literal["submitted"] = "submitted"
 
 
@@ -44,9 +46,8 @@ class InMemory:
 
     token: str
     """New in every run: what a live class depends on cannot be hashed, so nothing is reused."""
-    policy: Any = None
     pickled: bytes = b""
-    """As it was when the run began; empty if it cannot be pickled."""
+    """As it was when the run began."""
     kind: Literal["in-memory"] = "in-memory"
 
 

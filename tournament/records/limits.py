@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 
 from tournament.records.entrant import Source, Submitted
 
+DECISIONS_PER_START = 10
+"""Starting an episode may take as long as so many decisions."""
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -13,24 +13,20 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from tournament import contracts
-from tournament.contracts.arrays import Ints, read_only
+from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.policy import BatchView
 from tournament.entrants.loading import importing as loading
 from tournament.entrants.loading.own_files import OwnFiles, reachable
 from tournament.entrants.loading.reimport import Reimporter
 from tournament.entrants.playing.global_random import GlobalGenerators
-from tournament.entrants.playing.plain import PlainPlayer
-from tournament.entrants.playing.players import Player, Stage
+from tournament.entrants.playing.players import Importer, Player, Stage
 from tournament.entrants.playing.starting import load_player
 from tournament.entrants.playing.ways import WrongWay
 from tournament.entrants.tracebacks import failure_from, where_it_chooses
 from tournament.records.entrant import Installed, Submitted
 from tournament.sandbox import protocol
 from tournament.sandbox.confinement import restrain
-from tournament.sandbox.protocol import CRASH_FILE, Kind, Rewards, Round, StartMessage
-
-_SHARE_OF_MEMORY = 4
-"""The copies of an entrant's modules may take one part in so many of its memory."""
+from tournament.sandbox.protocol import CRASH_FILE, Kind, Round, StartMessage
 
 
 def main() -> NoReturn:
@@ -42,8 +38,8 @@ def main() -> NoReturn:
     try:
         session.play()
         kind, payload = Kind.DONE, b""
-    except WrongWay as wrong:
-        kind, payload = Kind.WRONG_WAY, bytes([wrong.costly])
+    except WrongWay:
+        kind, payload = Kind.WRONG_WAY, b""
     except BaseException as error:
         del reserve
         installed = isinstance(message.source, Installed)
@@ -73,13 +69,12 @@ def _no_tournament(*_: object, **__: object) -> NoReturn:
 
 def _reimporter(message: StartMessage) -> Reimporter:
     source, root = message.source, Path.cwd()
-    room = (message.limits.memory_mb << 20) // _SHARE_OF_MEMORY // message.spec.n_episodes
     if isinstance(source, Submitted):
         files = OwnFiles(root.parent, reachable(source.files, source.file))
         loader = loading.SubmissionLoader(source, root)
-        return Reimporter(loader.load, loader.is_own, files, room)
+        return Reimporter(loader.load, loader.is_own, files)
     load, is_own = partial(loading.load_installed, source), partial(loading.is_from_plugin, source)
-    return Reimporter(load, is_own, OwnFiles(root.parent, {}), room)
+    return Reimporter(load, is_own, OwnFiles(root.parent, {}))
 
 
 def _names_numba(source: Installed | Submitted) -> bool:
@@ -108,46 +103,54 @@ class _Session:
         message, generators = self._message, GlobalGenerators()
         with generators.borrowed(["numba"] * _names_numba(message.source)):
             self._send(Kind.READY)
-            player = load_player(_reimporter(message), generators, message.spec, message.way)
-            player.announce, self.entry = partial(self._announce, player), player.first.entry
+            importer = Importer(_reimporter(message), generators, message.spec.seed)
+            player = load_player(importer, message.spec, message.limits)
+            importer.announce, self.entry = self._announce, player.copy.entry
             where = where_it_chooses(self.entry, isinstance(message.source, Installed))
-            self._send(Kind.LOADED, bytes([isinstance(player, PlainPlayer)]) + where.encode())
+            self._send(Kind.LOADED, bytes([player.singly]) + where.encode())
             player.start()
-            self._send(Kind.DONE)
+            self._send(Kind.DONE, bytes([player.in_turn]))
             self._answer(player)
             player.finish()
 
-    def _announce(self, player: Player, stage: Stage) -> None:
-        self._stage = self._stage if stage is Stage.BUSY else stage
-        self._send(Kind.STAGE, bytes([stage, player.shared]))
+    def _announce(self, stage: Stage) -> None:
+        self._stage = self._stage if stage in (Stage.BUSY, Stage.RENEWING) else stage
+        self._send(Kind.STAGE, bytes([stage]))
 
     def _answer(self, player: Player) -> None:
-        view = _ViewCopy(self._message.spec.rules.n_arms)
+        rules = self._message.spec.rules
+        view = _ViewCopy(rules.n_arms)
         while True:
             kind, payload = protocol.receive(self._requests, math.inf)
             news, self._stage = Round.decode(payload), Stage.PLAYING
             for arrived in news.rewards:
-                view.change(arrived)
+                view.count(*arrived)
             for arrived in news.rewards:
-                player.update(arrived.episodes, arrived.arms, arrived.rewards)
+                player.update(*arrived)
             if kind is Kind.END:
                 return
-            self._round = min(news.t + 1, self._message.spec.rules.horizon)
+            self._round = min(news.t + 1, rules.horizon)
             ask = player.choose if kind is Kind.CHOOSE else player.recommend
             moves = np.asarray(ask(view.at(news)))
             self._send(Kind.ARMS if moves.ndim == 1 else Kind.BETS, moves.tobytes())
 
 
 class _ViewCopy:
-    """The referee's view, kept up to date from the entries that change. It counts nothing."""
+    """The referee's view, kept up to date from the rewards that arrive."""
 
     def __init__(self, n_arms: int) -> None:
         self._n_arms = n_arms
 
-    def change(self, news: Rewards) -> None:
-        cells = news.arms, self._live.searchsorted(news.episodes)
-        for array, values in zip(self._arrays, (news.pulls, news.totals, news.means), strict=True):
-            array[cells] = values
+    def count(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
+        pulls, totals, means = self._arrays
+        cells: Any
+        if len(self._live) == len(arms) == 1:  # numpy is far quicker with single numbers
+            cells, rewards = (arms[0], 0), rewards[0]
+        else:
+            cells = arms, self._live.searchsorted(episodes)
+        pulls[cells] = counts = pulls[cells] + 1
+        totals[cells] = sums = totals[cells] + rewards
+        means[cells] = sums / counts
 
     def at(self, news: Round) -> BatchView:
         if news.t == 0:
@@ -156,9 +159,9 @@ class _ViewCopy:
         elif len(news.live) < len(self._live):
             rows = self._live.searchsorted(news.live)
             self._hold(news.live, [array.take(rows, axis=1) for array in self._arrays])
-        pulls, totals, means = self._shown
-        return BatchView(news.t, self._live, news.budget, pulls, totals, means, news.context)
+        return BatchView(news.t, self._live, news.budget, *self._shown, news.context)
 
     def _hold(self, live: Ints, arrays: list[Any]) -> None:
         self._live, self._arrays = live, arrays
-        self._shown = [read_only(array.T) for array in arrays]
+        pulls, totals, means = (read_only(array.T) for array in arrays)
+        self._shown = pulls, totals, means

@@ -12,12 +12,12 @@ from collections.abc import Callable
 import psutil
 
 from tournament.entrants.playing.players import Stage
-from tournament.entrants.playing.samples import MOST_SAMPLES
-from tournament.records.limits import Limits
+from tournament.entrants.playing.seat import Costs
+from tournament.records.limits import DECISIONS_PER_START, Limits
 from tournament.sandbox import linux
 
 TICK_SECONDS = 0.025
-_DECISIONS_PER_START = 10
+_OF_EPISODES = Stage.STARTING, Stage.PLAYING
 _START_UP_SECONDS = 60.0
 _IDLE_TICKS = 40
 
@@ -65,10 +65,9 @@ class TimeAccounts:
         self._reserves[Stage.PLAYING] = limits.reserve_seconds
         self._balances = self._reserves | {Stage.IMPORTING: _START_UP_SECONDS}
         self._granted = self._counted = self._allowance = self._charged = self._silence = 0.0
-        self._frames, self._longest_import = 0, 0.0
+        self._frames = 0
         self.stage = Stage.IMPORTING
-        self.played = 0.0
-        """The seconds spent on decisions."""
+        self.costs = Costs()
         self.answers_singly = False
         """Whether a long round brings signs of life, so that a silence is one decision."""
 
@@ -76,24 +75,23 @@ class TimeAccounts:
         if stage is not self.stage or stage is Stage.IMPORTING:
             with self._lock:
                 self._settle()
-                if self.stage is Stage.IMPORTING:
-                    took = self._reserves[self.stage] - self._balances[self.stage]
-                    self._longest_import = max(self._longest_import, took)
                 self.stage, self._allowance, self._silence = stage, 0.0, 0.0
                 if stage is Stage.IMPORTING:
                     self._balances[stage] = self._reserves[stage]
-                elif stage is Stage.CHECKING:  # it repeats part of what has been done so far
-                    imports = MOST_SAMPLES * self._longest_import
-                    spent = self._charged + imports + self._limits.load_seconds
-                    self._balances[stage] = self._reserves[stage] = 2 * spent
         if stage is Stage.STARTING:
-            self.allow(_DECISIONS_PER_START)
+            self.allow(DECISIONS_PER_START)
+
+    def renew(self) -> None:
+        """A new import must compile and cache all over again, so it gets new reserves."""
+        with self._lock:
+            self._settle()
+            self._balances |= {stage: self._reserves[stage] for stage in _OF_EPISODES}
+            self.costs.renewals += 1
 
     def continue_from(self, earlier: "TimeAccounts") -> None:
-        """A new process for the same block gets no new reserves."""
-        for stage in (Stage.STARTING, Stage.PLAYING):
-            self._balances[stage] = earlier._balances[stage]
-        self.played = earlier.played
+        """A new process as such gets no new reserves."""
+        self._balances |= {stage: earlier._balances[stage] for stage in _OF_EPISODES}
+        self.costs = earlier.costs
 
     def allow(self, decisions: int) -> None:
         self._allowance = decisions * self._limits.decision_ms / 1000
@@ -115,4 +113,5 @@ class TimeAccounts:
         self._balances[stage], self._charged, self._counted = balance, now, granted
         self._silence = (self._silence + used) * (frames == self._frames and self._own_time.waiting)
         self._frames = frames
-        self.played += used * (stage is Stage.PLAYING)
+        self.costs.deciding += used * (stage is Stage.PLAYING)
+        self.costs.importing += used * (stage is Stage.IMPORTING)

@@ -16,6 +16,7 @@ _OPEN_FILES = 4096  # every episode of a block may keep a log or two open
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/etc/ld.so.cache"),
     *("/usr/share/zoneinfo", "/dev/urandom", "/proc/cpuinfo", "/sys/devices/system/cpu"),
+    *("/sys/fs/cgroup/cpu.max", "/sys/fs/cgroup/cpu"),  # for joblib's count of the cores
 )
 
 
@@ -24,9 +25,7 @@ def restrain(limits: Limits, access: FileAccess | None) -> None:
     if sys.platform != "win32":
         import resource
 
-        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        files = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (files, files))
+        linux.cap_at(resource.RLIMIT_NOFILE, _OPEN_FILES)
     if sys.platform == "linux":
         linux.die_with_parent()
         linux.limit_resources(limits.memory_mb << 20)

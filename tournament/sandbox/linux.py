@@ -74,6 +74,7 @@ _KILLING_LIMITS = (0, 15)  # RLIMIT_CPU and RLIMIT_RTTIME, which end in SIGKILL
 _HARMLESS_IOCTL = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 
+_OWN_MAP = Path("/proc/self/maps")  # which scikit-learn reads, to count its threads
 _PASSING_USERS = range(61184, 65520)  # set aside for users that last as long as one process
 
 Instruction = tuple[int, int, int, int]
@@ -88,9 +89,16 @@ def limit_resources(memory: int) -> None:
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Not RLIMIT_AS, which also counts libraries' code, and addresses that are only reserved.
-    hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-    cap = memory if hard == resource.RLIM_INFINITY else min(memory, hard)
-    resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
+    cap_at(resource.RLIMIT_DATA, memory)
+
+
+def cap_at(kind: int, most: int) -> None:
+    """Or lower, where `ulimit` has already said so. This works on macOS too."""
+    import resource
+
+    hard = resource.getrlimit(kind)[1]
+    cap = most if hard == resource.RLIM_INFINITY else min(most, hard)
+    resource.setrlimit(kind, (cap, cap))
 
 
 def is_asleep(pid: int) -> bool:
@@ -128,7 +136,7 @@ def confine(readable: Iterable[Path], listable: Iterable[Path], scratch: Path, s
         raise OSError(f"{platform.machine()} is neither x86-64 nor 64-bit Arm")
     if len(list(Path("/proc/self/task").iterdir())) > 1:
         raise OSError("a thread was started before confinement, and would escape it")
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    cap_at(resource.RLIMIT_FSIZE, size)
     _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     if needs_own_user():
         _become_own_user(scratch)
@@ -188,6 +196,8 @@ def _restrict_files(readable: Iterable[Path], listable: Iterable[Path], scratch:
         allow(path, _READ_FILE | _READ_DIR if os.path.isdir(path) else _READ_FILE)  # noqa: PTH112
     for path in listable:
         allow(path, _READ_DIR)
+    os.open(_OWN_MAP, os.O_PATH)  # held open, or /proc would make it anew, without the rule
+    allow(_OWN_MAP, _READ_FILE)
     allow(Path(os.devnull), _READ_FILE | _WRITE_FILE | _TRUNCATE)
     allow(scratch, _READ_FILE | _READ_DIR | _WRITE_FILE | _TRUNCATE | _REFER | _REMOVE_AND_MAKE)
     _call("syscall", _RESTRICT_SELF, ruleset, 0)

@@ -23,6 +23,7 @@ import psutil
 from tournament.contracts.errors import InputError
 from tournament.contracts.kernels import CACHE_VARIABLE, user_cache
 from tournament.entrants.loading.own_files import HOME, WORK
+from tournament.provenance.conditions import inherited_variables
 from tournament.provenance.locations import DISTRIBUTION, package_paths
 from tournament.records.limits import FileAccess, Limits
 from tournament.sandbox import linux
@@ -36,7 +37,6 @@ _TICKS_PER_LOOK = 4
 _DISK_FULL_BYTES = 1 << 20
 SCRATCH_ENTRIES = 10_000
 _LAST_BYTES = 8192
-_NEEDED_TO_START = ("LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 # Wakes when the referee closes its pipe or dies, even by SIGKILL.
 _UNDERTAKER = 'read _; kill -s KILL -- "-$1"; chmod -R u+rwx "$2"; rm -rf "$2"'
 _SERVER = ForkServer()
@@ -52,7 +52,7 @@ def _start_up_environment() -> dict[str, str]:
     """What must be set before Python and numpy are loaded."""
     one_thread = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS")
     return {
-        **{name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ},
+        **inherited_variables(),
         **dict.fromkeys(one_thread, "1"),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",

@@ -6,16 +6,16 @@ never unpickled.
 
 import json
 import struct
+from array import array
 from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from itertools import chain
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.entrants.playing.players import BlockSpec
-from tournament.entrants.playing.ways import Way
 from tournament.entrants.tracebacks import MAX_REASON, MAX_TRACEBACK
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure
@@ -37,14 +37,17 @@ class Kind(IntEnum):
     READY = 5
     """It is confined, and none of the entrant's code has run."""
     LOADED = 6
-    """After the first import: whether the policy is plain, and where it chooses."""
+    """After the first import: whether it plays singly, and where it chooses."""
     STAGE = 7
-    """A Stage, and whether the episodes share an import."""
     ARMS = 8
     BETS = 9
     DONE = 10
+    """After the start, it says whether the episodes are to come in turn."""
     FAILED = 11
     WRONG_WAY = 12
+
+
+_KINDS = {kind.value: kind for kind in Kind}  # far quicker than Kind(number)
 
 
 class BrokenFrame(Exception):
@@ -57,21 +60,13 @@ class StartMessage:
 
     source: Installed | Submitted
     spec: BlockSpec
-    way: Way
     limits: Limits
     access: FileAccess | None
     """None where the child runs unconfined."""
 
 
-class Rewards(NamedTuple):
-    """The rewards that have arrived, each with its arm's new entries in the view."""
-
-    episodes: Ints
-    arms: Ints
-    pulls: Ints
-    rewards: Floats
-    totals: Floats
-    means: Floats
+Feedback = tuple[bytes, bytes, bytes]
+"""The episodes, the arms and the rewards of one call of update()."""
 
 
 class Round(NamedTuple):
@@ -81,30 +76,30 @@ class Round(NamedTuple):
     live: Ints
     budget: Floats
     context: Floats | None
-    rewards: list[Rewards]
-    """One for each call of update(), of which there may be none or several."""
+    rewards: list[Any]
+    """None, one or several. They are sent as Feedback, and arrive as arrays."""
 
     def encode(self) -> bytes:
-        shape = () if self.context is None else self.context.shape
-        counts = [len(each.arms) for each in self.rewards]
-        sizes = self.t, len(self.live), len(counts), len(shape), *counts, *shape
-        arrays = [self.live, self.budget, *chain(*self.rewards)]
-        arrays += [] if self.context is None else [self.context]
-        return b"".join([struct.pack(f"<{len(sizes)}q", *sizes), *(a.tobytes() for a in arrays)])
+        t, live, budget, context, rewards = self
+        shape = () if context is None else context.shape
+        sizes = [len(arms) // 8 for _, arms, _ in rewards]
+        head = array("q", [t, len(live), len(sizes), len(shape), *sizes, *shape])
+        shown = b"" if context is None else context.tobytes()
+        return b"".join([head, live.tobytes(), budget.tobytes(), *chain(*rewards), shown])
 
     @classmethod
     def decode(cls, payload: bytes) -> "Round":
+        ints, floats = np.frombuffer(payload, np.int64), np.frombuffer(payload)
         t, n_live, n_updates, axes = _ROUND.unpack_from(payload)
-        sizes = struct.unpack_from(f"<{n_updates + axes}q", payload, _ROUND.size)
-        ints = np.frombuffer(payload, np.int64, offset=_ROUND.size + 8 * len(sizes))
-        floats, at, rewards = ints.view(np.float64), 2 * n_live, []
+        first = 4 + n_updates + axes
+        sizes, at, rewards = ints[4:first].tolist(), first + 2 * n_live, []
         for count in sizes[:n_updates]:
-            middle, end = at + 3 * count, at + 6 * count
-            parts = *ints[at:middle].reshape(3, count), *floats[middle:end].reshape(3, count)
-            rewards.append(Rewards._make(parts))
+            arms, values, end = at + count, at + 2 * count, at + 3 * count
+            rewards.append((ints[at:arms], ints[arms:values], floats[values:end]))
             at = end
         context = floats[at:].reshape(sizes[n_updates:]) if axes else None
-        return cls(t, ints[:n_live], floats[n_live : 2 * n_live], context, rewards)
+        budget = floats[first + n_live : first + 2 * n_live]
+        return tuple.__new__(cls, (t, ints[first : first + n_live], budget, context, rewards))
 
 
 def send(stream: IO[bytes], kind: Kind, payload: bytes = b"") -> None:
@@ -118,8 +113,8 @@ def send(stream: IO[bytes], kind: Kind, payload: bytes = b"") -> None:
 def receive(stream: IO[bytes], at_most: float) -> tuple[Kind, bytes]:
     try:
         kind, size = _HEADER.unpack(stream.read(_HEADER.size))
-        kind = Kind(kind)
-    except (struct.error, ValueError) as error:
+        kind = _KINDS[kind]
+    except (struct.error, KeyError) as error:
         raise BrokenFrame from error
     if size > at_most or len(payload := stream.read(size)) != size:
         raise BrokenFrame

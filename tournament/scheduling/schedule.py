@@ -20,7 +20,7 @@ from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
 from tournament.scheduling.cluster import cluster_pool
-from tournament.scheduling.launch import TRIES, Place
+from tournament.scheduling.launch import TRIES
 from tournament.scheduling.pools import Pool, local_pool
 from tournament.scheduling.referee import Task
 from tournament.scheduling.tasks import Call, pack
@@ -88,7 +88,6 @@ class Schedule:
         order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))
         sources = [places[0][0].source for places in self._missing.values()]
         cores = 1 if scheduler else jobs or joblib.cpu_count()
-        self._place = Place(cores=max(cores // max(sum(map(plays_in_child, sources)), 1), 1))
         jobs = min(cores, len(order))
         live = sorted({source.token for source in sources if isinstance(source, InMemory)})
         pool = (
@@ -140,14 +139,16 @@ class Schedule:
             if not match.needs(block):
                 tally.cross_off(key)
                 continue
-            task = Task(match.scenario, match.source, block, self._seed, self._sandbox, self._place)
+            task = Task(match.scenario, match.source, block, self._seed, self._sandbox)
             yield key, pack(task) if travels else task, str(flags / match.blocks[-1])
 
     def _settle(self, key: str, result: EpisodeResults | Failure) -> None:
         if isinstance(result, EpisodeResults):
             self._store.save_block(key, result, self._sandbox.limits)
             return
-        if result.repeatable:
+        source = self._missing[key][0][0].source
+        # Any other process sees the whole environment, so its failure may not be its own.
+        if result.repeatable and source and (result.skipped or self._sandbox.confines(source)):
             self._store.save_failure(key + self._circumstances, result)
         for match, block in self._missing[key]:
             match.failures = match.failures | {block: result}  # joblib's thread may be reading it

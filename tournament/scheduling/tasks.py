@@ -8,7 +8,6 @@ import cloudpickle
 
 from tournament.contracts.errors import InputError
 from tournament.provenance.fingerprint import SoftwareFingerprint
-from tournament.records.entrant import InMemory
 from tournament.records.failure import Failure, MachineFault
 from tournament.records.results import EpisodeResults
 from tournament.scheduling.referee import Task, referee
@@ -19,10 +18,6 @@ Answer = tuple[str, EpisodeResults | Failure | MachineFault | None]
 
 
 def pack(task: Task) -> bytes:
-    if isinstance(source := task.source, InMemory):
-        if not source.pickled:
-            raise InputError(f"{source.policy!r} cannot be pickled for a worker. Pass jobs=1.")
-        task = replace(task, source=replace(source, policy=None))
     try:
         packed = cloudpickle.dumps(task)
     except (pickle.PicklingError, TypeError) as error:
@@ -47,7 +42,7 @@ def run_task(key: str, task: Task | bytes, flag: str) -> Answer:
     # The run removes that folder, even after joblib has killed this worker's whole family.
     scratch = marker.parent if marker.parent.is_dir() else None
     try:
-        result = referee(replace(task, place=replace(task.place, scratch=scratch)))
+        result = referee(replace(task, scratch=scratch))
     except MachineFault as fault:
         return key, MachineFault(str(fault))
     if isinstance(result, Failure) and scratch:

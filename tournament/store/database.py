@@ -82,6 +82,33 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
+    @contextmanager
+    def blocks_kept(self) -> Iterator[None]:
+        """For a run, which counts on blocks that no record of its own names yet."""
+        with self._pruning_lock(_WAIT_SECONDS) as lock:
+            with self._explained():
+                lock.execute("BEGIN")
+                lock.execute("SELECT * FROM sqlite_master").fetchall()  # which takes a shared lock
+            yield
+
+    @contextmanager
+    def without_runs(self) -> Iterator[None]:
+        with self._pruning_lock(0) as lock:
+            try:
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                raise InputError(
+                    f"{self.folder}: a run is using this store. Prune it when that has finished."
+                ) from None
+            yield
+
+    def _pruning_lock(self, wait: float) -> closing[sqlite3.Connection]:
+        """An empty database, whose locks work on every system and end with their process."""
+        with self._explained():
+            return closing(
+                sqlite3.connect(f"{self._path}.lock", timeout=wait, isolation_level=None)
+            )
+
     def save_block(self, key: str, played: EpisodeResults, limits: Limits) -> None:
         arrays = [*played.metrics.values(), *played.curves.values()]
         head = {

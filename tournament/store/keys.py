@@ -7,6 +7,7 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
+from tournament.provenance.conditions import inherited_conditions
 from tournament.provenance.digests import digest_files
 from tournament.provenance.fingerprint import SoftwareFingerprint
 from tournament.records.entrant import Source, Submitted
@@ -35,7 +36,8 @@ def match_key(
     scenario: ResolvedScenario, source: Source | None, seed: int, sandbox: SandboxConfig
 ) -> str:
     oracle = ["oracle", scenario.rank_by]  # whose blocks hold uniform play's score in that metric
-    entrant = oracle if source is None else [code_digest(source), sandbox.confines(source)]
+    singly = isinstance(source, Submitted) and source.singly
+    entrant = oracle if source is None else [code_digest(source), sandbox.confines(source), singly]
     return _hash(
         seed, scenario.identity, entrant, asdict(SoftwareFingerprint.of(scenario, source, sandbox))
     )
@@ -46,11 +48,11 @@ def block_key(match: str, scenario: ResolvedScenario, block: int) -> str:
 
 
 def circumstances(sandbox: SandboxConfig) -> str:
-    """What else a failure may depend on: installing a missing package must bring a new try."""
+    """What else reaches a confined process: installing a missing package must bring a new try."""
     # A folder's name has the package and its version. Parsing its files would slow every run.
     folders = (found for entry in sys.path for found in Path(entry).glob("*.*-info"))
     installed = {folder.name for folder in folders if _is_library(metadata.Distribution.at(folder))}
-    return _hash(asdict(sandbox.limits), sorted(installed))
+    return _hash(asdict(sandbox.limits), sorted(installed), inherited_conditions())
 
 
 def _is_library(distribution: metadata.Distribution) -> bool:

@@ -31,7 +31,7 @@ def named_runs(store: Store) -> list[NamedRun]:
 
 def prune(store: Store) -> tuple[int, int]:
     """Returns how many runs and blocks went. A stopped run's blocks stay, so that it can resume."""
-    with store.locked():
+    with store.without_runs(), store.locked():
         families = _by_name(store)
         superseded = [run for *earlier, _ in families for run in earlier]
         blocks, files = _needs([m for run in superseded if (m := store.manifest_if_whole(run))])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 
 from tournament.catalog.discovery import discover
@@ -16,19 +17,23 @@ from tournament.downloads.archives import is_archive
 from tournament.downloads.hand_ins import HandIn
 from tournament.downloads.students import part_of
 from tournament.engine.rounds import Observer
+from tournament.entrants.advice import OUTSIDE_RANDOMNESS
+from tournament.entrants.playing.ways import Way
 from tournament.entrants.reading.finding import Choice
 from tournament.records.entrant import Entrant, Source
 from tournament.records.failure import Failure
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
-from tournament.scheduling.referee import Task, referee, timed_referee
+from tournament.scheduling.launch import Attempt
+from tournament.scheduling.referee import Task, last_attempt, referee
 
 BASELINES = ("random", "ucb1", "thompson")
 MAX_HORIZON = 1500
 MAX_SCENARIOS = 12
 _EPISODES = (4, 16, 64, 256)
 _SECONDS_PER_GAME = 2.0
+_SECONDS_WORTH_A_WORD = 5.0
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Trial:
     ms_per_decision: float
     scores: dict[str, float]
     """The entrant's score under the empty name, then the baselines'."""
+    warning: str = ""
+    """What is allowed but unwise, as the rest of a sentence about the entrant."""
 
     @property
     def metric(self) -> Metric:
@@ -101,38 +108,75 @@ def _trial(
 ) -> Trial:
     """A few episodes to learn its speed, and then as many as fit in the time."""
     whole, scenario = scenario, replace(scenario, episodes=min(_EPISODES[0], scenario.episodes))
-    result, ms, seconds = _timed(scenario, entrant.source, sandbox)
-    fitting = [n for n in _EPISODES[1:] if seconds / scenario.episodes * n < _SECONDS_PER_GAME]
-    if ms > sandbox.limits.decision_ms:  # whether the reserve covers that, only a real block shows
-        fitting = [whole.episodes]
-    if isinstance(result, EpisodeResults) and fitting:
+    first = played = _timed(scenario, entrant.source, sandbox)
+    outcome = first.attempt.outcome
+    repeats = not isinstance(outcome, EpisodeResults) or (
+        _timed(scenario, entrant.source, sandbox).moves == first.moves
+    )
+    each = first.seconds / scenario.episodes
+    fitting = [n for n in _EPISODES[1:] if each * n < _SECONDS_PER_GAME]
+    if first.ms > sandbox.limits.decision_ms:  # only a real block shows if the reserve covers that
+        fitting = [] if first.attempt.costs.renewals else [whole.episodes]
+    if isinstance(outcome, EpisodeResults) and fitting:
         scenario = replace(scenario, episodes=min(fitting[-1], whole.episodes, whole.block_size))
-        result, ms, _ = _timed(scenario, entrant.source, sandbox)
-    if isinstance(result, Failure):
-        return Trial(entrant, scenario, result, ms, {})
-    trial = Trial(entrant, scenario, None, ms, {})
+        played = _timed(scenario, entrant.source, sandbox)
+    if isinstance(result := played.attempt.outcome, Failure):
+        return Trial(entrant, scenario, result, 0.0, {})
+    warning = _cost_of_state(played, scenario, whole) if repeats else OUTSIDE_RANDOMNESS
+    trial = Trial(entrant, scenario, None, played.ms, {}, warning)
     others = {each.name: referee(Task(scenario, each.source, 0, 0, sandbox)) for each in baselines}
-    for name, played in {"": result, **others}.items():
-        if isinstance(played, EpisodeResults):
-            trial.scores[name] = float(played.metrics[trial.metric.name].mean())
+    for name, results in {"": result, **others}.items():
+        if isinstance(results, EpisodeResults):
+            trial.scores[name] = float(results.metrics[trial.metric.name].mean())
     return trial
 
 
-def _timed(
-    scenario: ResolvedScenario, source: Source, sandbox: SandboxConfig
-) -> tuple[EpisodeResults | Failure, float, float]:
-    """The result, the entrant's own milliseconds per decision, and the seconds of the rounds."""
-    rounds: list[tuple[float, int]] = []
+@dataclass(frozen=True)
+class _Timed:
+    attempt: Attempt
+    ms: float
+    """The entrant's own, per decision."""
+    seconds: float
+    """From the first round to the last, by the clock."""
+    moves: list[tuple[int, int, int, int]]
+    """Of a first, short trial: each episode, round, arm and its coins."""
 
-    def observe(t: int, episodes: Ints, *_: object) -> None:
-        rounds.append((time.perf_counter(), len(set(episodes.tolist()))))
+
+def _timed(scenario: ResolvedScenario, source: Source, sandbox: SandboxConfig) -> _Timed:
+    rounds: list[tuple[float, int]] = []
+    moves: list[tuple[int, int, int, int]] = []
+
+    def observe(t: int, episodes: Ints, arms: Ints, coins: Ints, *_: object) -> None:
+        numbers = episodes.tolist()
+        rounds.append((time.perf_counter(), len(set(numbers))))
+        if scenario.episodes <= _EPISODES[0]:
+            moves.extend(zip(numbers, repeat(t), arms.tolist(), coins.tolist()))
 
     def watch() -> Observer:
         rounds.clear()
+        moves.clear()
         return observe
 
-    outcome = timed_referee(Task(scenario, source, 0, 0, sandbox), watch)
-    if isinstance(outcome, Failure):
-        return outcome, 0.0, 0.0
-    decisions = sum(count for _, count in rounds)
-    return outcome.results, 1000 * outcome.seconds / decisions, rounds[-1][0] - rounds[0][0]
+    attempt = last_attempt(Task(scenario, source, 0, 0, sandbox), watch)
+    ms = 1000 * attempt.costs.deciding / max(sum(count for _, count in rounds), 1)
+    seconds = rounds[-1][0] - rounds[0][0] if rounds else 0.0
+    return _Timed(attempt, ms, seconds, sorted(moves))
+
+
+def _cost_of_state(played: _Timed, scenario: ResolvedScenario, whole: ResolvedScenario) -> str:
+    """Where keeping its episodes apart takes a new import or a new process for each."""
+    attempt = played.attempt
+    each = (attempt.costs.importing + attempt.costs.deciding) / scenario.episodes
+    cost = f"about {each:.2g} s an episode, or {each * whole.episodes:,.0f} s for {whole.name}"
+    if attempt.way is Way.ALONE and scenario.episodes > 1:
+        return (
+            f"leaves something on a library, so each episode needs a new process: {cost}. "
+            "Keep that on self."
+        )
+    if attempt.costs.renewals and each * whole.episodes > _SECONDS_WORTH_A_WORD:
+        return (
+            f"is imported again for each episode: {cost}. One import serves them all if it draws "
+            "no random numbers, and play changes no global, class attribute, cache or file. Keep "
+            "what changes on self."
+        )
+    return ""

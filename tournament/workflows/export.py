@@ -49,6 +49,7 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         paths[-1] |= {"part": part_of(entrant)} if part_of(entrant) else {}
         if isinstance(source, Submitted):
             paths[-1]["entry"] = f"{source.file}:{source.class_name}"
+            paths[-1]["singly"] = source.singly
             if source.parameters:
                 paths[-1]["parameters"] = _spelled_out(source.parameters)
             if fit_any_system(source.files):

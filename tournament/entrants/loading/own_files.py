@@ -1,5 +1,6 @@
 """An entrant's files in its scratch folder: lay them out, see it use them, and put them back."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -14,7 +15,8 @@ from tournament.records.failure import Failure, MatchFailed
 WORK, HOME = "work", "home"
 """The folders for its own files, and for what it keeps in its home or among temporary files."""
 _LEADS_UP = re.compile(rb"""\.\.[/\\"']|cwd\(|pardir""")
-_WRITING = os.O_WRONLY | os.O_RDWR
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+_CHANGING = {"os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "sqlite3.connect"}
 
 
 def working_folder(files: Mapping[str, bytes], policy: str) -> PurePosixPath:
@@ -59,8 +61,7 @@ class OwnFiles:
         self._files = {scratch / WORK / name: content for name, content in files.items()}
         self._folders = {folder for path in self._files for folder in path.parents}
         self._prefixes = tuple(f"{root}{os.sep}" for root in self._roots)
-        self._written: set[str] = set()
-        self.read_back = False
+        self.writes, self.are_used = 0, False
         self._lay_out()
         sys.addaudithook(self._hear)
 
@@ -75,53 +76,55 @@ class OwnFiles:
             reason = f"holds the file {name}, whose name this system cannot hold. Rename it."
             raise MatchFailed(Failure("error", reason))
 
-    @property
-    def written(self) -> bool:
-        return bool(self._written)
+    def digest(self) -> bytes:
+        """This also sees what compiled libraries write, which `writes` does not count."""
+        digest = hashlib.sha256()
+        for path in self._entries():
+            digest.update(os.fsencode(path) + b"\0")
+            if not path.is_dir():
+                with path.open("rb") as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.digest()
 
     def restore(self) -> None:
-        """A file that was written to is replaced, so that no old handle can reach it."""
-        written, missing = self._written, dict(self._files)
-        prefixes, self._prefixes = self._prefixes, ()
-        pending = [path for root in self._roots for path in root.iterdir()]
-        while pending:
-            path = pending.pop()
-            if path in self._folders and path.is_dir():
-                pending += path.iterdir()
-            elif path.is_dir():
-                if path.name != "__pycache__":
-                    shutil.rmtree(path, ignore_errors=True)
-            elif (
-                str(path) not in written and path in missing and path.read_bytes() == missing[path]
-            ):
-                del missing[path]
-            else:
-                with suppress(PermissionError):  # on Windows, while it is still open
+        """A file that has changed is replaced, so that no old handle can reach it."""
+        writes, missing = self.writes, dict(self._files)
+        for path in reversed(self._entries()):
+            with suppress(OSError):  # on Windows, while it is still open
+                if path.is_dir():
+                    if path not in self._folders:
+                        shutil.rmtree(path)
+                elif path in missing and path.read_bytes() == missing[path]:
+                    del missing[path]
+                else:
                     path.unlink()
         for path, content in missing.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        self._written, self._prefixes, self.read_back = set(), prefixes, False
+        self.writes, self.are_used = writes, False
+
+    def _entries(self) -> list[Path]:
+        """Each folder before what it holds."""
+        entries = list(self._roots)
+        for path in entries:  # which grows
+            if path.is_dir():
+                entries += sorted(inner for inner in path.iterdir() if inner.name != "__pycache__")
+        return entries[len(self._roots) :]
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
-            flags = arguments[2]
-            path = self._note(arguments[0], flags & _WRITING, not flags & os.O_WRONLY)
-            if path and flags & os.O_CREAT and not Path(path).parent.exists():
+            path = arguments[2] & _WRITING and self._note(arguments[0])
+            if path and arguments[2] & os.O_CREAT and not Path(path).parent.exists():
                 Path(path).parent.mkdir(parents=True)  # git and uploads lose an empty logs/ folder
-        elif event == "sqlite3.connect" and arguments[0] not in (":memory:", ""):
-            self._note(arguments[0], writes=True, reads=True)
-        elif event in ("os.rename", "os.mkdir"):
-            self._note(arguments[event == "os.rename"], writes=True, reads=False)
+        elif event in _CHANGING and arguments[0] not in (":memory:", ""):
+            self._note(arguments[0])
 
-    def _note(self, file: Any, writes: bool, reads: bool) -> str:
+    def _note(self, file: Any) -> str:
         """Returns the path, if it is one of the entrant's own."""
         if isinstance(file, int):
             return ""
         path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100
         if not path.startswith(self._prefixes) or "__pycache__" in path:
             return ""
-        if writes:
-            self._written.add(path)
-        self.read_back |= reads and path in self._written
+        self.writes, self.are_used = self.writes + 1, True
         return path

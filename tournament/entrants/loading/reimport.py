@@ -3,53 +3,41 @@
 import gc
 import logging
 import sys
-import time
-import tracemalloc
-from collections import Counter
 from collections.abc import Callable
 from types import ModuleType
 
 from tournament.entrants.loading.copies import Copier, Copy
 from tournament.entrants.loading.own_files import OwnFiles
 
-# Beyond these, a block would pay more for its imports than for its play.
-_SPARE_SECONDS = 0.2
-_SECONDS_PER_COPY = 0.005
-
 
 class Reimporter(Copier):
     """Only one copy's modules are in sys.modules at a time. Libraries are imported once."""
 
     def __init__(
-        self,
-        load: Callable[[], Copy],
-        is_own: Callable[[ModuleType], bool],
-        files: OwnFiles,
-        bytes_per_copy: int,
+        self, load: Callable[[], Copy], is_own: Callable[[ModuleType], bool], files: OwnFiles
     ) -> None:
         self._load, self._is_own, self._files = load, is_own, files
-        self._bytes_per_copy, self._spare, self._began = bytes_per_copy, _SPARE_SECONDS, 0.0
         self._sought: list[str] = []
-        self._imports = Counter[str]()
         self._active: dict[str, ModuleType] = {}
+        self._has_loaded = False
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         """Note each import, also those made in the middle of a match; others then carry it out."""
-        if not self._sought:
-            self._began = time.process_time()
         self._sought.append(name)
-        if self._imports[name] == 2 and not self.costly:  # the second was timed; weigh the third
-            tracemalloc.start()
+
+    @property
+    def writes(self) -> int:
+        return self._files.writes
 
     def fresh(self) -> Copy:
         self._switch({})
         _new_output_streams()
-        if self._imports:
+        if self._has_loaded:
             _remove_log_handlers()
-        if self._files.written:
+        if self._files.are_used:
             self._files.restore()
-        copy = self._load()
+        copy, self._has_loaded = self._load(), True
         self._claim_imports()
         copy.modules = self._active
         return copy
@@ -62,15 +50,16 @@ class Reimporter(Copier):
             sys.modules.update(modules)
             self._active = modules
 
+    def files(self) -> bytes:
+        return self._files.digest()
+
     def clean_up(self) -> None:
         self._switch({})
+        _remove_log_handlers()
         gc.collect()  # an old copy is a reference cycle, and may hold large tables
         if not gc.get_freeze_count():
             gc.freeze()  # what is left is the libraries, which need not be searched again
         self._files.restore()
-
-    def shares_files(self) -> bool:
-        return self._files.read_back
 
     def _switch(self, modules: dict[str, ModuleType]) -> None:
         self._claim_imports()
@@ -80,18 +69,10 @@ class Reimporter(Copier):
         self._active = modules
 
     def _claim_imports(self) -> None:
-        """Add the modules that were just imported to the active copy, and count what they cost."""
+        """Add the entrant's modules that were just imported to the active copy."""
         loaded = {name: sys.modules[name] for name in self._sought if name in sys.modules}
-        own = {name: module for name, module in loaded.items() if self._is_own(module)}
+        self._active |= {name: module for name, module in loaded.items() if self._is_own(module)}
         self._sought.clear()
-        self._active |= own
-        if tracemalloc.is_tracing():
-            self.costly |= tracemalloc.get_traced_memory()[0] > self._bytes_per_copy
-            tracemalloc.stop()
-        elif any(map(self._imports.get, own)):  # a first import also loads the libraries
-            self._spare += _SECONDS_PER_COPY - (time.process_time() - self._began)
-            self.costly |= self._spare < 0
-        self._imports.update(own.keys())
 
 
 def _new_output_streams() -> None:

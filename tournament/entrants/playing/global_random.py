@@ -8,9 +8,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import get_bit_generator, set_bit_generator  # type: ignore[attr-defined]
@@ -23,21 +24,28 @@ _PRIMITIVES = ("random", "getrandbits", "seed", "getstate", "setstate")
 """The rest of the `random` module is built on these."""
 _NEXT_SEED = 0x9E3779B9  # odd, so the seeds of an episode's calls never repeat
 
-Seeder = Callable[[int], object]
+
+class Seeder(NamedTuple):
+    seed: Callable[[int], object]
+    peek: Callable[[], object]
+    """Gives something else after any draw. The generator must be seeded again afterwards."""
 
 
 def _torch_seeder(torch: Any) -> Seeder:
-    seeder: Seeder = torch.default_generator.manual_seed
-    return seeder
+    generator = torch.default_generator
+    return Seeder(generator.manual_seed, lambda: generator.get_state().tolist())
 
 
 def _numba_seeder(numba: Any) -> Seeder:
-    def seed(number: int) -> None:  # numba's generators can be seeded only from compiled code
+    @numba.njit("float64(int64)")  # type: ignore[untyped-decorator]
+    def seed(number: int) -> float:  # numba's generators can be reached only from compiled code
+        if number < 0:
+            return np.random.random() + random.random()
         np.random.seed(number)
         random.seed(number ^ _NEXT_SEED)
+        return 0.0
 
-    seeder: Seeder = numba.njit("void(int64)")(seed)
-    return seeder
+    return Seeder(seed, partial(seed, -1))
 
 
 SEEDERS = {"torch": _torch_seeder, "numba": _numba_seeder}
@@ -55,15 +63,14 @@ class Streams:
         }
         self.library_seed = 0
 
-    def state(self) -> object:
-        """Which changes with every draw."""
+    def state(self) -> dict[str, object]:
+        """Of each generator. It changes with every draw."""
         numpy: Any = self.numpy.state["state"]
-        return (
-            numpy["key"].tobytes(),
-            numpy["pos"],
-            self.python["getstate"](),
-            self.entropy.getstate(),
-        )
+        return {
+            "numpy": (numpy["key"].tobytes(), numpy["pos"]),
+            "python": self.python["getstate"](),
+            "entropy": self.entropy.getstate(),
+        }
 
     def seed_for(self, stage: str) -> bytes:
         return hashlib.shake_128(f"{self._name}/{stage}".encode()).digest(52)
@@ -112,7 +119,7 @@ class GlobalGenerators:
         _PYTHON.__dict__ = streams.python  # far quicker than getstate() and setstate()
         streams.library_seed = (streams.library_seed + _NEXT_SEED) & 0xFFFFFFFF
         for seeder in self._seeders:
-            seeder(streams.library_seed)
+            seeder.seed(streams.library_seed)
 
     def leave(self) -> None:
         self._current = None
@@ -128,6 +135,32 @@ class GlobalGenerators:
         random.seed(int.from_bytes(seed[16:32]))
         random.Random.seed(_PYTHON, seed[16:32])  # for an earlier `from random import random`
         streams.entropy.seed(int.from_bytes(seed[32:48]))
+
+    @contextmanager
+    def watched(self, streams: Streams) -> Iterator[Callable[[], bool]]:
+        """Begin an import. Gives a test of whether it has drawn from the episode's streams."""
+        self.begin(streams, "import")
+        unused, seed_numpy, seed_python = streams.state(), np.random.seed, streams.python["seed"]
+
+        def seeding(name: str, seed: Callable[..., None], *arguments: Any, **keywords: Any) -> None:
+            if streams.state()[name] == unused.get(name):
+                del unused[name]  # what follows a seed is the same in every episode
+            seed(*arguments, **keywords)
+
+        def has_drawn() -> bool:
+            now = [seeder.peek() for seeder in self._seeders]
+            for seeder in self._seeders:
+                seeder.seed(streams.library_seed)
+            untouched = [seeder.peek() for seeder in self._seeders]
+            state = streams.state()
+            return now != untouched or any(state[name] != unused[name] for name in unused)
+
+        np.random.seed = partial(seeding, "numpy", seed_numpy)
+        streams.python["seed"] = partial(seeding, "python", seed_python)
+        try:
+            yield has_drawn
+        finally:
+            np.random.seed, streams.python["seed"] = seed_numpy, seed_python
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         """An import hook, which seeds a library of SEEDERS as soon as it has loaded."""
@@ -145,7 +178,7 @@ class GlobalGenerators:
             def execute_and_seed(module: ModuleType) -> None:
                 execute(module)
                 self._seeders.append(SEEDERS[name](module))
-                self._seeders[-1](self._current.library_seed if self._current else 0)
+                self._seeders[-1].seed(self._current.library_seed if self._current else 0)
 
             spec.loader.exec_module = execute_and_seed  # type: ignore[method-assign]
         return spec

@@ -1,6 +1,6 @@
 """An entrant's policy for one block, started and with its global generators looked after."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -18,38 +18,37 @@ from tournament.records.moves import batch_moves, recommended_arms
 
 @dataclass(frozen=True)
 class BlockSpec:
-    """All that a policy is told about a block."""
+    """All that a policy's side is told about a block."""
 
     rules: Rules
-    n_episodes: int
+    episodes: Sequence[int]
+    """Their numbers in the block, in the order of play."""
     seed: int
-    share: tuple[int, int] = (0, 1)
-    """Which of how many processes this is, where a plain policy's block is spread over several."""
-
-    @property
-    def episodes(self) -> range:
-        return range(self.share[0], self.n_episodes, self.share[1])
+    singly: bool = False
+    """Whether even a batch policy is started for one episode at a time."""
+    way: Way = Way.IN_STEP
 
     def require_accepted(self, cls: Any) -> None:
         if not cls.accepts(self.rules):
             raise MatchFailed(Failure("skipped", "is not made for this scenario's rules."))
 
     def start(self, policy: BatchPolicy) -> BatchPolicy:
-        policy.rules, policy.n_episodes = self.rules, self.n_episodes
+        policy.rules, policy.n_episodes = self.rules, len(self.episodes)
         policy.rng = np.random.default_rng(self.seed)
         policy.start()
         return policy
 
 
 class Stage(IntEnum):
-    """What an entrant's time is about to be spent on. Each has its own limit."""
+    """What an entrant's time is about to be spent on. The first three have a limit each."""
 
     IMPORTING = 1
     STARTING = 2
     PLAYING = 3
-    CHECKING = 4
-    BUSY = 5
+    BUSY = 4
     """No change of stage, only a sign of life."""
+    RENEWING = 5
+    """Its import cannot serve again, so whatever it had compiled or cached is lost."""
 
     def when(self, round_number: int) -> str:
         """The words that place a failure."""
@@ -57,39 +56,37 @@ class Stage(IntEnum):
         return words.get(self, f"in round {round_number}")
 
 
-class Player(BatchPolicy):
-    """Holds the entrant's first import from the outset. Call start(), play, and call finish()."""
+class Importer:
+    """Imports an entrant on an episode's own random streams."""
 
-    shared = False
-    """Whether several episodes run on one import."""
-    draws_on_import: bool | None = None
-    """Known from the second import, in which the libraries play no part."""
-
-    def __init__(
-        self,
-        copier: Copier,
-        generators: GlobalGenerators,
-        spec: BlockSpec,
-        way: Way,
-        first: Copy,
-    ) -> None:
-        self.copier, self.generators, self.spec, self.way = copier, generators, spec, way
-        self.first = first
+    def __init__(self, copier: Copier, generators: GlobalGenerators, seed: int) -> None:
+        self.copier, self.generators, self._seed = copier, generators, seed
         self.announce: Callable[[Stage], None] = lambda _: None
         self._streams: dict[int, Streams] = {}
 
     def load(self, episode: int) -> Copy:
         self.announce(Stage.IMPORTING)
-        self._streams[episode] = Streams(self.spec.seed, episode)
-        self.generators.begin(self._streams[episode], "import")
-        if self.draws_on_import is not None:
-            return self.copier.fresh()
-        before, copy = self._streams[episode].state(), self.copier.fresh()
-        self.draws_on_import = self._streams[episode].state() != before
+        self._streams[episode] = streams = Streams(self._seed, episode)
+        with self.generators.watched(streams) as has_drawn:
+            copy = self.copier.fresh()
+            copy.drew = has_drawn()
         return copy
 
     def streams(self, episode: int) -> Streams:
-        return self._streams.pop(episode, None) or Streams(self.spec.seed, episode)
+        return self._streams.pop(episode, None) or Streams(self._seed, episode)
+
+
+class Player(BatchPolicy):
+    """Holds the entrant's first import from the outset. Call start(), play, and call finish()."""
+
+    singly = False
+    """Whether each episode has a policy of its own, so that there are several ways to play."""
+    in_turn = False
+    """Known once it has started."""
+
+    def __init__(self, importer: Importer, spec: BlockSpec, first: Copy) -> None:
+        self.importer, self.spec, self.copy = importer, spec, first
+        self.generators = importer.generators
 
     def finish(self) -> None:
         """Called after the last round."""
@@ -97,20 +94,20 @@ class Player(BatchPolicy):
 
 class BatchPlayer(Player):
     def start(self) -> None:
-        self.announce(Stage.STARTING)
-        self._own = self.streams(0)
+        self.importer.announce(Stage.STARTING)
+        self._own = self.importer.streams(0)
         self.generators.begin(self._own, "start")
-        self._policy = self.spec.start(self.first.build())
+        self.policy = self.spec.start(self.copy.build())
         self.generators.begin(self._own, "play")
 
     def choose(self, view: BatchView) -> Ints:
         self.generators.enter(self._own)
-        return batch_moves(self._policy.choose(view), len(view.episodes), self.spec.rules, view.t)
+        return batch_moves(self.policy.choose(view), len(view.episodes), self.spec.rules, view.t)
 
     def recommend(self, view: BatchView) -> Ints:
         self.generators.enter(self._own)
-        return recommended_arms(self._policy.recommend(view), len(view.episodes), self.spec.rules)
+        return recommended_arms(self.policy.recommend(view), len(view.episodes), self.spec.rules)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
         self.generators.enter(self._own)
-        self._policy.update(episodes, arms, rewards)
+        self.policy.update(episodes, arms, rewards)
