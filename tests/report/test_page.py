@@ -4,13 +4,19 @@ import os
 import shutil
 import threading
 from contextlib import chdir, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 
+from made_up import SKIPPED, results_of, run_of, summary
 from support import GREEDY, eventually, policy_file, run, tiny, write
+from tournament import api
+from tournament.catalog.settings import load_settings
 from tournament.report import wording
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -235,3 +241,114 @@ def test_six_scenario_columns_fit_a_laptop(page, no_plots):
     run(policies=["gambler-bayes-ucb", "ucb1"], scenarios=scenarios, out="out")
     page.goto(Path("out/index.html").resolve().as_uri())
     expect(page.get_by_role("button", name="scenario-5")).to_be_in_viewport(ratio=1)
+
+
+def publish_made_up(data):
+    with patch("tournament.report.plots.all_plots", return_value=[]):
+        api.publish(load_settings(out="out"), results_of(data))
+    return Path("out/index.html").resolve().as_uri()
+
+
+@pytest.fixture(scope="module")
+def suite_address(tmp_path_factory):
+    """Fourteen scenarios: `special` leads the ten that it plays, and `rare` has two disasters."""
+    rng = np.random.default_rng(0)
+    scenarios = [replace(summary(60, f"scenario-{n}"), ceiling=4.0 * (n == 0)) for n in range(14)]
+    scores = {f"entrant-{n}": rng.normal(40 + n / 2, 5, (14, 60)) for n in range(30)}
+    scores["special"] = [[3] * 60] * 10 + [SKIPPED] * 4
+    scores["rare"] = [[20] * 58 + [2000] * 2] + [[70] * 60] * 13
+    with chdir(tmp_path_factory.mktemp("suite")):
+        return publish_made_up(run_of(scenarios, scores))
+
+
+@pytest.fixture
+def suite(browser, suite_address):
+    with watched(browser, offline=True, viewport={"width": 1280, "height": 800}) as page:
+        page.goto(suite_address)
+        yield page
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (390, 740)])
+def test_the_first_screen_names_each_scenarios_best(suite, size):
+    suite.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    lines = suite.locator("#best li")
+    assert lines.locator("b").all_text_contents()[:10] == ["special"] * 10
+    assert lines.locator("small").all_text_contents()[9:11] == ["winner", "too close to call"]
+    expect(lines.nth(13)).to_be_in_viewport(ratio=1)
+    assert "ranks 31 of 32 entrants" in suite.inner_text("#verdict")
+
+
+def test_sorting_finds_a_scenarios_leader_says_which_way_and_returns_to_the_top(suite):
+    box = suite.locator("#standings .scroll")
+    assert box.evaluate("box => (box.scrollTop = 999, box.scrollTop)")
+    suite.get_by_role("button", name="scenario-3").click()
+    assert (names(suite)[0], column(suite, "board", 4)[0]) == ("special", "played 10 of 14")
+    assert box.evaluate("box => box.scrollTop") == 0
+    assert "high to low" in suite.inner_text("th[aria-sort]")
+    for way in ("high to low", "low to high"):
+        suite.get_by_role("button", name="scenario-12").click()
+        assert way in suite.inner_text("th[aria-sort]")
+        assert names(suite)[-1] == "special"
+
+
+def test_marks_follow_an_entrant_and_a_real_verdict_stands_out(suite):
+    def look(selector):
+        return suite.locator(selector).first.evaluate("node => getComputedStyle(node).fontWeight")
+
+    undecided = look("#verdict")
+    follow(suite, "scenario-1")
+    assert look("#verdict") != undecided
+    follow(suite, "rare")
+    assert column(suite, "entrant", 1)[1] == "scenario-0 few episodes"
+    follow(suite, "Head to head")
+    suite.select_option("#second", "special")
+    assert column(suite, "duel", 1)[1] == "scenario-0 rare: few episodes; special: impossible"
+    suite.select_option("#first", "entrant-0")
+    real = look("#duel td:text-is('special is better')")
+    suite.select_option("#second", "entrant-1")
+    assert look("#duel td:text-is('too close to call')") != real
+
+
+def test_a_search_stays_behind_and_a_list_is_one_step_of_the_history(suite):
+    suite.fill("#search", "rare")
+    follow(suite, "scenario-2")
+    assert (suite.input_value("#search"), len(names(suite))) == ("", 32)
+    follow(suite, "Head to head")
+    steps, start = suite.evaluate("history.length"), suite.input_value("#second")
+    suite.focus("#second")
+    for _ in range(4):
+        suite.keyboard.press("ArrowDown")
+    assert suite.input_value("#second") != start
+    assert suite.evaluate("history.length") == steps + 1
+
+
+def test_on_a_phone_the_board_the_links_and_the_interval_are_in_sight(suite):
+    suite.set_viewport_size({"width": 390, "height": 740})
+    suite.goto(suite.url + "#scenario-13")
+    expect(suite.locator("nav [aria-current]")).to_have_text("scenario-13")
+    expect(suite.locator("nav [aria-current]")).to_be_in_viewport(ratio=1)
+    expect(suite.locator("#board-name")).to_be_in_viewport(ratio=1)
+    heights = "links => links.map(link => link.offsetHeight)"
+    assert max(suite.locator(".links a").evaluate_all(heights)) < 30  # one line each
+    follow(suite, "Head to head")
+    expect(suite.locator("#duel .interval").first).to_contain_text(" to ")
+    expect(suite.locator("#duel .interval").first).to_be_in_viewport(ratio=1)
+
+
+def test_the_focus_is_never_under_the_tables_header(suite):
+    uncovered = """() => {
+        const { x, y } = document.activeElement.getBoundingClientRect();
+        return document.elementFromPoint(x + 3, y + 3) === document.activeElement;
+    }"""
+    suite.locator("#board tbody a").last.focus()
+    for _ in range(45):
+        suite.keyboard.press("Shift+Tab")
+        assert suite.evaluate(uncovered)
+
+
+def test_no_chart_is_dropped_without_a_word(page):
+    scenarios = [summary(20, f"scenario-{n}") for n in range(30)]
+    page.goto(publish_made_up(run_of(scenarios, {"a": [[1] * 20] * 30})) + "#overall?entrant=a")
+    assert "These are 24 of 30 charts." in page.inner_text("#entrant-charts")
+    page.get_by_role("button", name="Show all 30").click()
+    assert page.locator("#entrant-charts figure").count() == 30

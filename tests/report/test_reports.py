@@ -4,6 +4,7 @@ import re
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from markdown_it import MarkdownIt
 
 from support import GREEDY, TINY_TOML, cli, contents, policy_file, run, tiny, write
 from tournament import InputError, Metric
-from tournament.report import markdown, plots, wording
+from tournament.report import dataframes, markdown, plots, wording
 
 NAMES = ["<script>", "=1+1", "a|b", "[red]", "$x$", "_Ж*漢字*", "![a](b)", "&amp;"]
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -241,3 +242,12 @@ def test_a_study_is_an_ordinary_tournament_file():
 )
 def test_a_small_metric_keeps_three_digits(value, unit, shown):
     assert wording.number(value, Metric("m", "lower", unit)) == shown
+
+
+def test_a_published_csv_hides_the_digits_in_which_processors_differ():
+    here = pd.DataFrame({"high": [65.99617093138744, 1e-17, np.inf], "scaled": [0.0012, np.nan, 1]})
+    there = pd.DataFrame(
+        {"high": [65.99617093138746, -1e-17, np.inf], "scaled": here.scaled + 2e-16}
+    )
+    written = b"high,scaled\n65.9961709314,0.0012\n0.0,\ninf,1.0\n"
+    assert dataframes.published_csv(here) == dataframes.published_csv(there) == written

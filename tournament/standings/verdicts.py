@@ -120,7 +120,7 @@ def episodes_needed(board: "Board", pairs: Pairs, first: "Row", second: "Row", c
     # As shares of the lead: with g times the episodes, they become cost / g and error / √g.
     luck = _Z_POWER * error
     growth = max((luck + math.sqrt(luck**2 + 4 * cost)) / 2, (Z_95 + _Z_POWER) * error) ** 2
-    episodes = math.floor(growth * board.scores.most_episodes) + 1
+    episodes = round(growth * board.scores.most_episodes) + 1
     step = 10 ** max(len(str(episodes)) - 2, 0)
     return int(math.ceil(episodes / step) * step)
 
