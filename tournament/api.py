@@ -86,7 +86,7 @@ def _play_matches(
     oracle = {
         s.name: schedule.add(s, None).blocks
         for s in scenarios
-        if settings.out or s.name in unscaled
+        if settings.out or s.name in unscaled or s.rank_by
     }
     played = schedule.play(settings.jobs, settings.scheduler, progress)
     summaries = [
