@@ -74,7 +74,7 @@ def test_the_class_guide(monkeypatch):
 def test_a_whole_term():
     for text in (*blocks("term.md", "toml"), *blocks("term.md", "python")):
         write(text.split()[1], re.sub(r"episodes = \d+", "episodes = 40", text))
-    write("groups.csv", *blocks("term.md", "csv"))
+    write("groups.csv", blocks("term.md", "csv")[0])
     students = "".join(f'"0{n}, Student",500{n},,\n' for n in range(1, 9))
     write("gradebook.csv", f"Student,ID,HW1 (1),HW2 (2)\nPoints Possible,,100,10\n{students}")
     uploads = {
@@ -93,7 +93,7 @@ def test_a_whole_term():
         sheet = pd.read_csv(f"grades/{name}/gradebook-filled.csv").fillna(-1)[1:]
         return sheet["HW1 (1)"].tolist(), sheet["HW2 (2)"].tolist()
 
-    first, second, regrade = blocks("term.md", "sh")
+    first, second, regrade, _ = blocks("term.md", "sh")
     follow(first)
     # On time; late; an extension; late and without the third part; an override; a failed part.
     hw1, hw2 = [100, 100, 80, 100, 48, 48, 55, 70], [10, 0, *[-1] * 6]
@@ -113,3 +113,84 @@ def test_a_whole_term():
     assert cli("check", "task2.py", "--config", "hw1.toml").stdout.count(": ok") == 1
     write("adapter.py", Path("adapter.py").read_text() + "# changed")
     assert "adapter.py has changed" in cli("grade", "--config", "hw1.toml", status=2).stderr
+
+
+COURSE_STYLE = """
+import numpy as np
+
+class Counting:
+    def __init__(self, num_arms, horizon):
+        self.seen = np.zeros((2, num_arms))
+    def get_reward(self, arm_index, reward):
+        self.seen[reward, arm_index] += 1
+    def draw(self):
+        return np.random.beta(1 + self.seen[1], 1 + self.seen[0]).argmax()
+
+class UCB(Counting):
+    weight = 2
+    def give_pull(self):
+        n = self.seen.sum(0)
+        if not n.all():
+            return n.argmin()
+        return (self.seen[1] / n + np.sqrt(self.weight * np.log(n.sum()) / n)).argmax()
+
+class KL_UCB(UCB):
+    weight = 0.5
+
+class Thompson(Counting):
+    def give_pull(self):
+        return self.draw()
+
+class Batched(Counting):
+    def __init__(self, num_arms, horizon, batch_size):
+        self.seen, self.size = np.zeros((2, num_arms)), batch_size
+    def give_pull(self):
+        return [self.seen[0].argmin()], [self.size]
+    def get_reward(self, arm_rewards):
+        for arm, rewards in arm_rewards.items():
+            self.seen[:, arm] += np.bincount(rewards, minlength=2)
+
+class ManyArms:
+    def __init__(self, num_arms, horizon):
+        self.arm = 0
+    def give_pull(self):
+        return self.arm
+    def get_reward(self, arm_index, reward):
+        self.arm += 1 - reward
+"""
+
+
+def test_an_assignment_with_a_model_solution_and_a_report():
+    settings = blocks("term.md", "toml")[-1]
+    assert len(settings.splitlines()) <= 60
+    small = {
+        "[50, 100, 200, 400, 800]": "[20, 25, 30, 35, 40]",
+        "horizon = 1000": "horizon = 100",
+        "horizon = 15000": "horizon = 40",
+        "episodes = 600": "episodes = 30",
+        "episodes = 200": "episodes = 5",
+        "[0.3, 0.5, 0.7]": "[0.1, 0.9]",
+    }
+    for old, new in small.items():
+        settings = settings.replace(old, new)
+    write("hw3.toml", settings)
+    write("report.csv", blocks("term.md", "csv")[-1])
+    write("gradebook.csv", 'Student,ID,HW3 (3)\n,,20\n"01, Student",5001,\n"02, Student",5002,\n')
+    wrong = COURSE_STYLE.replace("weight = 2", "weight = 50")
+    uploads = {f"02student_5002_80{n}_task{n}.py": wrong for n in (1, 2)}
+    for n in (1, 2, 3):
+        write(f"solution/task{n}.py", f"{COURSE_STYLE}\nWORD_OF_THE_MODEL = 1")
+        uploads[f"01student_5001_70{n}_task{n}.py"] = COURSE_STYLE
+    make_zip("hw3.zip", uploads)
+    follow(blocks("term.md", "sh")[-1])
+    # The second has a UCB that explores far too much, nothing for the many arms, and no report.
+    assert list(pd.read_csv("grades/hw3/gradebook-filled.csv")["HW3 (3)"]) == [20, 19.5, 9]
+
+    pages, published = contents("grades/hw3/feedback"), contents("leaderboards")
+    for text in (*pages.values(), *published.values()):
+        assert not re.search(rb"WORD_OF_THE_MODEL|solution/|model solution \d", text)
+    assert not any(b"model solution" in text for text in published.values())
+    page = pages["01student-5001.html"].decode()
+    for words in ("01, Student: 19.5 of 20", "Assignment 3", "Clear plots", "<b>Regret</b> is"):
+        assert words in page
+    assert (page.count("<svg"), "the model solution</b>" in page, "coin" in page) == (5, 1, 0)

@@ -64,8 +64,9 @@ def _about_noise(graded: Graded) -> Iterator[str]:
     for verdict in first.verdicts:
         if needed := max(_episodes_needed(each.standard, graded) for each in verdict.attempts):
             yield (
-                f"Rule {verdict.number} has so few episodes that luck may decide it. Run again "
-                f"with --episodes {max(needed, *(s.episodes for s in graded.scenarios))}."
+                f"Rule {verdict.number} has so few episodes that luck may decide it. Give its "
+                f"scenarios {needed} episodes, or run again with "
+                f"--episodes {max(needed, *(s.episodes for s in graded.scenarios))}."
             )
     yield from dict.fromkeys(filter(None, (wording.left_out(p.boards) for p in first.parts)))
 

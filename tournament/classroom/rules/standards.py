@@ -25,7 +25,7 @@ class Standard:
     baseline: Row | None = None
     allowance: float = 0.0
     shortfall: float = 1.0
-    """How many times as many episodes the allowance would take to cover the baseline's noise."""
+    """How many times as many episodes it would take for what is allowed to cover the noise."""
     best: float | None = None
     """The best score that still matches the baseline."""
 
@@ -84,6 +84,7 @@ def _from_baseline(rule: GradingRule, board: Board, baseline: Row) -> Standard:
         margin = _margin_of(rule.ratio, board, baseline)
         # The ratio is the threshold, unless it would fail the baseline's own twin by luck.
         allowance = max(allowance - margin, 0.0) if margin >= 0 else 0.0
+        most = max(most, margin)
     reach = sign * (margin + allowance)
     best = None if rule.matches is None else baseline.score + reach
     shortfall = (noise / most) ** 2 if noise > most > 0 else 1.0
