@@ -152,7 +152,7 @@ def test_too_few_episodes_announce_no_tie():
 @example(24)
 def test_each_tick_of_the_chart_names_its_own_month(monkeypatch, hours):
     drawn, start = [], datetime(2030, 1, 31, 12, tzinfo=UTC)
-    monkeypatch.setattr("tournament.report.plot_style.svg", drawn.append)
+    monkeypatch.setattr("tournament.report.plots.style.svg", drawn.append)
     points = [(start, 0.1), (start + timedelta(hours=hours), 0.2)]
     history_plot.best_over_time(points, points)
     labels = drawn[0].axes[0].get_xticklabels()

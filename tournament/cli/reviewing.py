@@ -10,7 +10,7 @@ from tournament.cli.terminal import command, explain, say, table
 from tournament.downloads.pseudonyms import find_entrant
 from tournament.records.failure import Failure
 from tournament.report import folder, head_to_head, wording
-from tournament.report.replay_plot import replay_plot
+from tournament.report.plots.replay import replay_plot
 from tournament.store.database import Store
 from tournament.store.runs import named_runs, prune
 from tournament.workflows.export import export_files

@@ -56,7 +56,8 @@ def leaderboard_files(
 def _plots_key(data: object, tables: dict[str, bytes], sweeps: list[SweepSeries]) -> str:
     """A digest of what the plots show, all of which is public, and of the code that draws them."""
     swept = [(s.subject, s.key, list(s.lines)) for s in sweeps]
-    code = {path.name: path.read_bytes() for path in Path(__file__).parent.glob("*.py")}
+    here = Path(__file__).parent
+    code = {path.relative_to(here).as_posix(): path.read_bytes() for path in here.rglob("*.py")}
     rest = json.dumps([data, swept, metadata.version("matplotlib")]).encode()
     return digest_files(tables | code | {"": rest})
 

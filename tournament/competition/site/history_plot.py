@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from matplotlib import dates
 
-from tournament.report import plot_style
+from tournament.report.plots import style as plot_style
 from tournament.standings.boards import OVERALL_METRIC
 
 Points = list[tuple[datetime, float]]

@@ -9,8 +9,8 @@ import numpy as np
 
 from tournament.records.results import EpisodeResults, checkpoints
 from tournament.report.pictures import Plot
-from tournament.report.plot_style import saved
 from tournament.report.plots import curve_figure, sweep_figure
+from tournament.report.plots.style import saved
 from tournament.results import Results
 from tournament.standings.boards import Board
 from tournament.standings.comparison import compare

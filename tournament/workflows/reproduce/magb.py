@@ -9,8 +9,8 @@ from tournament.contracts.arrays import Floats
 from tournament.records.results import EpisodeResults
 from tournament.report import wording
 from tournament.report.pictures import Plot
-from tournament.report.plot_style import saved
 from tournament.report.plots import curve_figure
+from tournament.report.plots.style import saved
 from tournament.results import Results
 from tournament.standings.boards import Row
 from tournament.standings.comparison import compare

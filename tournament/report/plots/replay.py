@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from tournament.contracts.arrays import Floats
-from tournament.report import plot_style
+from tournament.report.plots import style as plot_style
 
 _MAX_MARKS = 20_000
 

@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
-from tournament.report import plot_style, wording
+from tournament.report import wording
 from tournament.report.pictures import COLOURS, Plot
+from tournament.report.plots import style as plot_style
 from tournament.standings.boards import OVERALL, Board, Boards, Row
 from tournament.standings.curves import curve, lai_robbins_line
 from tournament.standings.sweeps import SweepSeries, sweep_series
