@@ -91,7 +91,8 @@ class Scores:
     def _by_row(self) -> dict[str, Floats]:
         """Each from its own row alone, so that not a digit depends on who else entered."""
         count = len(self.means)
-        found = {name: np.zeros(count) for name in ("variance", "third", "size", "carried", "play")}
+        names = "variance", "third", "size", "handful", "play"
+        found = {name: np.zeros(count) for name in names}
         step = max(_CELLS // max(self.most_episodes, 1), 1)
         for first in range(0, count, step):
             some = range(count)[first : first + step]
@@ -99,7 +100,7 @@ class Scores:
             found["variance"][some] = (noise**2).sum(axis=1)
             found["third"][some] = (noise * noise * noise).sum(axis=1)
             found["size"][some] = np.abs(parts).sum(axis=1)
-            found["carried"][some] = carried_by_a_handful(np.abs(parts))
+            found["handful"][some] = _handful(np.abs(parts))
             found["play"][some] = [hash(row.tobytes()) for row in parts]
         return found
 
@@ -111,15 +112,20 @@ class Scores:
     @property
     def carried(self) -> Bools:
         """Whose score a handful of episodes carries."""
-        return self._by_row["carried"] > 0
+        return self._by_row["handful"] > self._by_row["size"] / 2
 
     def thin_leads(self, row: int, others: Sequence[int]) -> Bools:
         """Whether a handful of episodes carries the gap between this row and each of `others`."""
-        own, thin = self.parts([row])[0], np.zeros(len(others), np.bool_)
-        step = max(_CELLS // self.most_episodes, 1)
-        for first in range(0, len(others), step):
-            gaps = own - self.parts(others[first : first + step])[0]
-            thin[first : first + step] = carried_by_a_handful(gaps * np.sign(gaps.sum(1))[:, None])
+        rivals, handfuls = np.array(others, np.int64), self._by_row["handful"]
+        half = np.abs(self.means[row] - self.means[rivals]) / 2
+        # A gap's handful is no more than the two rows' own, which spares most pairs a closer look.
+        thin: Bools = handfuls[row] + handfuls[rivals] > half
+        unsure, step = np.flatnonzero(thin), max(_CELLS // self.most_episodes, 1)
+        for first in range(0, len(unsure), step):
+            some = unsure[first : first + step]
+            gaps = self.parts([row])[0] - self.parts(rivals[some].tolist())[0]
+            gaps *= np.sign(gaps.sum(axis=1, keepdims=True))
+            thin[some] = _handful(gaps) > gaps.sum(axis=1) / 2
         return thin
 
     def cost_of_disasters(self, sign: int) -> Floats:
@@ -199,12 +205,11 @@ def margins(variances: Floats, thirds: Floats, t: float) -> tuple[Floats, Floats
     return errors * np.maximum(inverse(t), t), errors * np.maximum(-inverse(-t), t)
 
 
-def carried_by_a_handful(parts: Floats) -> Bools:
-    """Whether the largest few of each row make up more than half of its sum."""
+def _handful(parts: Floats) -> Floats:
+    """The sum of the largest few in each row."""
     few = min(HANDFUL, parts.shape[1])
-    largest = np.partition(parts, -few, axis=1)[:, -few:]
-    carried: Bools = largest.sum(axis=1) > parts.sum(axis=1) / 2
-    return carried
+    sums: Floats = np.partition(parts, -few, axis=1)[:, -few:].sum(axis=1)
+    return sums
 
 
 def _squared_gaps(rows: Floats, some: slice) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.standings.scores import HANDFUL, Z_95
+from tournament.standings.scores import Z_95
 
 if TYPE_CHECKING:
     from tournament.standings.boards import Board, Row
@@ -91,8 +91,7 @@ def judge_pairs(board: "Board", rows: list["Row"], some: slice = slice(None)) ->
     ahead = np.where(first_leads, indexes[some, None], indexes)
     behind = np.where(first_leads, indexes, indexes[some, None])
     beyond_luck = (low > scores.slack) | (high < -scores.slack)
-    # No five episodes add up to more than √5 times the norm, so most leads need no closer look.
-    thin = beyond_luck & (lead <= 2 * HANDFUL**0.5 * scores.gap_norms(indexes.tolist(), some))
+    thin = beyond_luck.copy()
     for i in np.flatnonzero(thin.any(axis=1)):
         thin[i, thin[i]] = scores.thin_leads(indexes[some][i], indexes[thin[i]].tolist())
     could_be_first = np.array([row.rank_low == 1 for row in rows])
