@@ -6,6 +6,7 @@ a new interpreter, and is handed nothing but pipes, so a child finds no secret i
 
 import atexit
 import contextlib
+import gc
 import importlib
 import json
 import os
@@ -26,6 +27,8 @@ def serve() -> None:
     """Each request brings the child's three streams, and a pipe for its id and its exit code."""
     from tournament.sandbox import child
 
+    gc.freeze()  # or each child would copy the pages of all that it searches for garbage
+    gc.set_threshold(20_000)
     requests, reports = socket.socket(fileno=os.dup(0)), dict[int, int]()
 
     def reap(*_: object) -> None:

@@ -64,7 +64,7 @@ class Committed:
         if not self._git.has_tree(digest):
             return None
         with tempfile.TemporaryDirectory() as scratch:
-            archive = HandIn(self._git.pack(digest, name, Path(scratch)))
+            archive = HandIn(self._git.pack(digest, name, Path(scratch)), singly=True)
             return read_path(archive, {"": self._pick}, self._pick, set()).sources[""]
 
     def _check_names(self, head: str, folders: dict[str, str]) -> None:

@@ -19,7 +19,7 @@ class Reimporter(Copier):
         self._load, self._is_own, self._files = load, is_own, files
         self._sought: list[str] = []
         self._active: dict[str, ModuleType] = {}
-        self._has_loaded = False
+        self._has_loaded = self._has_frozen = False
         sys.meta_path.insert(0, self)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
@@ -57,7 +57,8 @@ class Reimporter(Copier):
         self._switch({})
         _remove_log_handlers()
         gc.collect()  # an old copy is a reference cycle, and may hold large tables
-        if not gc.get_freeze_count():
+        if not self._has_frozen:
+            self._has_frozen = True
             gc.freeze()  # what is left is the libraries, which need not be searched again
         self._files.restore()
 
