@@ -48,7 +48,8 @@ def graded(root, spare=None, **more):
 def results_of(root):
     """The results, and the text that a student sees."""
     results = json.loads((root / "results/results.json").read_text(), parse_constant=pytest.fail)
-    visible = [test for test in results.get("tests", ()) if test["visibility"] == "visible"]
+    visible = results.get("tests", [])
+    assert all(test["visibility"] == "visible" for test in visible)  # or the total is hidden
     return results, json.dumps([results["output"], visible])
 
 

@@ -1,11 +1,24 @@
 """`grade` stops where it cannot know a mark, and says what deserves a second look."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
-from support import GREEDY, TINY_TOML, cli, run, write
+from support import (
+    GREEDY,
+    TINY_TOML,
+    cli,
+    contents,
+    make_zip,
+    needs_confinement,
+    policy_file,
+    run,
+    write,
+)
+from tournament.scheduling.schedule import Schedule
 
 
 def assignment(rest=""):
@@ -40,3 +53,79 @@ def test_a_starter_with_points_and_a_tiny_run_are_named():
     assert "you may have handed in the wrong file" in results["output"]
     assert "you may have handed in the wrong file" in Path("grades/feedback/_con.html").read_text()
     assert Path("grades/feedback/_con.html").exists()  # Windows takes con for a device
+
+
+def said_by_grade(*flags, status=0):
+    done = cli("grade", *flags, status=status)
+    return " ".join((done.stdout + done.stderr).split())
+
+
+@pytest.mark.parametrize(
+    "given", [{"submissions": ["other"]}, {"late": ["other"]}, {"paths": ["other/b"]}]
+)
+def test_a_run_that_is_older_than_its_hand_ins_is_refused_however_they_were_named(given):
+    write("class/a.py", GREEDY)
+    write("other/b/p.py", "broken (")
+    assignment()
+    run(scenarios=None, episodes=2, **given)
+    write("other/b/p.py", "broken (")
+    said_by_grade()
+    write("other/b/p.py", GREEDY)
+    assert "has changed since the run" in said_by_grade(status=2)
+    assert "b 0 of 10" in said_by_grade("--as-played")
+
+
+def test_a_run_that_was_stopped_does_not_leave_the_one_before_to_be_marked(monkeypatch):
+    write("class/a.py", "broken (")
+    assignment()
+    run(scenarios=None, episodes=2)
+    options = {
+        "scenarios": None,
+        "episodes": 5,
+        "submissions": [make_zip("2.zip", {"a.py": GREEDY})],
+    }
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(Schedule, "play", stop)
+        run(**options)
+    assert "did not finish" in said_by_grade(status=2)
+    run(**options)
+    assert "a 10 of 10" in said_by_grade()
+
+
+@needs_confinement
+@pytest.mark.usefixtures("no_plots")
+def test_a_model_solution_sets_the_standard_and_reaches_nobody():
+    model = write("class/answer.py", f"{GREEDY.replace('Greedy', 'Answer')}# answer").resolve()
+    write("class/a.py", GREEDY)
+    policy_file("class/b.py", f"raise ValueError(open({str(model)!r}).read())")
+    final = {"name": "final", "game": "classic", "arms": [0, 1], "horizon": 9, "private": True}
+    assignment("[[grading]]\nscenario = 'tiny'\nmatches = 'class/answer.py:Answer'\npoints = 5")
+    write(
+        "tournament.toml",
+        Path("tournament.toml").read_text().replace('scenarios = ["tiny.toml"]', ""),
+    )
+    results = run(scenarios=["tiny.toml", final], episodes=5, out="out", reveal=True)
+    assert [entrant.name for entrant in results.run.entrants] == ["a", "b"]
+    said = said_by_grade()
+    assert ("a 15 of 15" in said, "b 0 of 15" in said) == (True, True)
+    for text in (contents("out") | contents("grades")).values():
+        assert not re.search(rb"Answer|# answer|model solution \d", text)
+    page = Path("grades/feedback/a.html").read_text()
+    assert (page.count("<svg"), "includes final, which the published" in page) == (1, True)
+    policy_file(model, "return 1 / 0").write_text(model.read_text().replace("Entry", "Answer"))
+    assert "answer.py has changed" in said_by_grade(status=2)
+    run(scenarios=["tiny.toml"], episodes=5)
+    assert "sets no standard. It raised ZeroDivisionError" in said_by_grade(status=2)
+
+
+def test_with_parts_the_baselines_alone_have_no_overall_winner():
+    policy_file("x/a.py", "return 0")
+    scenarios = [{"name": n, "game": "classic", "arms": [0.1, 0.9], "horizon": 60} for n in "st"]
+    parts = [{"name": name, "entry": "a.py", "scenarios": [name]} for name in "st"]
+    results = run("x", parts=parts, scenarios=scenarios, episodes=60, policies=["random", "ucb1"])
+    assert results.boards["s"].winner.name == "ucb1"
+    assert results.boards.overall.winner is None

@@ -267,3 +267,40 @@ def test_any_other_cell_comes_back_unchanged(cells, delimiter):
     text = fill(buffer.getvalue(), work(4, "a", "11")).content.decode()
     rows[1][2] = "4"
     assert list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)) == rows
+
+
+def blackboard(*headings):
+    rows = [["Last Name", "Username", *headings], ["01", "s-01", *[""] * len(headings)]]
+    return "".join(",".join(f'"{text}"' for text in row) + "\r\n" for row in rows)
+
+
+@pytest.mark.parametrize("maximum", ["1,000", "1.000", "1 000", "1,000.00", "1.000,00", "1000"])
+def test_blackboard_has_thousands_exact_names_and_quotes(maximum):
+    book = blackboard("Lab [BONUS] [Total Pts: 5 Score] |2", f"Lab [Total Pts: {maximum} Score] |1")
+    filled = fill(book, work(7.5, "s-01", "s-01", "blackboard"), column="Lab", out_of=1000)
+    assert filled.content.decode() == book.removesuffix('""\r\n') + '"750"\r\n'
+
+
+def test_points_as_they_are_may_not_exceed_the_column():
+    with pytest.raises(InputError, match="but the maximum is 5"):
+        fill(blackboard("Lab [Total Pts: 5 Score] |1"), work(7, "s-01"), out_of=10)
+
+
+@pytest.mark.parametrize("word", ["Participant", "Teilnehmer/in"])
+def test_moodles_blind_folders_go_by_their_numbers(word):
+    works = [work(n, word.replace("/", ""), str(n), "moodle") for n in (1, 2)]
+    assert column(fill(MOODLE.replace("Participant", word), *works)) == ["1", "2", ""]
+
+
+@pytest.mark.parametrize("number", ["11", "anon_a1B2c"])
+def test_canvas_takes_no_marks_while_they_are_anonymous(number):
+    with pytest.raises(InputError, match="until its grades are posted"):
+        fill(CANVAS.replace(",\n", ",N/A\n"), work(5, number, number, "canvas"))
+
+
+def test_a_numbered_repository_is_its_students_unless_it_is_an_account_or_a_second():
+    roster = "identifier,github_username\ns-01,octo\ns-02,cat\ns-03,cat-1"
+    works = [work(n, name, name, "github") for n, name in enumerate(["octo-2", "cat", "cat-1"])]
+    assert column(fill(CANVAS, *works, groups=roster)) == ["0", "1", "2"]
+    with pytest.raises(InputError, match="octo and octo-2 look like two repositories"):
+        fill(CANVAS, *works, work(9, "octo", "octo", "github"), groups=roster)

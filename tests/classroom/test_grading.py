@@ -248,3 +248,23 @@ def test_a_class_of_30_goes_from_either_download_to_its_gradebook():
         students = [*students, late]
     assert results.blocks_played == 2  # the late hand-in, and the timeout's second chance
     assert results.overall.baseline.sum() == 1
+
+
+def test_near_copies_are_ranked_and_own_work_is_not_listed():
+    lines = [
+        "n = view.pulls + 1",
+        "bonus = np.sqrt(2 * np.log(view.t + 1) / n)",
+        "spread = np.minimum(0.25, view.totals * (n - view.totals) / n**2)",
+        "scores = view.totals / n + bonus * spread",
+        "return int(np.flatnonzero(scores == scores.max())[0])",
+    ]
+    policy_file("tournament/a.py", "\n".join(lines))
+    policy_file("tournament/b.py", "\n".join(["extra = 0", *lines]).replace("bonus", "more"))
+    policy_file("tournament/c.py", "\n".join([*lines[:-1], "return scores.argmax()"]))
+    write("tournament/d.py", GREEDY)
+    assignment()
+    play()
+    cli("grade")
+    sets = pd.read_csv("grades/similar.csv")
+    assert list(sets.student) == list("abac")
+    assert 1 > sets.similarity[0] > sets.similarity[2]

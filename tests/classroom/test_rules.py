@@ -107,6 +107,8 @@ def test_rules_add_up_whoever_else_entered_and_say_what_is_within_noise():
         (GradingRule(1, "s", at_least=20), "write 0.2 for 20%"),
         (GradingRule(1, "b", at_most=20), "write 0.2 for 20%"),
         (GradingRule(1, "tiny", baseline="ucb1", zero_at=1), "zero_at must be a worse score"),
+        (GradingRule(1, baseline="ucb1", ratio=1.5), "a ratio above 1"),
+        (GradingRule(1, baseline="mine.py"), "mine.py was not played"),
         (GradingRule(1, at_least=0.5, part="x"), "unknown part 'x'"),
     ],
 )
@@ -149,6 +151,9 @@ def test_a_failed_part_costs_only_its_own_points():
         ("[[grading]]\npoints = 1\nat_most = 1\nmargin = 1", "margin goes with baseline"),
         ("[[grading]]\npoints = 1\nat_most = 2\nzero_at = 1", "above at_most"),
         ("[[grading]]\npoints = 1\nat_least = 0.2\nzero_at = 0.5", "below at_least"),
+        ("[[grading]]\npoints = 1\nmatches = 'a'\nratio = 2", "goes with baseline"),
+        ("[[grading]]\npoints = 1\nform = 'a.csv'", "Did you mean 'from'"),
+        ("[[grading]]\npoints = 1\nbaseline = 'a.py'", "rule 1: a.py: there is no such file"),
         ("[[parts]]\nname = 'a/b'", "1 to 40 letters"),
         ("[[parts]]\nname = 'a'\nscenarios = []", "scenarios is empty"),
     ],
@@ -157,3 +162,35 @@ def test_a_rule_or_a_part_that_makes_no_sense_is_refused_before_play(table, word
     write("tournament.toml", table)
     with pytest.raises(InputError, match=words):
         run(policies=["ucb1"])
+
+
+def test_a_match_fails_on_both_sides_and_a_twin_on_other_luck_never_does(with_regrets):
+    for seed in range(20):
+        baseline, twin, other = np.random.default_rng(seed).gamma(16, 2, (3, 400))
+        played = with_regrets(baseline, better=0.8 * other, twin=twin, worse=1.2 * other)
+        found = verdicts(played, GradingRule(1, "tiny", matches="ucb1"))
+        assert [verdict.points for verdict in found.values()] == [0, 1, 0]
+    assert "not the algorithm that was asked for" in found["better"].reasons[0]
+
+
+def test_a_ratio_is_the_threshold_but_spares_the_baselines_twin(with_regrets):
+    baseline = np.tile([8, 12], 50)
+    played = with_regrets(baseline, a=baseline + 0.2, b=baseline * 1.5, c=baseline * 1.51)
+    for ratio, met in {1: [1, 0, 0], 1.5: [1, 1, 0], 0.99: [0, 0, 0]}.items():
+        found = verdicts(played, replace(AS_GOOD, ratio=ratio))
+        assert [verdict.met for verdict in found.values()] == met
+
+
+def test_partial_credit_is_within_noise_where_its_interval_spans_real_points(with_regrets):
+    noise = np.tile([-10, 10], 50)  # so that the interval is 4 wide
+    played = with_regrets(noise + 10, mid=noise + 50)
+    for ends, close in {(49, 51): True, (40, 60): True, (20, 80): False, (60, 70): False}.items():
+        rule = GradingRule(1, "tiny", at_most=ends[0], zero_at=ends[1])
+        assert verdicts(played, rule)["mid"].close == close
+
+
+def test_each_scenario_of_a_sweep_counts_for_an_equal_share():
+    sweep = {"name": "s", "game": "classic", "arms": [0, 1], "horizon": [4, 8, 40], "episodes": 2}
+    played = run(policy_file("a.py", "return view.t % 2"), scenarios=[sweep]).run
+    verdict = verdicts(played, GradingRule(1, "s", at_most=5))["a"]  # its regrets: 2, 4 and 20
+    assert (verdict.points, verdict.met, len(verdict.reasons)) == (2 / 3, False, 3)

@@ -131,6 +131,18 @@ def test_a_blackboard_receipt_settles_where_the_login_begins():
     assert [e.name for e in lineup(submissions=make_zip("c.zip", files)).entrants] == ["s_1"]
 
 
+@pytest.mark.parametrize("word", ["poging", "tentativa", "попытка"])
+def test_blackboard_in_another_language(word):
+    attempts = [ATTEMPT(*each).replace("attempt", word) for each in (("a", 1), ("b", 1), ("b", 2))]
+    names = [f"{start}_p{number}.py" for number, start in enumerate(attempts)]
+    for receipts in ([], [f"{start}.txt" for start in attempts]):
+        assert students(names + receipts) == {"a": ["p0.py"], "b": ["p2.py"]}
+
+
+def test_files_that_are_named_by_hand_with_a_time_are_not_blackboards():
+    assert len(students([f"hw_{name}_2027-01-04-09-00-00_p.py" for name in "ab"])) == 2
+
+
 def test_a_name_that_a_newer_python_reads_from_a_zips_unicode_field(monkeypatch):
     make_zip("c.zip", {"a/p.py": GREEDY, "b/p.py": GREEDY})
     real = zipfile.ZipFile.infolist

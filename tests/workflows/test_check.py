@@ -89,3 +89,18 @@ def test_check_policy_takes_classes_and_names_and_writes_nothing():
     check_policy(Fine)
     check_policy("ucb1:alpha=0.5")
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("body", "warned"),
+    [
+        ("return 0", True),
+        ("return self.rng.integers(3)", True),
+        ("return self.rng.beta(1 + view.totals, 1 + view.pulls - view.totals).argmax()", False),
+    ],
+)
+def test_a_policy_that_does_not_learn_is_told_so(body, warned):
+    write("s.toml", 'game = "classic"\narms = [0.1, 0.1, 0.9]\nhorizon = 100')
+    write("tournament.toml", 'scenarios = ["s.toml"]')
+    shown = cli("check", policy_file("mine.py", body)).stdout
+    assert ("no better than random" in shown) == warned

@@ -1,6 +1,5 @@
 """No reward arrives earlier or later than `delay` and `batch` say, in any form of policy."""
 
-import re
 import runpy
 
 import numpy as np
@@ -9,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from direct import make_scenario, play, watch
-from support import ROOT, board, run, tiny, write
+from support import board, run, tiny, write
 from tournament import BatchPolicy, IndexPolicy
 from tournament.entrants.playing.ways import Way
 from tournament.scheduling import launch
@@ -129,13 +128,9 @@ class AlgorithmBatched:
 """
 
 
-def test_the_adapter_in_the_docs_plays_a_class_that_names_whole_batches():
-    page = (ROOT / "docs" / "scenarios.md").read_text(encoding="utf-8")
-    (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert len([line for line in code.splitlines() if line]) <= 15
+def test_a_class_that_names_whole_batches_hears_each_before_it_names_the_next():
     results = run(
         write("task2.py", WHOLE_BATCHES),
-        adapter=write("batched.py", code),
         entry="task2.py:AlgorithmBatched",
         scenarios=[tiny(arms=[0, 1], batch=4, horizon=20, episodes=6)],
     )

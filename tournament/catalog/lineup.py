@@ -132,7 +132,7 @@ def _read_models(settings: Settings) -> list[Entrant]:
         with about(f"grading rule {number}"):
             picks, whole = _picks(settings)
             part, named = rule.part_among(list(picks)), HandIn.parse(rule.model)
-            hand_in = replace(named, path=settings.beside(named.path), part=part)
+            hand_in = replace(named, path=settings.beside(named.path), part=part, singly=True)
             settings.require_private(hand_in.path)
             source = read_path(hand_in, picks, whole, off_limits).sources[part]
             if isinstance(source, Unplayable):

@@ -85,7 +85,7 @@ class GradingRule:
     def title(self) -> str:
         if self.name or self.from_:
             return self.name or "Marked by hand"
-        where = f"{self.part}, {self.scenario}" if self.part else self.scenario
+        where = ", ".join(dict.fromkeys(filter(None, (self.part, self.scenario))))
         if self.ratio is not None:
             return f"{where}: {self.ratio:g} times the score of {self.reference_label}"
         if self.reference is not None:

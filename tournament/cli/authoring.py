@@ -38,7 +38,7 @@ def check(target: str, settings: Settings) -> int:
 
 
 def _check(target: str, settings: Settings) -> int:
-    failures, owner = [], target
+    failures, owner, aimless = [], target, []
     for trial in trials(target, settings):
         scenario, name, owner = trial.scenario, trial.entrant.name, owner_of(trial.entrant)
         where = ", ".join(filter(None, (part_of(trial.entrant), scenario.game_name)))
@@ -63,9 +63,17 @@ def _check(target: str, settings: Settings) -> int:
         say(f"  {ms:.3f} ms per decision, {ms / limit:.1%} of the limit of {limit:g} ms")
         if trial.warning:
             say(f"  {name} {trial.warning}", "yellow")
+        if trial.like_random:
+            say(f"  {name} does no better than random, as far as these episodes show.", "yellow")
+            aimless.append(scenario.name)
     if failures:
         last_lines = "\n".join(failures[0].output.splitlines()[-30:])
         explain(replace(failures[0], output=last_lines))
+    elif aimless:
+        say(
+            f"\n{owner} follows the rules, but does no better than random on "
+            f"{wording.listed(aimless)}. See that it, and any adapter, learns from the rewards."
+        )
     else:
         say(f"\n{owner} follows the rules. So few episodes give only a rough score.")
     return int(bool(failures))

@@ -11,7 +11,7 @@ from tournament.catalog.lineup import Lineup, line_up
 from tournament.catalog.marking import Marking
 from tournament.catalog.policies import PolicyChoice, choose_policies
 from tournament.catalog.settings import Settings
-from tournament.contracts.arrays import Ints
+from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.game import Metric
 from tournament.downloads.archives import is_archive
 from tournament.downloads.hand_ins import HandIn
@@ -32,6 +32,7 @@ BASELINES = ("random", "ucb1", "thompson")
 MAX_HORIZON = 1500
 MAX_SCENARIOS = 12
 _EPISODES = (4, 16, 64, 256)
+_CLEAR_ERRORS = 3
 _SECONDS_PER_GAME = 2.0
 _SECONDS_WORTH_A_WORD = 5.0
 
@@ -46,6 +47,8 @@ class Trial:
     """The entrant's score under the empty name, then the baselines'."""
     warning: str = ""
     """What is allowed but unwise, as the rest of a sentence about the entrant."""
+    like_random: bool = False
+    """Whether it shows no sign of learning, where a baseline does."""
 
     @property
     def metric(self) -> Metric:
@@ -125,10 +128,26 @@ def _trial(
     warning = _cost_of_state(played, scenario, whole) if repeats else OUTSIDE_RANDOMNESS
     trial = Trial(entrant, scenario, None, played.ms, {}, warning)
     others = {each.name: referee(Task(scenario, each.source, 0, 0, sandbox)) for each in baselines}
-    for name, results in {"": result, **others}.items():
-        if isinstance(results, EpisodeResults):
-            trial.scores[name] = float(results.metrics[trial.metric.name].mean())
-    return trial
+    values = {
+        name: results.metrics[trial.metric.name]
+        for name, results in {"": result, **others}.items()
+        if isinstance(results, EpisodeResults)
+    }
+    scores = {name: float(each.mean()) for name, each in values.items()}
+    return replace(trial, scores=scores, like_random=_is_like_random(values, trial.metric))
+
+
+def _is_like_random(values: dict[str, Floats], metric: Metric) -> bool:
+    """Its gain over random play may be luck, and falls well short of a baseline's that is not."""
+    if "random" not in values or len(values[""]) < 2:
+        return False
+    gains = {name: metric.sign * (each - values["random"]) for name, each in values.items()}
+    clear = {
+        name: gain.mean()
+        for name, gain in gains.items()
+        if gain.mean() > _CLEAR_ERRORS * gain.std(ddof=1) / len(gain) ** 0.5
+    }
+    return bool(clear and "" not in clear and gains[""].mean() < 0.75 * max(clear.values()))
 
 
 @dataclass(frozen=True)

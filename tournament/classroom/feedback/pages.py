@@ -1,9 +1,6 @@
 """What a student is told. It names no other student, and the cause of a failure comes first."""
 
 from dataclasses import dataclass
-from functools import cache
-
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from tournament.catalog.marking import MODEL_SOLUTION
 from tournament.classroom.feedback import charts
@@ -12,6 +9,7 @@ from tournament.classroom.rules.assessments import PartResult
 from tournament.classroom.rules.standards import Standard
 from tournament.downloads.students import part_of
 from tournament.report import wording
+from tournament.report.templating import render
 from tournament.standings.boards import Board, Row
 
 MAX_BASELINES = 6
@@ -67,7 +65,9 @@ def page(mark: Mark, title: str, alias: str, starters: list[PartResult]) -> byte
     parts = mark.person.work.parts if mark.person.work else []
     standards = [attempt.standard for verdict in mark.verdicts for attempt in verdict.attempts]
     metrics = {wording.label(board.metric) for part in parts for board in _shown(part, standards)}
-    text = _template().render(
+    return render(
+        "feedback.html",
+        __package__,
         mark=mark,
         title=title,
         alias=alias,
@@ -77,19 +77,6 @@ def page(mark: Mark, title: str, alias: str, starters: list[PartResult]) -> byte
         meanings={name: meaning for name, meaning in _MEANINGS.items() if name in metrics},
         plot=charts,
     )
-    return text.encode()
-
-
-@cache
-def _template() -> Template:
-    """Everything that goes in is escaped."""
-    return Environment(
-        loader=PackageLoader("tournament.classroom.feedback", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    ).get_template("page.html")
 
 
 def _shown(part: PartResult, standards: list[Standard]) -> list[Board]:

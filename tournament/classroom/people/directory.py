@@ -27,7 +27,8 @@ class Person:
     by_hand: tuple[Verdict, ...] = ()
 
     def __str__(self) -> str:
-        return str(self.line or self.name)
+        named = f"{self.name} ({self.id})" if self.id not in self.name else self.name
+        return str(self.line or named)
 
     @property
     def full_name(self) -> str:

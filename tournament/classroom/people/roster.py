@@ -154,7 +154,8 @@ class Roster:
 
     def _own_line(self, work: Assessment) -> Line | None:
         student, number = work.student, plain_id(work.student.id or work.student.name)
-        if not student.id or student.id == student.name:  # a login, or the name of a file
+        nameless = student.id == student.name and student.platform != "canvas"
+        if not student.id or nameless:  # a login, or the name of a file
             lines = self._by_any_id[number] or self._by_name[_in_any_order(student.name)]
         elif student.platform:
             lines = self._by_name_and_id[squeezed(student.name) + student.id] or self._by_id[number]
@@ -216,7 +217,7 @@ class Roster:
 def _require_rows(missing: list[Person], whole_class: bool) -> None:
     if not missing:
         return
-    names = ", ".join(f"{p.full_name} ({p.id})" if p.id else p.name for p in missing[:10])
+    names = ", ".join(map(str, missing[:10]))
     advice = (
         "Give each a row, with 0 for one who earns nothing."
         if whole_class
