@@ -299,3 +299,11 @@ def test_scikit_learn_plays_confined():
     assert (
         run(policy_file("a.py", body, top), scenarios=[tiny(episodes=1, horizon=2)]).failures == {}
     )
+
+
+@needs_confinement
+def test_a_policy_may_plot_and_ask_for_a_screen():
+    top = "import matplotlib; matplotlib.use('TkAgg'); matplotlib.use('Agg')"
+    body = "import matplotlib.pyplot as plt; plt.title('a'); plt.savefig('a.png'); return 0"
+    path = policy_file("a.py", body, top)
+    assert run(path, scenarios=[tiny(episodes=1, horizon=1)]).failures == {}

@@ -15,6 +15,7 @@ from tournament.entrants.playing.players import Stage
 from tournament.entrants.playing.seat import Costs, Seat
 from tournament.entrants.playing.ways import Way, WrongWay
 from tournament.entrants.reading.notebooks import in_cells
+from tournament.provenance.imports import imported_names
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.sandbox import protocol
@@ -40,7 +41,9 @@ class ChildSeat(Seat):
         spec = message.spec
         self._at_most = max(8 * len(spec.episodes) * spec.rules.n_arms, protocol.MAX_FAILURE_BYTES)
         try:
-            self._child = Child(message.limits, message.access is not None, scratch)
+            self._child = Child(
+                message.limits, message.access is not None, scratch, _plots(message)
+            )
         except OSError as error:
             raise MachineFault(f"its process could not be started ({error})") from None
         self.accounts = self._child.accounts
@@ -180,3 +183,11 @@ class ChildSeat(Seat):
     def _explain_silence(self) -> NoReturn:
         installed = isinstance(self._message.source, Installed)
         self._fail(explain_silence(self._child, self._round, self._message.limits, installed))
+
+
+def _plots(message: StartMessage) -> bool:
+    """Whether it is confined, and the policy's own file imports matplotlib."""
+    source = message.source
+    if not (message.access and isinstance(source, Submitted)):
+        return False
+    return "matplotlib" in imported_names(source.files[source.file])

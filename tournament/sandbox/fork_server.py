@@ -15,12 +15,25 @@ import signal
 import socket
 import struct
 import subprocess
+import tempfile
 import threading
 import traceback
 from pathlib import Path
 from typing import NoReturn
 
 _NUMBER = struct.Struct("<q")
+
+
+def serve_with_matplotlib() -> None:
+    """Half of all course work imports it, and that can take as long as a block's play.
+
+    Not pyplot, after which matplotlib.use() would refuse a backend that needs a screen.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(MPLCONFIGDIR=folder, MPLBACKEND="Agg", MPL_IGNORE_SYSTEM_FONTS="1")
+        importlib.import_module("matplotlib.figure")
+        importlib.import_module("matplotlib.style")
+    serve()
 
 
 def serve() -> None:
@@ -132,7 +145,8 @@ class ForkServer:
         with self._lock:
             server = self._running.get(tuple(command))
             if not server or server[0].poll() is not None:
-                self._stop_idle()
+                if len(self._running) > 1:  # one that has matplotlib and one that has not may stay
+                    self._stop_idle()
                 ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
                 with theirs:
                     process = subprocess.Popen(

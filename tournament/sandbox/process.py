@@ -112,9 +112,13 @@ def require_confinement(access: FileAccess | None = None) -> None:
         )
 
 
-def _start(folder: Path, environment: dict[str, str]) -> Forked | subprocess.Popen[bytes]:
+def _start(
+    folder: Path, environment: dict[str, str], plots: bool
+) -> Forked | subprocess.Popen[bytes]:
     if sys.platform == "linux":
-        command = _command("tournament.sandbox.fork_server", "serve")
+        command = _command(
+            "tournament.sandbox.fork_server", "serve_with_matplotlib" if plots else "serve"
+        )
         return _SERVER.fork(command, _start_up_environment(), folder, environment)
     return subprocess.Popen(
         _command("tournament.sandbox.child", "main"),
@@ -130,7 +134,7 @@ def _start(folder: Path, environment: dict[str, str]) -> Forked | subprocess.Pop
 class Child:
     """An entrant's process, with a scratch folder of its own."""
 
-    def __init__(self, limits: Limits, confined: bool, parent: Path | None) -> None:
+    def __init__(self, limits: Limits, confined: bool, parent: Path | None, plots: bool) -> None:
         self._limits = limits
         self.stopped_for: Literal["time", "memory", "scratch"] | None = None
         self.crash_report = ""
@@ -143,7 +147,7 @@ class Child:
         try:
             self.folder.mkdir()
             (self._scratch / HOME).mkdir()
-            self._process = _start(self.folder, _environment(self._scratch, confined))
+            self._process = _start(self.folder, _environment(self._scratch, confined), plots)
         except OSError:
             shutil.rmtree(self._scratch)
             raise
