@@ -15,7 +15,7 @@ from tournament.downloads.pseudonyms import pseudonym, with_pseudonyms
 from tournament.records.results import ScenarioSummary
 from tournament.report import folder, publication
 from tournament.report.masthead import Masthead
-from tournament.results import Results
+from tournament.results import Results, idle_built_ins
 from tournament.sandbox.process import require_confinement
 from tournament.scheduling.schedule import Progress, Schedule
 from tournament.scheduling.summary import summarise, with_measured_scale
@@ -59,9 +59,11 @@ def play(settings: Settings, lineup: Lineup, progress: Progress = lambda *_: Non
                 break
             manifest, more, reused = _play_matches(store, settings, lineup, longer, progress)
             played += more
+        if all_installed := settings.policies is None:
+            manifest = _without_idle(manifest)
         save(store, settings.run_name, replace(manifest, asked=request_to_store(settings, lineup)))
         note_end(settings)
-        results = _results(store, manifest)
+        results = replace(_results(store, manifest), all_installed=all_installed)
     return replace(results, problems=lineup.problems, blocks_played=played, blocks_reused=reused)
 
 
@@ -102,6 +104,18 @@ def _play_matches(
         seed, sandbox, settings.pseudonyms, summaries, entrants, matches, oracle, versions
     )
     return manifest, played, schedule.reused
+
+
+def _without_idle(manifest: RunManifest) -> RunManifest:
+    """Built-ins that nobody asked for, and that played nothing, are no part of the run."""
+    played = {(s, name): m for s, own in manifest.matches.items() for name, m in own.items()}
+    gone = idle_built_ins(manifest.entrants, played)
+    matches = {
+        scenario: {name: match for name, match in own.items() if name not in gone}
+        for scenario, own in manifest.matches.items()
+    }
+    entrants = [entrant for entrant in manifest.entrants if entrant.name not in gone]
+    return replace(manifest, entrants=entrants, matches=matches)
 
 
 def publish(

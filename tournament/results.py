@@ -1,13 +1,14 @@
 """What `tournament.run()` returns."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from tournament.contracts.errors import InputError, unknown
+from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
 from tournament.records.results import RunData
 from tournament.report import dataframes, wording
@@ -16,6 +17,12 @@ from tournament.standings.comparison import Comparison, compare
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def idle_built_ins(entrants: list[Entrant], matches: Mapping[tuple[str, str], object]) -> set[str]:
+    """Those that skipped every scenario, as long as somebody did not."""
+    busy = {name for (_, name), m in matches.items() if not (isinstance(m, Failure) and m.skipped)}
+    return {e.name for e in entrants if e.baseline and e.name not in busy} if busy else set()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,6 +35,8 @@ class Results(Mapping[str, pd.DataFrame]):
     """What is wrong with the installed plugins."""
     blocks_played: int = 0
     blocks_reused: int = 0
+    all_installed: bool = False
+    """Whether the installed policies came by default, since none was asked for by name."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return dataframes.board_frame(self.boards[name])
@@ -60,6 +69,11 @@ class Results(Mapping[str, pd.DataFrame]):
         if not any(summary.private for summary in self.run.scenarios):
             return self
         run = self.run.public()
+        if self.all_installed:  # else a row of "skipped" would tell what a private scenario is like
+            gone = idle_built_ins(run.entrants, run.matches)
+            entrants = [entrant for entrant in run.entrants if entrant.name not in gone]
+            matches = {key: match for key, match in run.matches.items() if key[1] not in gone}
+            run = replace(run, entrants=entrants, matches=matches)
         return Results(run, all_boards(run), self.problems)
 
     @property

@@ -58,9 +58,9 @@ def test_an_installed_wheel_has_every_policy_and_scenario_and_finds_plugins(envi
     cli(*words.split(), command=command)
     table = pd.read_csv("leaderboards/race-to-100.csv").set_index("policy")
     plugins = {"my-plugin", "win-stay-lose-shift"}
-    assert set(table.index) == {*tournament_policies.tournament_policies(), *plugins}
-    assert table.score.isna().equals(table.status == "skipped")
-    assert table.score[[*plugins, "ucb1"]].notna().all()
+    built_in = set(tournament_policies.tournament_policies())
+    assert {*plugins, "ucb1"} < set(table.index) <= built_in | plugins
+    assert table.score.notna().all()
 
 
 @needs_confinement

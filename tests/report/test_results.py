@@ -76,3 +76,15 @@ def test_the_guides_example_ends_in_a_latex_table():
     assert r"95\% from" in table
     assert re.search(r"^thompson( & \d+\.\d){5} \\\\$", table, re.MULTILINE)
     assert Path("regret.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_built_ins_that_play_nothing_are_left_out_unless_asked_for():
+    brief = tiny(horizon=5, episodes=2)
+    assert "linucb" in set(run(policies=["linucb", "ucb1"], scenarios=[brief]).overall.policy)
+    alone = run(policies=None, scenarios=[brief]).overall
+    assert set(alone.status) == {"ok"}
+
+    keys = {"game": "contextual", "features": 2, "arms": {"count": 3}, "private": True}
+    both = run(policies=None, scenarios=[brief, tiny("secret", horizon=5, episodes=2, **keys)])
+    assert "linucb" in set(both.overall.policy)
+    assert both.public().overall.equals(alone)
