@@ -36,6 +36,7 @@ def marks(text, students=None, groups=None, played=6, **scheme):
     "text",
     [
         "id,points\n11,3.5\n12,0",
+        "id\tpoints\n11\t3.5E+00\n12\t0",
         "\ufeffReports;;\r\n\r\n Note ;Points;ID\r\nGood;3,5;11.0\r\n;0,00;012\r\n;;13\r\n;;\r\n",
         'name,id,points,note\nx,S-01,"3,500","Good, really"\ny,Student 02,0,\nz,gone,0,',
     ],

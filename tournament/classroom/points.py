@@ -7,7 +7,7 @@ _GROUPED = {
     ".": re.compile(r"-?[1-9]\d{0,2}([,'’\s]\d{3})+(\.\d+)?"),
     ",": re.compile(r"-?[1-9]\d{0,2}([.'’\s]\d{3})+(,\d+)?"),
 }
-_PLAIN = re.compile(r"-?(\d+([.,]\d*)?|[.,]\d+)")
+_PLAIN = re.compile(r"-?(\d+([.,]\d*)?|[.,]\d+)(E[-+]\d\d)?")
 
 
 def meanings(text: str) -> dict[str, float]:
@@ -15,7 +15,7 @@ def meanings(text: str) -> dict[str, float]:
     found = {}
     for mark, other in (".,", ",."):
         if _GROUPED[mark].fullmatch(text) or (_PLAIN.fullmatch(text) and other not in text):
-            found[mark] = float(re.sub(rf"[^-\d{mark}]", "", text).replace(",", "."))
+            found[mark] = float(re.sub(rf"[^-\dE{mark}]", "", text).replace(",", "."))
     return found
 
 

@@ -49,7 +49,7 @@ def _verdicts(
             raise InputError(f"a row has {points} points but no id. Give it one, or remove it.")
         with about(f"the row of {who}"):
             _require_whole(cells(row), len(header), note)
-            verdict = Verdict(number, rule, _points(points, rule), note=note)
+            verdict = Verdict(number, rule, _points(points, rule), note=note.replace("\xa0", " "))
         if found.setdefault(plain_id(who), (who, verdict))[1] != verdict:
             raise InputError(f"{who} has two rows that differ. Keep one.")
     return dict(found.values())
