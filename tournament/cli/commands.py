@@ -91,7 +91,7 @@ def new(
 
 
 @app.command()
-@with_settings("entry", "adapter", "suite", "trust")
+@with_settings("entry", "adapter", "suite", "trust", "singly")
 def check(
     settings: "Settings", target: Annotated[str, Argument(metavar="PATH[:Class]|NAME")]
 ) -> None:

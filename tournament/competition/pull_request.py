@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -56,7 +56,7 @@ def review(settings: Settings, commit: str, author: str, sent: datetime) -> Revi
         return Review(folder)
     with tempfile.TemporaryDirectory() as scratch:
         archive = git.pack(after[name], name, Path(scratch))
-        return Review(folder, trials=list(trials(archive, settings)))
+        return Review(folder, trials=list(trials(archive, replace(settings, singly=True))))
 
 
 def _folders_of(author: str, contest: Contest) -> list[str]:
