@@ -90,14 +90,20 @@ class Results(Mapping[str, pd.DataFrame]):
         """One row for each episode of each match."""
         return pd.concat(dataframes.episode_frames(self.run), ignore_index=True)
 
-    def curves(self) -> pd.DataFrame:
-        """Each mean curve over time with its 95% band, one row per point."""
-        return dataframes.curve_frame(self.run)
+    def curves(self, per_round: bool = False) -> pd.DataFrame:
+        """Each mean curve over time with its 95% band, one row per point.
 
-    def plot(self, scenario: str | None = None, metric: str | None = None) -> "Figure":
+        With `per_round`, those of regret, payoff and best_arm_share in a round, not up to it.
+        """
+        return dataframes.curve_frame(self.run, per_round)
+
+    def plot(
+        self, scenario: str | None = None, metric: str | None = None, per_round: bool = False
+    ) -> "Figure":
         """A scenario's curves as a matplotlib figure; for "overall", the scores.
 
         By default, the only scenario of the run or else "overall", and the metric that ranks.
+        `per_round` is as in `curves`.
         """
         from tournament.report.plots import board_figure  # loads matplotlib
 
@@ -105,7 +111,7 @@ class Results(Mapping[str, pd.DataFrame]):
             scenario = self.boards.scenarios[0].name if len(self.boards.scenarios) == 1 else OVERALL
         if scenario not in self.boards.by_name:
             raise InputError(unknown("scenario", scenario, self.boards.by_name))
-        return board_figure(self.run, self.boards[scenario], metric)
+        return board_figure(self.run, self.boards[scenario], metric, per_round)
 
     def compare(self, first: str, second: str) -> pd.DataFrame:
         """The paired difference, `first` less `second`, on every board."""

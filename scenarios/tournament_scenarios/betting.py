@@ -13,8 +13,8 @@ class Classic(Game):
 
     metrics = (
         Metric("regret", "lower", "coins", curve=True),
-        Metric("payoff", "higher", "coins"),
-        Metric("best_arm_share", "higher", "share"),
+        Metric("payoff", "higher", "coins", curve=True),
+        Metric("best_arm_share", "higher", "share", curve=True),
     )
 
     def measure(self, outcome: Outcome) -> dict[str, Floats]:

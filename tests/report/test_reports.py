@@ -79,7 +79,7 @@ def test_the_files_have_the_contracts_columns_directions_and_plots():
     linked = {link for page in pages.values() for link in re.findall(r"\]\((plots/.*?)\)", page)}
     assert linked == {"plots/overall.scores.svg", "plots/overall.scenarios.svg"}
     assert linked < set(contents("out", "*.svg"))
-    assert len(contents("out", "*.svg")) == 7
+    assert len(contents("out", "*.svg")) == 9
     assert b"oracle" in Path("out/plots/s.survival.svg").read_bytes()
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from tournament.contracts.arrays import Floats
-from tournament.records.results import EpisodeResults, checkpoints
+from tournament.contracts.game import Metric
+from tournament.records.results import EpisodeResults, checkpoints, has_per_round, per_round
 from tournament.records.scenario import ResolvedScenario
 
 
 class Measurements:
     def __init__(self, scenario: ResolvedScenario, n_episodes: int) -> None:
         metrics, horizon = scenario.game.metrics, scenario.horizon
-        self._curves = [metric.name for metric in metrics if metric.curve]
+        self._curves = [metric for metric in metrics if metric.curve]
         self.stops: list[int] = checkpoints(horizon).tolist() if self._curves else [horizon]
         """The rounds after which to measure."""
         self._values = {metric.name: np.empty((len(self.stops), n_episodes)) for metric in metrics}
@@ -24,9 +25,12 @@ class Measurements:
     def results(self) -> EpisodeResults:
         return EpisodeResults(
             {name: values[-1].copy() for name, values in self._values.items()},
-            {name: _moments(self._values[name]) for name in self._curves},
+            {metric.name: self._moments(metric) for metric in self._curves},
         )
 
-
-def _moments(values: Floats) -> Floats:
-    return np.array([values.sum(axis=1), (values * values).sum(axis=1)])
+    def _moments(self, metric: Metric) -> Floats:
+        values = self._values[metric.name]
+        terms = [values, values * values]
+        if has_per_round(metric):
+            terms.append(per_round(metric, values, np.array(self.stops)) ** 2)
+        return np.array([term.sum(axis=1) for term in terms])

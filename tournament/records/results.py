@@ -29,6 +29,18 @@ def checkpoints(horizon: int) -> Ints:
     return np.unique(np.ceil(spread * horizon).astype(np.int64))
 
 
+def has_per_round(metric: Metric) -> bool:
+    """Whether it has a curve that starts at 0 and builds up round by round."""
+    return metric.curve and metric.name in ("regret", "payoff", "best_arm_share")
+
+
+def per_round(metric: Metric, values: Floats, rounds: Ints) -> Floats:
+    """From values so far, (checkpoints, episodes), to a round's since the checkpoint before."""
+    totals = values * rounds[:, None] if metric.name == "best_arm_share" else values
+    each: Floats = np.diff(totals, axis=0, prepend=0) / np.diff(rounds, prepend=0)[:, None]
+    return each
+
+
 class _Narrowed(Mapping[str, Floats]):
     """Arrays that read as float64, kept in less memory where that changes no value."""
 
@@ -61,7 +73,8 @@ class EpisodeResults:
     metrics: Mapping[str, Floats]
     """One value per episode."""
     curves: dict[str, Floats]
-    """(2, checkpoints): the sum over episodes, and the sum of squares."""
+    """(2, checkpoints): the sum over episodes, and the sum of squares. From store format 3, a
+    metric that `has_per_round` has a third row, the sum of the squares of its `per_round`."""
 
     @classmethod
     def joined(cls, blocks: list["EpisodeResults"]) -> "EpisodeResults":
@@ -115,6 +128,8 @@ class ScenarioSummary:
     """The C of Lai and Robbins's bound, C ln t, on the first metric's growth, where it applies."""
     settling: Settling | None = None
     """With it, `episodes` may have grown past the number in `definition`."""
+    arm_count: int | None = None
+    """None in a run from before store format 3."""
 
     @property
     def private(self) -> bool:
@@ -122,9 +137,9 @@ class ScenarioSummary:
 
     @property
     def n_arms(self) -> int | None:
-        """None where the scenario's keys neither list the arms nor count them."""
         arms = self.definition.get("arms")
-        return len(arms) if isinstance(arms, list | tuple) else (arms or {}).get("count")
+        written = len(arms) if isinstance(arms, list | tuple) else (arms or {}).get("count")
+        return self.arm_count or written
 
     def metric(self, name: str | None = None) -> Metric:
         """A metric by name; by default the one that ranks."""

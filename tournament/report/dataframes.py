@@ -7,11 +7,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from tournament.records.results import EpisodeResults, RunData, checkpoints
+from tournament.records.results import EpisodeResults, RunData, checkpoints, has_per_round
 from tournament.report import head_to_head, wording
 from tournament.standings.boards import Board
 from tournament.standings.comparison import Comparison
-from tournament.standings.curves import curve
+from tournament.standings.curves import curve, curve_per_round
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _DIGITS = 12
@@ -75,15 +75,21 @@ def episode_frames(run: RunData) -> Iterator[pd.DataFrame]:
             yield frame.reindex(columns=columns).astype({"episode": "Int64"})
 
 
-def curve_frame(run: RunData) -> pd.DataFrame:
+def curve_frame(run: RunData, per_round: bool = False) -> pd.DataFrame:
     """One row for each scenario, entrant, metric and checkpoint."""
     rows = []
     for summary in run.scenarios:
         rounds = checkpoints(summary.horizon)
         for entrant, metric in product(run.entrants, summary.metrics):
             match = run.matches[summary.name, entrant.name]
-            if metric.curve and isinstance(match, EpisodeResults):
-                shown, names = curve(match, metric), (summary.name, entrant.name, metric.name)
+            wanted = has_per_round(metric) if per_round else metric.curve
+            if wanted and isinstance(match, EpisodeResults):
+                shown = (
+                    curve_per_round(match, metric, summary.horizon)
+                    if per_round
+                    else curve(match, metric)
+                )
+                names = summary.name, entrant.name, metric.name
                 low, high = shown.band
                 rows += [(*names, *x) for x in zip(rounds, shown.mean, low, high, strict=True)]
     columns = ["scenario", "policy", "metric", "round", "mean", "mean_low", "mean_high"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from tournament.contracts.arrays import Floats
 from tournament.contracts.game import Metric
-from tournament.records.results import EpisodeResults, ScenarioSummary, checkpoints
+from tournament.records.results import EpisodeResults, ScenarioSummary, checkpoints, per_round
 from tournament.standings.scores import Z_95, floor_of
 
 
@@ -24,9 +24,23 @@ class Curve:
 
 def curve(played: EpisodeResults, metric: Metric) -> Curve:
     n = len(played.metrics[metric.name])
-    mean, mean_square = played.curves[metric.name] / n
-    half_width = Z_95 * np.sqrt((mean_square - mean**2).clip(0) / max(n - 1, 1))
-    return Curve(mean, half_width, floor_of(metric, played.numbers(metric.name)))
+    mean, mean_square = played.curves[metric.name][:2] / n
+    floor = floor_of(metric, played.numbers(metric.name))
+    return Curve(mean, _half_width(mean, mean_square, n), floor)
+
+
+def curve_per_round(played: EpisodeResults, metric: Metric, horizon: int) -> Curve:
+    """A run from before store format 3 has no band."""
+    n = len(played.metrics[metric.name])
+    so_far, _, *squares = played.curves[metric.name] / n
+    mean = per_round(metric, so_far[:, None], checkpoints(horizon))[:, 0]
+    half_width = _half_width(mean, squares[0], n) if squares else np.full(len(mean), np.nan)
+    return Curve(mean, half_width, 0.0 if metric.unit == "share" else -np.inf)
+
+
+def _half_width(mean: Floats, mean_square: Floats, n: int) -> Floats:
+    variance: Floats = (mean_square - mean**2).clip(0)
+    return Z_95 * np.sqrt(variance / max(n - 1, 1))
 
 
 def lai_robbins_line(summary: ScenarioSummary, metric: Metric) -> Floats | None:

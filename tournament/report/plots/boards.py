@@ -1,6 +1,7 @@
 """The plots of a run. Each stays readable with a class of hundreds."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,12 @@ from matplotlib.lines import Line2D
 
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Metric
-from tournament.records.results import EpisodeResults, RunData, checkpoints
+from tournament.records.results import EpisodeResults, RunData, checkpoints, has_per_round
 from tournament.report import wording
 from tournament.report.pictures import COLOURS, Plot
 from tournament.report.plots import style as plot_style
 from tournament.standings.boards import OVERALL, Board, Boards, Row
-from tournament.standings.curves import curve, lai_robbins_line
+from tournament.standings.curves import curve, curve_per_round, lai_robbins_line
 from tournament.standings.sweeps import SweepSeries, sweep_series
 
 HIGHLIGHTED = 6
@@ -55,13 +56,17 @@ def all_plots(run: RunData, boards: Boards) -> list[Plot]:
     return plots
 
 
-def board_figure(run: RunData, board: Board, metric: str | None) -> Figure:
+def board_figure(run: RunData, board: Board, metric: str | None, per_round: bool = False) -> Figure:
     """A metric's curves. By default those of the metric that ranks or, without any, its scores."""
     curved = {metric.name: metric for metric in _curved(board)}
     if not board.finishers:
         raise InputError(f"no entrant has a score on {board.name}, so there is nothing to plot.")
-    if (metric := metric or board.metric.name) in curved:
-        return curve_figure(run, board, curved[metric])
+    metric = metric or board.metric.name
+    if per_round and not (metric in curved and has_per_round(curved[metric])):
+        choices = [name for name in curved if has_per_round(curved[name])]
+        raise InputError(f"on {board.name}, {unknown('curve per round', metric, choices)}")
+    if metric in curved:
+        return curve_figure(run, board, curved[metric], per_round=per_round)
     if metric != board.metric.name:
         raise InputError(f"on {board.name}, {unknown('curve', metric, curved)}")
     return _score_figure(board)
@@ -88,18 +93,21 @@ def curve_figure(
     metric: Metric,
     highlighted: int = HIGHLIGHTED,
     bound: Bound | None = None,
+    per_round: bool = False,
 ) -> Figure:
     """The leaders in colour with their bands, and the rest in grey."""
     summary = board.scenario
     assert summary is not None
     rounds = checkpoints(summary.horizon)
+    of = partial(curve_per_round, horizon=summary.horizon) if per_round else curve
+    when = "per round" if per_round else "over time"
     matches = [(row.name, run.matches[board.name, row.name]) for row in board.finishers[:MAX_ROWS]]
     curves = [
-        (name, curve(match, metric)) for name, match in matches if isinstance(match, EpisodeResults)
+        (name, of(match, metric)) for name, match in matches if isinstance(match, EpisodeResults)
     ]
     marker = "o" if len(rounds) == 1 else ""
     names = [name for name, _ in curves[:highlighted]] + [_ORACLE, _CEILING, _LAI_ROBBINS]
-    axes = _axes_with_legend(f"{wording.curve_title(board, metric)} over time", names)
+    axes = _axes_with_legend(f"{wording.curve_title(board, metric)} {when}", names)
     entries: list[tuple[Any, str]] = []
     for (name, shown), style in zip(curves[:highlighted], plot_style.styles(), strict=False):
         axes.fill_between(rounds, *shown.band, color=style["color"], alpha=0.15, linewidth=0)
@@ -111,12 +119,12 @@ def curve_figure(
         axes.add_collection(lines, autolim=metric.sign > 0)
         entries.append((lines, f"{len(rest)} more"))
     if board.name in run.oracle and not bound:
-        best = curve(run.oracle[board.name], metric).mean
+        best = of(run.oracle[board.name], metric).mean
         entries.append((axes.plot(rounds, best, "k", linewidth=1, marker=marker)[0], _ORACLE))
-    if summary.ceiling is not None and metric == summary.metrics[0]:
+    if summary.ceiling is not None and metric == summary.metrics[0] and not per_round:
         line = axes.axhline(summary.ceiling, color="black", linestyle=":", linewidth=1.2)
         entries.append((line, _CEILING))
-    if (floor := lai_robbins_line(summary, metric)) is not None:
+    if (floor := lai_robbins_line(summary, metric)) is not None and not per_round:
         line = Line2D(rounds, floor, color="black", linestyle="--", linewidth=1)
         # Between close arms it lies far above every curve, and must not flatten them.
         in_sight = floor[-1] <= 3 * axes.dataLim.y1
@@ -127,7 +135,8 @@ def curve_figure(
     axes.autoscale_view()
     axes.set(xlabel="round", xlim=(0, summary.horizon + (len(rounds) == 1)))
     plot_style.label_axis(axes.yaxis, metric)
-    axes.set_ylabel(axes.get_ylabel().removeprefix("final "))
+    label = axes.get_ylabel().removeprefix("final ")
+    axes.set_ylabel(label.replace(" (", " per round (") if per_round else label)
     plot_style.plain_ticks(axes.xaxis)
     axes.grid()
     plot_style.side_legend(axes, entries)

@@ -1,5 +1,7 @@
 """One episode as a picture: the arms played, and where that led."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
@@ -10,7 +12,9 @@ from tournament.report.plots import style as plot_style
 _MAX_MARKS = 20_000
 
 
-def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
+def replay_plot(
+    title: str, pulls: pd.DataFrame, means: Floats | None, names: Sequence[str] | None = None
+) -> bytes:
     """`pulls` has the columns round, arm, coins, reward, regret and, with a budget, budget.
 
     Where the means moved, they are None, and it has the column best_arm.
@@ -19,6 +23,8 @@ def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
     running = "budget" if "budget" in pulls else "regret"
     split = 0.5 if pulls["reward"].between(0, 1).all() else float(f"{pulls['reward'].mean():.2g}")
     n_arms = int(pulls[["arm", "best_arm"]].to_numpy().max()) + 1 if means is None else len(means)
+    labels = list(map(plot_style.short, names)) if names else [f"arm {i}" for i in range(n_arms)]
+    n_arms = len(labels)
     with plot_style.figure(8, 5.5) as drawn:
         top, bottom = drawn.subplots(2, sharex=True, height_ratios=(3, 2))
         entries = []
@@ -39,9 +45,11 @@ def replay_plot(title: str, pulls: pd.DataFrame, means: Floats | None) -> bytes:
             entries.append((dots, "best arm of the round"))
             top.set_ylabel("arm")
             top.yaxis.set_major_locator(MaxNLocator(integer=True))
+            if names and n_arms <= 30:
+                top.set_yticks(np.arange(n_arms), labels)
         elif n_arms <= 30:
-            names = [f"arm {arm}, mean {mean:.3f}" for arm, mean in enumerate(means)]
-            top.set_yticks(np.arange(len(means)), names)
+            ticks = [f"{labels[arm]}, mean {mean:.3f}" for arm, mean in enumerate(means)]
+            top.set_yticks(np.arange(len(means)), ticks)
             for tick, mean in zip(top.get_yticklabels(), means, strict=True):
                 tick.set_fontweight("bold" if mean == means.max() else "normal")
         top.set(title=title, ylim=(-0.6, n_arms - 0.4))

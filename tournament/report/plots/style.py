@@ -47,6 +47,11 @@ class NotebookFigure(Figure):
     def _repr_svg_(self) -> str:
         return svg(self).decode()
 
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        """With TrueType fonts, since many publishers refuse matplotlib's usual Type 3."""
+        with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*arguments, **options)
+
 
 def styles() -> Iterator[dict[str, Any]]:
     for colour, dash in zip(itertools.cycle(COLOURS), itertools.cycle(_DASHES)):
