@@ -6,8 +6,9 @@ from tournament import Game, Layer, hookimpl
 from tournament_scenarios.bandit import Bandit
 from tournament_scenarios.best_arm import BestArm
 from tournament_scenarios.betting import Betting, Classic
-from tournament_scenarios.changes import Drift, Switching
+from tournament_scenarios.changes import Changes, Drift, Switching
 from tournament_scenarios.contextual import Contextual
+from tournament_scenarios.data import Columns, Labelled, Log, Rounds
 from tournament_scenarios.multi_play import MultiPlay
 from tournament_scenarios.survival import Survival
 from tournament_scenarios.waiting import Batches, Delay
@@ -31,6 +32,11 @@ def tournament_layers() -> dict[str, type[Layer]]:
         "bandit": Bandit,
         "drift": Drift,
         "switching": Switching,
+        "changes": Changes,
+        "columns": Columns,
+        "rounds": Rounds,
+        "log": Log,
+        "labelled": Labelled,
         "delay": Delay,
         "batches": Batches,
     }

@@ -16,7 +16,7 @@ DEFAULT_CONCENTRATION = 10.0
 
 @dataclass(frozen=True)
 class Bandit(Layer):
-    """Supplies the arms: sets the world's `means`, `base`, `deal` and `listed_as`."""
+    """Deals the arms: sets the world's `means`, `base`, `deal` and `listed_as`."""
 
     arms: Any
     rewards: Literal["bernoulli", "beta", "gaussian", "poisson"] | None = None
@@ -119,15 +119,11 @@ class Bandit(Layer):
                 )
 
     def set_up_world(self, world: World) -> None:
-        world.deal = partial(self._deal, world)
+        if self._listed:
+            world.deal = partial(listed.deal, world, self._means)
+        else:
+            world.deal = partial(priors.quantiles, self.arms)
         world.means = world.base = world.deal(world.lots)
-
-    def _deal(self, world: World, lots: Floats) -> Floats:
-        if not self._listed:
-            return priors.quantiles(self.arms, lots)
-        world.listed_as = lots.argsort(axis=1)
-        means: Floats = self._means[world.listed_as]
-        return means
 
     def draw_rewards(self, world: World, pulls: Pulls) -> Floats:
         uniform, means = pulls.uniform, pulls.means

@@ -1,5 +1,6 @@
 """Linear contextual bandits."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,35 +19,62 @@ class Contextual(Classic):
     mean = context . weights, where the episode's weights are drawn as `arms` would draw means.
     The vectors are uniform on the unit sphere. Where rewards have a bound, they are uniform among
     positive vectors that sum to 1, which keeps every mean in range.
+    With `persistence`, that share of each arm's vector is its own for the whole episode.
     Chu, Li, Reyzin and Schapire (2011).
+
+    Labelled data brings its own contexts and means, and takes neither key.
     """
 
-    features: int
+    features: int | None = None
+    persistence: float | None = None
 
     def __post_init__(self) -> None:
-        number("features", self.features, 1, MAX_FEATURES)
+        if self.features is not None:
+            number("features", self.features, 1, MAX_FEATURES)
+        number("persistence", self.persistence or 0, 0, 1)
 
     def check(self, arms: Arms, horizon: int) -> None:
-        if arms.means is not None:
+        if arms.features:
+            if self.features or self.persistence is not None:
+                key = "features" if self.features else "persistence"
+                raise ValueError(f"the data's other columns are the context, so remove {key}.")
+        elif arms.means is not None:
             raise ValueError(
                 "in this game the contexts make the means, so arms cannot list them. Write "
-                f"arms = {{ count = {arms.count} }}."
+                f"arms = {{ count = {arms.count} }}, or name a file's label."
             )
+        elif not self.features:
+            raise ValueError("the key 'features' is missing.")
 
     def tell_policy(self, rules: Rules) -> Rules:
-        return replace(rules, features=self.features)
+        return replace(rules, features=self.features or rules.features)
 
     def set_up_world(self, world: World) -> None:
-        world.base = world.deal(world.luck.uniform(self.features))  # so the weights may drift
+        if self.features:
+            world.base = world.deal(world.luck.uniform(self.features))  # so the weights may drift
+        if self.persistence:
+            world.own_vectors = self.persistence * _vectors(world)
 
     def before_round(self, world: World) -> None:
-        shape = world.rules.n_arms, self.features
-        bounded = bool(np.isfinite(world.rules.reward_range).any())
-        context = np.log(world.luck.uniform(*shape)) if bounded else world.luck.normal(*shape)
-        weights = np.broadcast_to(world.base, (len(context), self.features))  # checks the shape
+        if not self.features:
+            return
+        context = _vectors(world)
+        if self.persistence:
+            context = world.own_vectors + (1 - self.persistence) * context
+        weights = np.broadcast_to(world.base, (len(context), context.shape[2]))  # checks the shape
         means = np.empty(context.shape[:2])
-        _normalise_and_weigh(context, bounded, weights, means)
+        _normalise_and_weigh(context, _is_bounded(world), weights, means)
         world.context, world.means = context, means
+
+
+def _is_bounded(world: World) -> bool:
+    return any(map(math.isfinite, world.rules.reward_range))
+
+
+def _vectors(world: World) -> Floats:
+    """Not yet normalised: (episodes, arms, features)."""
+    shape = world.rules.n_arms, world.rules.features
+    return np.log(world.luck.uniform(*shape)) if _is_bounded(world) else world.luck.normal(*shape)
 
 
 @compiled

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tournament import Floats
+from tournament import Floats, World
 from tournament_scenarios.arm_limits import MAX_ARMS, MAX_MEAN, number, only_keys
 
 MAX_VALUES = 100
@@ -15,9 +15,20 @@ Arm = float | dict[str, Any]
 
 def read_list(written: list[Any]) -> list[Arm]:
     """Checked, and sorted by mean, so that the order of writing changes no draw."""
+    arms = _read_arms(written)
+    return [arms[place] for place in ranked(arms)]
+
+
+def ranked(written: list[Any]) -> list[int]:
+    """The places at which the arms were written, from the worst arm up."""
+    arms = _read_arms(written)
+    return sorted(range(len(arms)), key=lambda i: (mean_of(arms[i]), json.dumps(arms[i])))
+
+
+def _read_arms(written: list[Any]) -> list[Arm]:
     if not 1 <= len(written) <= MAX_ARMS:
         raise ValueError(f"arms must hold 1 to {MAX_ARMS:,} means, not {len(written):,}.")
-    return sorted(map(_read_arm, written), key=lambda arm: (mean_of(arm), json.dumps(arm)))
+    return list(map(_read_arm, written))
 
 
 def _read_arm(arm: Any) -> Arm:
@@ -41,6 +52,12 @@ def _read_arm(arm: Any) -> Arm:
     if abs((total := math.fsum(chances)) - 1) > 1e-5:
         raise ValueError(f"an arm's chances must sum to 1, but {chances} sum to {total:g}.")
     return {"values": values, "chances": chances}
+
+
+def deal(world: World, means: Floats, lots: Floats) -> Floats:
+    """The means in a fresh order for each episode."""
+    world.listed_as = lots.argsort(axis=1)
+    return means[world.listed_as]
 
 
 def has(arm: Arm, key: str) -> bool:

@@ -13,7 +13,9 @@ _NODES = 4096
 
 def read_prior(table: dict[str, Any]) -> dict[str, Any]:
     """The table, checked and with its defaults."""
-    only_keys(table, ("count", "low", "high", "beta", "normal"))
+    if beside_file := [key for key in ("order", "arm", "reward", "label") if key in table]:
+        raise ValueError(f"{beside_file[0]} goes with file, and the key 'file' is missing.")
+    only_keys(table, ("count", "low", "high", "beta", "normal", "file"))
     if "count" not in table:
         raise ValueError("the key 'count' is missing.")
     count = int(number("count", table["count"], 1, MAX_ARMS, whole=True))

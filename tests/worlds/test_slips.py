@@ -187,4 +187,5 @@ def test_the_built_in_layers_pass_each_other_only_what_the_world_declares():
         few = replace(scenario, horizon=2, episodes=1)
         draws = Draws(0, few, 0)
         play_rounds(few, draws, UniformPlay(few, 0))
-        assert vars(draws.world).keys() <= World.__annotations__.keys()
+        # The game contextual keeps that one for itself.
+        assert vars(draws.world).keys() - {"own_vectors"} <= World.__annotations__.keys()

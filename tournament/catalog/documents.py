@@ -91,4 +91,9 @@ def build(cls: type[T], keys: Mapping[str, Any], also_known: tuple[str, ...] = (
             raise InputError(f"the key '{name}' is missing.")
     hints = get_type_hints(cls, include_extras=True)
     names = {key: fields[key].name for key in keys}
-    return cls(**{name: typed(key, keys[key], hints[name]) for key, name in names.items()})
+    return cls(
+        **{
+            name: keys[key] if hints[name] is Any else typed(key, keys[key], hints[name])
+            for key, name in names.items()
+        }
+    )

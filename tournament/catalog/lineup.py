@@ -69,7 +69,7 @@ def line_up(settings: Settings) -> Lineup:
     models = _read_models(settings)
     entrants = _choose_entrants(policies, _read_hand_ins(settings, notes, replaced), models)
     require_playable_size(scenarios, len(entrants))
-    access = file_access(catalog, [*settings.secrets, *settings.hand_ins])
+    access = file_access(catalog, [*settings.secrets, *settings.hand_ins], scenarios)
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     parts = {part.name: part for part in settings.parts}
     return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced, parts, read)

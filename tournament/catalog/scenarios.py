@@ -1,7 +1,6 @@
 """Check a scenario, and unfold its sweeps."""
 
 import dataclasses
-import difflib
 import itertools
 import math
 import re
@@ -13,12 +12,15 @@ from typing import Annotated, Any, get_origin
 
 from pydantic import Field
 
-from tournament.catalog.discovery import Catalog, Offer, Plugin, Registry
-from tournament.catalog.documents import about, as_written, build, read_toml, typed
-from tournament.catalog.layers import build_stack, checked_arms, given_keys, keys_of, layers_for
+from tournament.catalog.data.files import data_paths, keys_in, loaded
+from tournament.catalog.discovery import Catalog, Offer, Plugin
+from tournament.catalog.documents import about, as_written, build, typed
+from tournament.catalog.games import ChosenGame, choose_game
+from tournament.catalog.layers import build_stack, given_keys, keys_of, layers_for
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
+from tournament.contracts.table import file_in
 from tournament.contracts.world import Layer
 from tournament.engine.own_luck import watch_on
 from tournament.entrants.tracebacks import failure_from
@@ -86,13 +88,7 @@ def installed_scenarios(catalog: Catalog) -> list[ResolvedScenario]:
 
 def scenario_of(catalog: Catalog, game: type[Game], keys: Mapping[str, Any]) -> ResolvedScenario:
     """A scenario of a game that need not be installed. Of a sweep, the first."""
-    plugin = next(iter(catalog.layers.by_name.values())).plugin
-    games = Registry("game", [Offer(game.__name__, game, plugin)])
-    written = {"name": "test", **keys, "game": game.__name__}
-    scenario = _resolve(replace(catalog, games=games), written)[0]
-    return replace(
-        scenario, outside_code=(*scenario.outside_code, game.__module__.partition(".")[0])
-    )
+    return _resolve(catalog, {"name": "test", **keys, "game": game})[0]
 
 
 def require_playable_size(scenarios: Iterable[ResolvedScenario], n_entrants: int) -> None:
@@ -126,59 +122,64 @@ def _resolve(catalog: Catalog, choice: ScenarioChoice) -> list[ResolvedScenario]
         name = typed("a scenario's name", keys.pop("name", None), str)
         subject = f"scenario '{name}'"
     else:
-        name, keys, subject = name or Path(choice).stem, read_toml(Path(choice)), str(choice)
+        name, keys, subject = name or Path(choice).stem, keys_in(Path(choice)), str(choice)
     with about(subject):
         try:
-            return _unfold(catalog, name, as_written(keys), plugin)
+            return _unfold(catalog, name, loaded(keys), plugin, keys.get("game"))
         except ValueError:
             raise
         except Exception as error:  # a game's own code runs in there
-            raise InputError(f"its game {failure_from(error, 'on these keys').reason}") from None
+            raise InputError(
+                f"its game {failure_from(error, 'on these keys', Game).reason}"
+            ) from None
 
 
 def _unfold(
-    catalog: Catalog, name: str, keys: dict[str, Any], plugin: Plugin | None
+    catalog: Catalog, name: str, keys: dict[str, Any], plugin: Plugin | None, written_game: object
 ) -> list[ResolvedScenario]:
     _check_name(name)
-    offer, layers = _game_and_layers(catalog, keys, plugin)
-    own = _own_keys(offer.value)
-    parts: list[Offer[Any]] = [*layers, offer]
-    hints = {key: hint for part in parts for key, hint in keys_of(part.value).items()}
+    chosen = choose_game(catalog, keys, written_game, plugin)
+    layers, own = _layers(catalog, chosen, keys), _own_keys(chosen.cls)
+    classes = [*(layer.value for layer in layers), chosen.cls]
+    hints = {key: hint for cls in classes for key, hint in keys_of(cls).items()}
     sweepable = {"horizon", *(key for key, hint in hints.items() if not _takes_lists(hint))}
     swept = {key: value for key, value in keys.items() if key in sweepable - {"arms"}}
+    offers: list[Offer[Any]] = [*filter(None, [chosen.offer]), *layers[::-1]]
     modules = {
-        m: part.plugin.built_in for part in parts[::-1] for m in part.plugin.modules(part.value)
+        m: offer.plugin.built_in for offer in offers for m in offer.plugin.modules(offer.value)
     }
     code = {module: digest_as_loaded(module) for module in sorted(modules)}
-    outside = tuple(module for module in code if not modules[module])
+    outside = (*(module for module in code if not modules[module]), *chosen.live_modules)
+    built_in = [*(layer.plugin.built_in for layer in layers), chosen.built_in]
     scenarios = []
     for values in combinations(swept):
         merged = keys | values
         common = build(_Keys, {k: v for k, v in merged.items() if k in _COMMON})
-        with watch_on(offer.name, outside, [part.value for part in parts]):
-            game = build(offer.value, {k: v for k, v in merged.items() if k in own})
+        with watch_on(chosen.name, outside, classes):
+            game = build(chosen.cls, {k: v for k, v in merged.items() if k in own})
             rest = {k: v for k, v in merged.items() if k not in own}
-            stack = build_stack([layer.value for layer in layers], rest)
-            arms = checked_arms(offer.name, game, stack, common.horizon)
+            stack = build_stack(chosen.name, game, classes[:-1], rest, common.horizon)
         metrics = [metric.name for metric in game.metrics]
         if common.rank_by not in (None, *metrics):
             raise InputError(f"rank_by: {unknown('metric', common.rank_by or '', metrics)}")
         full_name = "-".join([name, *(f"{key}-{value}" for key, value in values.items())])
         _check_name(full_name)
         game_keys = as_written({key: getattr(game, key) for key in own})
-        built = zip(parts, (*stack, game), strict=True)
-        outside_keys = [given_keys([made]) for part, made in built if not part.plugin.built_in]
+        if chosen.built_in:  # so that a key which a later release adds moves no result
+            game_keys = given_keys([game])
+        built = zip((*stack.layers, game), built_in, strict=True)
+        outside_keys = [given_keys([part]) for part, ours in built if not ours]
         scenarios.append(
             ResolvedScenario(
                 name=full_name,
-                game_name=offer.name,
+                game_name=chosen.name,
                 game=game,
-                arms=arms,
+                arms=stack.arms,
                 horizon=common.horizon,
                 episodes=common.episodes,
-                layers=stack,
+                layers=stack.layers,
                 game_keys=game_keys,
-                layer_keys=given_keys(stack),
+                layer_keys=stack.keys,
                 description=common.description,
                 rank_by=common.rank_by,
                 sweep=Sweep(name, values) if values else None,
@@ -186,39 +187,33 @@ def _unfold(
                 private=common.private,
                 code=code,
                 outside_code=outside,
-                game_choice=catalog.games.name_of(offer),
+                game_choice=chosen.choice,
                 named_files=named_files(outside_keys),
+                table=file_in(keys),
+                formulas=chosen.formulas,
+                token=chosen.token,
             )
         )
     return scenarios
 
 
-def _game_and_layers(
-    catalog: Catalog, keys: Mapping[str, Any], plugin: Plugin | None
-) -> tuple[Offer[type[Game]], list[Offer[type[Layer]]]]:
-    """Between them they must know every key."""
-    if "game" not in keys:
-        near = difflib.get_close_matches("game", [key.lower() for key in keys], n=1, cutoff=0.7)
-        written = next((key for key in keys if [key.lower()] == near), None)
-        raise InputError(
-            unknown("key", written, ["game"]) if written else "the key 'game' is missing."
-        )
-    offer = catalog.games.find(typed("game", keys["game"], str), plugin)
-    own = _own_keys(offer.value)
-    layers = layers_for(catalog, [key for key in keys if key not in (*_COMMON, *own)])
+def _layers(
+    catalog: Catalog, game: ChosenGame, keys: Mapping[str, Any]
+) -> list[Offer[type[Layer]]]:
+    """With the game, they must know every key."""
+    own = _own_keys(game.cls)
+    layers = layers_for(catalog, {k: v for k, v in keys.items() if k not in (*_COMMON, *own)})
     offered = [key for layer in catalog.layers.by_name.values() for key in keys_of(layer.value)]
     known = list(dict.fromkeys([*_COMMON, *own, *offered]))
     if stray := [key for key in keys if key not in known]:
         games = catalog.games.by_name.items()
-        if homes := [name for name, game in games if stray[0] in _own_keys(game.value)]:
+        if homes := [name for name, other in games if stray[0] in _own_keys(other.value)]:
             raise InputError(
                 f"{stray[0]} goes with the game {' or '.join(homes)}, and this game is "
-                f"{offer.name}. Change the game, or remove {stray[0]}."
+                f"{game.name}. Change the game, or remove {stray[0]}."
             )
-        raise InputError(f"for the game {offer.name}: {unknown('key', stray[0], known)}")
-    if "arms" not in keys:
-        raise InputError("the key 'arms' is missing.")
-    return offer, layers
+        raise InputError(f"for the game {game.name}: {unknown('key', stray[0], known)}")
+    return layers
 
 
 def _own_keys(game: type[Game]) -> list[str]:
@@ -252,20 +247,26 @@ def _check_name(name: str) -> None:
         )
 
 
-def file_access(catalog: Catalog, secrets: Iterable[Path]) -> FileAccess:
-    """Hide these paths and all installed scenarios, and show the built-in policies."""
-    hidden, in_packages = {path.resolve() for path in secrets}, set()
+def file_access(
+    catalog: Catalog, secrets: Iterable[Path], scenarios: Iterable[ResolvedScenario] = ()
+) -> FileAccess:
+    """Hide these paths, the files that games read and all installed scenarios, and show the
+    built-in policies."""
+    named = (Path(name).expanduser() for scenario in scenarios for name in scenario.named_files)
+    hidden, in_packages = {path.resolve() for path in (*secrets, *named)}, set()
     roots_of = cache(package_paths)
     for offer in catalog.scenarios.by_name.values():
         package = offer.plugin.top_module
+        paths = data_paths(offer.value)
         if isinstance(offer.value, Scenario):  # its means are in the plugin's code
             in_packages |= {(name, "") for name in offer.plugin.modules(Scenario)}
-            continue
-        path = offer.value.resolve()
-        hidden.add(path)
-        for root in roots_of(package):
-            if path.is_relative_to(root):
-                in_packages.add((package, path.relative_to(root).as_posix()))
+        else:
+            paths.append(offer.value)
+        for path in map(Path.resolve, paths):
+            hidden.add(path)
+            for root in roots_of(package):
+                if path.is_relative_to(root):
+                    in_packages.add((package, path.relative_to(root).as_posix()))
     plugins = [offer.plugin for offer in catalog.policies.by_name.values()]
     shown = {plugin.top_module for plugin in plugins if plugin.built_in}
     return FileAccess(tuple(shown), tuple(sorted(map(str, hidden))), tuple(sorted(in_packages)))

@@ -13,6 +13,7 @@ from typing import Annotated, Any, get_type_hints
 from pydantic import Field
 
 from tournament.catalog.contest import Contest, deadline
+from tournament.catalog.data.files import data_paths, located
 from tournament.catalog.documents import T, about, build, read_toml, typed
 from tournament.catalog.marking import Adjustment, GradingRule, Marking
 from tournament.catalog.options import FLAGS, Options
@@ -74,7 +75,8 @@ class Settings(Options):
         """What no submission may read or take along as a helper file."""
         by_hand = (self.beside(rule.from_) for rule in self.marking.grading if rule.from_)
         files = filter(None, (self.config, self.marking.groups, *by_hand))
-        return [self.store, *self.scenario_files, *files, *self.model_paths]
+        data = (path for choice in self.scenarios or () for path in data_paths(choice))
+        return [self.store, *self.scenario_files, *data, *files, *self.model_paths]
 
     @property
     def off_limits(self) -> set[Path]:
@@ -186,7 +188,9 @@ def _value(settings: Settings, key: str, value: Any, folder: Path) -> Any:
         case "policies":
             return _listed(key, value)
         case "scenarios":
-            return [folder / s if is_file_choice(s) else s for s in _listed(key, value)]
+            return [
+                folder / s if is_file_choice(s) else located(s, folder) for s in _listed(key, value)
+            ]
         case "suite":
             return typed(key, _listed(key, value), list[str])
         case "paths":

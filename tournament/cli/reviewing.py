@@ -80,16 +80,17 @@ def replay(settings: Settings, name: str, scenario: str | None, episode: int, to
         return 0
     title = f"{subject}, episode {episode}"
     say(title, "bold")
-    cells = [
-        [f"{value:.10g}" for value in row] for row in finding.pulls.round(4).to_numpy().tolist()
-    ]
-    table(list(finding.pulls.columns), cells, left=())
+    rows = finding.pulls.round(4).itertuples(index=False)
+    cells = [[x if isinstance(x, str) else f"{x:.10g}" for x in row] for row in rows]
+    table(list(finding.pulls.columns), cells, left=(2,) if "name" in finding.pulls else ())
     if finding.means is not None:
-        say("\nTrue means: " + ", ".join(f"arm {i} {m:.4g}" for i, m in enumerate(finding.means)))
+        names = [f" ({name})" for name in finding.names or ()] or [""] * len(finding.means)
+        means = (f"arm {i}{names[i]} {mean:.4g}" for i, mean in enumerate(finding.means))
+        say("\nTrue means: " + ", ".join(means))
     if cells:
         to.mkdir(mode=0o700, parents=True, exist_ok=True)
         picture = to / f"{folder.file_name(name)}.{replayed.scenario.name}.{episode}.svg"
-        picture.write_bytes(replay_plot(title, finding.pulls, finding.means))
+        picture.write_bytes(replay_plot(title, finding.pulls, finding.means, finding.names))
         say(f"Picture: {picture}")
     return _agreement(finding)
 

@@ -44,6 +44,11 @@ class Layout:
         return self.root / "commitment.txt"
 
     @property
+    def sealed_data(self) -> Path:
+        """The private scenarios' tables, encrypted."""
+        return self.root / "sealed-data"
+
+    @property
     def seals(self) -> Path:
         return self.root / "seals.json"
 

@@ -100,7 +100,7 @@ def _baselines(settings: Settings, layout: Layout) -> Lineup:
     catalog = discover()
     scenarios = choose_scenarios(catalog, settings.scenarios, settings.episodes, settings.suite)
     ours = [layout.private, layout.history, layout.entries, layout.root / ".git"]
-    access = file_access(catalog, [*settings.secrets, *settings.hand_ins, *ours])
+    access = file_access(catalog, [*settings.secrets, *settings.hand_ins, *ours], scenarios)
     baselines = choose_policies(catalog, settings.policies)
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     return Lineup(scenarios, baselines, sandbox, catalog.problems, [], [], {})
@@ -110,7 +110,7 @@ def _final(
     settings: Settings, seal: Seal, lineup: Lineup, public: Results, progress: Progress
 ) -> Final:
     """The public board's entrants, on every scenario, with a seed that no board has used."""
-    settings = replace(settings, **seal.final, run=FINAL_RUN)
+    settings = replace(settings, **seal.final_with_data, run=FINAL_RUN)
     scenarios = choose_scenarios(discover(), settings.scenarios, settings.episodes, settings.suite)
     lineup = replace(lineup, scenarios=scenarios, entrants=public.run.entrants)
     results = api.play(settings, lineup, progress)

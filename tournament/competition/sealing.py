@@ -5,19 +5,22 @@ import hashlib
 import json
 import os
 import secrets
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from tournament.catalog.data.files import by_name, keys_in, loaded, name_of
 from tournament.catalog.discovery import discover
 from tournament.catalog.documents import as_written, read_toml
 from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import SEED_VARIABLE, Settings, secret_seed
-from tournament.competition import clock, json_files
+from tournament.competition import clock, json_files, sealed_data
 from tournament.competition.entries.git import Repository
 from tournament.competition.layout import Layout
 from tournament.contracts.errors import InputError
+from tournament.contracts.table import Table, file_in, with_file
 from tournament.report import wording
 
 PRIVATE_VARIABLE = "TOURNAMENT_PRIVATE"
@@ -40,6 +43,8 @@ class Seal:
     public: list[Any]
     sizes: dict[str, Any]
     """The other settings that say what is played, and how often."""
+    tables: dict[str, Table] = field(default_factory=dict)
+    """The scenarios' data, by the name that stands in their keys. The name holds its digest."""
 
     def key(self, purpose: str) -> bytes:
         return hashlib.sha256(f"{purpose}|{self.seed}".encode()).digest()
@@ -53,6 +58,18 @@ class Seal:
         """The settings of the final ranking."""
         seed = int.from_bytes(self.key("final ranking")[:16])
         return {"seed": seed, "scenarios": [*self.public, *self.private], **self.sizes}
+
+    @property
+    def final_with_data(self) -> dict[str, Any]:
+        return self.final | {"scenarios": self.with_data(self.final["scenarios"])}
+
+    def with_data(self, scenarios: list[Any]) -> list[Any]:
+        return [with_file(s, self.tables[name]) if (name := file_in(s)) else s for s in scenarios]
+
+    @property
+    def private_names(self) -> list[str]:
+        """Of the private scenarios' tables."""
+        return list(filter(None, map(file_in, self.private)))
 
     @property
     def text(self) -> bytes:
@@ -119,8 +136,10 @@ def seal(settings: Settings) -> Path:
         seed_file.write_text(f"{10**39 + secrets.randbits(128)}\n")
     sealed = _read(settings, layout)
     catalog = discover()
-    choose_scenarios(catalog, sealed.final["scenarios"], None, settings.suite)
-    for scenario in choose_scenarios(catalog, sealed.public, None, settings.suite):
+    choose_scenarios(catalog, sealed.final_with_data["scenarios"], None, settings.suite)
+    for scenario in choose_scenarios(
+        catalog, sealed.with_data(sealed.public), None, settings.suite
+    ):
         if scenario.private:
             raise InputError(
                 f"{layout.config} lists the private scenario {scenario.name}. Take it off that "
@@ -134,6 +153,8 @@ def seal(settings: Settings) -> Path:
     if not _is_listed(sealed, layout):
         latest = PastSeal(None if committed else clock.now(), sealed.digest, sealed.parts)
         json_files.write(layout.seals, list[PastSeal], [*past_seals(layout), latest])
+    private_tables = {name: sealed.tables[name] for name in sealed.private_names}
+    sealed_data.write(layout.sealed_data, private_tables, sealed.key)
     path = layout.private / SECRETS_FILE
     path.write_bytes(f"{SEED_VARIABLE}={sealed.seed}\n{PRIVATE_VARIABLE}={packed}\n".encode())
     layout.commitment.write_bytes(sealed.commitment)
@@ -150,7 +171,9 @@ def unseal(settings: Settings, layout: Layout) -> Seal:
         raise InputError(
             f"{layout.seals} does not list this commitment. Run {_SEAL}, and commit that file."
         )
-    return sealed
+    held_back = (name for name in sealed.private_names if name not in sealed.tables)
+    tables = {name: sealed_data.read(layout.sealed_data, name, sealed.key) for name in held_back}
+    return replace(sealed, tables=sealed.tables | tables)
 
 
 def _is_listed(sealed: Seal, layout: Layout) -> bool:
@@ -170,13 +193,21 @@ def _require_unchanged(sealed: Seal, layout: Layout) -> None:
 
 
 def _read(settings: Settings, layout: Layout) -> Seal:
-    public = [_table(s) if isinstance(s, Path) else as_written(s) for s in settings.scenarios or ()]
+    tables: dict[str, Table] = {}
+
+    def sealed(scenario: Any) -> Any:
+        if isinstance(scenario, Path):
+            scenario = {**keys_in(scenario), "name": scenario.stem}
+        if not isinstance(scenario, Mapping):
+            return as_written(scenario)
+        if table := file_in(keys := loaded(scenario)):
+            tables[name_of(table)] = table
+        return by_name(keys)
+
+    public = list(map(sealed, settings.scenarios or ()))
     sizes = {key: getattr(settings, key) for key in ("suite", "episodes", "settle", "max_episodes")}
-    return Seal(_seed(layout), _private(layout), public, {k: v for k, v in sizes.items() if v})
-
-
-def _table(path: Path) -> dict[str, Any]:
-    return {**as_written(read_toml(path)), "name": path.stem}
+    sizes = {key: value for key, value in sizes.items() if value}
+    return Seal(_seed(layout), _private(layout, sealed), public, sizes, tables)
 
 
 def _seed(layout: Layout) -> int:
@@ -197,10 +228,10 @@ def _seed(layout: Layout) -> int:
     return seed
 
 
-def _private(layout: Layout) -> list[dict[str, Any]]:
+def _private(layout: Layout, sealed: Callable[[Path], Any]) -> list[dict[str, Any]]:
     if PRIVATE_VARIABLE not in os.environ:
         files = [path for path in layout.private.glob("[!.]*") if path.suffix.lower() == ".toml"]
-        return [_table(path) | {"private": True} for path in sorted(files, key=str)]
+        return [sealed(path) | {"private": True} for path in sorted(files, key=str)]
     try:
         return list(map(dict, json.loads(base64.b64decode(os.environ[PRIVATE_VARIABLE]))))
     except (ValueError, TypeError):

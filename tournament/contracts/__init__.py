@@ -12,6 +12,7 @@ from tournament.contracts.policy import BatchPolicy, BatchView, IndexPolicy, Pol
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.selection import best_arms, top_arms
 from tournament.contracts.splitmix import random_word
+from tournament.contracts.table import Table
 from tournament.contracts.world import Layer, Pulls, World
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "Pulls",
     "Rules",
     "Scenario",
+    "Table",
     "View",
     "World",
     "best_arms",

@@ -18,12 +18,17 @@ class Arms:
     prior: str = "uniform"
     """How the means are drawn, unless they are fixed: "uniform", "beta" or "normal"."""
     rewards: str = "bernoulli"
-    """The scenario's key of that name, or "values" where an arm has values of its own."""
+    """The scenario's key of that name, or "values" where an arm draws from values of its own, or
+    "listed" where each round's are fixed beforehand."""
     steady: bool = True
     """Whether an episode's means are those described here, from its first round to its last."""
     reward_range: tuple[float, float] = (0.0, 1.0)
     divergences: tuple[float, ...] | None = None
     """For each of `means`, the KL divergence from its rewards to the best arm's, if known."""
+    names: tuple[str, ...] | None = None
+    """For each of `means`, if the arms have names."""
+    features: int = 0
+    """If not 0, the arms come with a context: one vector of this length, which they all share."""
 
     @property
     def average(self) -> float:

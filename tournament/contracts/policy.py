@@ -35,7 +35,8 @@ class Rules:
     plays: int = 1
     """If more than 1, a move is one coin each on this many arms, and `coins` is the same number."""
     features: int = 0
-    """If not 0, the context holds a vector of this length for each arm."""
+    """If not 0, the context holds a vector of this length for each arm or, with labelled data,
+    one that all arms share."""
     recommends: bool = False
     """Whether the policy is asked to recommend an arm at the horizon."""
     extra: dict[str, Any] = field(default_factory=dict, hash=False)

@@ -32,7 +32,7 @@ class World:
     t: int
     """The rounds played so far."""
 
-    # The layer that supplies the arms sets these, and later layers may change them.
+    # The first layer sets these, and later layers may change them.
     means: Floats
     """The expected rewards in the coming round: (episodes, arms). At first it is `base` itself."""
     base: Floats
@@ -43,6 +43,8 @@ class World:
     """Where the scenario lists its arms, each one's place in `Arms.means`: (episodes, arms)."""
     context: Floats | None = None
     """What a policy sees before the coming round: (episodes, ...)."""
+    regret: Floats | None = None
+    """Where rewards are fixed beforehand, their layer counts the regret so far: (episodes,)."""
 
     def __init__(self, rules: Rules, luck: Luck, lots: Floats) -> None:
         vars(self).update(rules=rules, luck=luck, lots=lots, t=0)
@@ -81,8 +83,14 @@ class Layer:
         function of one pull's uniform number and mean. A round is then played in one call."""
         return None
 
+    @classmethod
+    def reads_arms(cls, written: Any) -> bool:
+        """Whether the key `arms`, written this way, is for this layer's field of that name."""
+        return False
+
     def describe_arms(self) -> Arms | None:
-        """For the layer that reads the key `arms`."""
+        """Supply the arms. Their `means` are then shuffled, or drawn from `low` to `high`, as if
+        the scenario had listed them."""
         return None
 
     def tell_policy(self, rules: Rules) -> Rules:

@@ -73,7 +73,7 @@ class Episodes:
             self._blame("must make a context whose first axis is the episode.")
         if self._guarded and (features := self.rules.features):
             shape = n_episodes, self.rules.n_arms, features
-            if context.shape != shape or not np.isfinite(context).all():
+            if context.shape not in (shape, shape[::2]) or not np.isfinite(context).all():
                 self._blame(f"has features, so its context must be finite and of shape {shape}.")
         return context
 

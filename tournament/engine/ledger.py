@@ -70,7 +70,7 @@ class Ledger:
             payoff=self._payoff,
             coins=self._coins,
             means=self._means,
-            regret=self._regret,
+            regret=self._regret if world.regret is None else world.regret,
             best_arm_share=self._on_best / (self._rounds * self._rules.coins),
             recommended=self.recommended,
             world=world,

@@ -8,6 +8,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from tournament.contracts.game import Game
 from tournament.contracts.policy import BatchPolicy, Policy
 
 MAIN_GUARD = "put it under `if __name__ == '__main__':`"
@@ -66,6 +67,8 @@ def advice_for(error: BaseException, entry: Any) -> str:
     if isinstance(error, AttributeError) and error.name in ("rules", "rng"):
         return f"self.{error.name} is set after __init__, so move that code to start()."
     if isinstance(error, ValueError) and "read-only" in str(error):  # numpy has no type for it
+        if isinstance(entry, Game):
+            return "What a game is handed is read-only, so change a copy."
         return "The view is read-only; change a copy, such as view.means.copy()."
     for kind, advice in _BY_TYPE.items():
         if isinstance(error, kind):

@@ -9,11 +9,13 @@ from typing import Any
 from tournament.contracts.arms import Arms
 from tournament.contracts.game import Game
 from tournament.contracts.policy import Rules
+from tournament.contracts.table import Table
 from tournament.contracts.world import Layer
 from tournament.records.rules import most_waiting, public_rules
 
 BLOCK_EPISODES = 1000
 BLOCK_CELLS = 1_000_000
+_SMALL_MATRIX = 20
 MAX_WAITING = 5_000_000
 """Rewards of a block that are held back at one time."""
 
@@ -57,6 +59,12 @@ class ResolvedScenario:
     """What a scenario file must call the game, where several have its name."""
     named_files: dict[str, str] = field(default_factory=dict)
     """The digest of each file that an outside game's or layer's keys name."""
+    table: Table | None = None
+    """The data of `arms.file`. In `layer_keys`, its digest stands for it."""
+    formulas: tuple[str, ...] = ()
+    """Those that the game's own class names."""
+    token: str = ""
+    """For a game that was passed as a class. It is new each time, so that no result is reused."""
 
     @cached_property
     def rules(self) -> Rules:
@@ -73,7 +81,7 @@ class ResolvedScenario:
         """A formula holds only for the class that defines it or names it again, and knows nothing
         of what a plugin's layer does."""
         return (
-            method in vars(type(self.game))
+            method in self.formulas
             and all(map(self.is_built_in, self.layers))
             and self.game.formulas_hold(self.arms)
         )
@@ -98,12 +106,15 @@ class ResolvedScenario:
     @cached_property
     def identity(self) -> str:
         """Everything that shapes an episode; not the name, nor how many are played."""
-        return self.seed_text + "".join(self.named_files[name] for name in sorted(self.named_files))
+        digests = (self.named_files[name] for name in sorted(self.named_files))
+        return "".join([self.seed_text, *digests, self.token])
 
     @cached_property
     def block_size(self) -> int:
         """Fixed by the scenario, so that no result depends on how the work is spread."""
         cells = self.arms.count * max(self.rules.features, 1)
+        # With a context that they share, a policy keeps a square matrix for each arm.
+        cells *= max(self.arms.features // _SMALL_MATRIX, 1)
         fitting = min(BLOCK_CELLS // cells, MAX_WAITING // most_waiting(self.rules))
         return max(1, min(BLOCK_EPISODES, fitting))
 

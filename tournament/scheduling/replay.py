@@ -1,12 +1,15 @@
 """Play one block again, and keep one episode's rounds."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.engine.rounds import Observer
+from tournament.contracts.policy import BatchPolicy, BatchView
+from tournament.engine.draws import Draws
+from tournament.engine.rounds import Observer, play_rounds
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults
 from tournament.scheduling.referee import Task, referee
@@ -21,6 +24,8 @@ class Replay:
     means: Floats | None
     """None if they moved."""
     result: dict[str, float] | Failure
+    names: list[tuple[str, ...]]
+    """For each round, the arms' names. Empty if they have none."""
 
 
 def replay(task: Task, row: int) -> Replay:
@@ -60,4 +65,37 @@ def replay(task: Task, row: int) -> Replay:
         else outcome
     )
     means = distinct_means[0] if len(distinct_means) == 1 else None
-    return Replay(np.array(pulls, np.float64).reshape(-1, len(COLUMNS)), means, result)
+    table = np.array(pulls, np.float64).reshape(-1, len(COLUMNS))
+    names: list[tuple[str, ...]] = []
+    if task.scenario.arms.names and isinstance(outcome, EpisodeResults):
+        names, regret = _retraced(task, row, table)
+        if regret:
+            table[:, -1] = np.array(regret)[table[:, 0].astype(np.int64) - 1]
+    return Replay(table, means, result, names)
+
+
+def _retraced(task: Task, row: int, pulls: Floats) -> tuple[list[tuple[str, ...]], list[float]]:
+    """Make the same moves in that episode alone, for what only its world knows in each round: the
+    arms' names and, if a layer counts it, the regret."""
+    scenario, (rounds, arms, coins) = task.scenario, pulls[:, :3].T.astype(np.int64)
+    draws = Draws(task.seed, scenario, task.block).afresh(slice(row, row + 1))
+    world, names, regret = draws.world, list[tuple[str, ...]](), list[float]()
+    named = cache(lambda order: tuple((scenario.arms.names or ())[place] for place in order))
+
+    class SameMoves(BatchPolicy):
+        def choose(self, view: BatchView) -> Ints:
+            bets = np.zeros((1, scenario.arms.count), np.int64)
+            now = slice(*rounds.searchsorted([view.t + 1, view.t + 2]))
+            bets[0, arms[now]] = coins[now]
+            return bets
+
+        def recommend(self, view: BatchView) -> Ints:
+            return np.zeros(1, np.int64)
+
+    def observe(*_: object) -> None:
+        assert world.listed_as is not None, "arms with names are listed"
+        names.append(named(tuple(world.listed_as[0].tolist())))
+        regret.extend([] if world.regret is None else world.regret.tolist())
+
+    play_rounds(scenario, draws, SameMoves(), observe)
+    return names, regret

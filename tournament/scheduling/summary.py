@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from tournament.contracts.errors import InputError
+from tournament.contracts.table import with_file
 from tournament.engine.own_luck import watch_on
 from tournament.engine.references import try_briefly
 from tournament.records.results import UNIFORM_PLAY, EpisodeResults, ScenarioSummary
@@ -48,7 +49,10 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         scale=(uniform, best),
         ceiling=None if ceiling is None else float(ceiling),
         sweep=scenario.sweep,
-        definition={key: value for key, value in definition.items() if value is not None},
+        definition=with_file(
+            {k: v for k, v in definition.items() if v is not None}, scenario.table
+        ),
+        arm_count=arms.count,
         lai_robbins=None if growth is None else float(growth),
     )
 

@@ -1,12 +1,14 @@
 """A task on its way to a worker, and what the worker does with it."""
 
 import pickle
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import cloudpickle
 
 from tournament.contracts.errors import InputError
+from tournament.entrants.loading.in_memory import by_value
 from tournament.provenance.fingerprint import SoftwareFingerprint
 from tournament.records.failure import Failure, MachineFault
 from tournament.records.results import EpisodeResults
@@ -19,7 +21,8 @@ Answer = tuple[str, EpisodeResults | Failure | MachineFault | None]
 
 def pack(task: Task) -> bytes:
     try:
-        packed = cloudpickle.dumps(task)
+        with by_value(task.scenario.code) if task.scenario.token else nullcontext():
+            packed = cloudpickle.dumps(task)
     except (pickle.PicklingError, TypeError) as error:
         game = task.scenario.game
         raise InputError(f"{game!r} cannot be sent to a worker ({error}). Pass jobs=1.") from None

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from tournament.contracts.table import Table, file_in, with_file
 from tournament.provenance.digests import digest_as_loaded
 from tournament.records.entrant import Entrant, InMemory, Submitted
 from tournament.records.failure import Failure
@@ -22,7 +23,7 @@ _version = cache(metadata.version)  # it parses a package's whole description
 
 @dataclass(frozen=True)
 class RunManifest:
-    """Its JSON form is part of the store's format. A submission's files are held by their keys."""
+    """Its JSON form is part of the store's format. Files and tables are held by their keys."""
 
     seed: int
     sandbox: SandboxConfig
@@ -74,6 +75,10 @@ def save(store: Store, name: str, manifest: RunManifest) -> None:
     with store.locked():
         entrants = [replace(e, source=_storable(store, e.source)) for e in manifest.entrants]
         plain = asdict(replace(manifest, entrants=entrants))
+        key_of = cache(lambda table: store.save_file(table.to_bytes()))
+        for scenario in plain["scenarios"]:
+            if table := file_in(scenario["definition"]):
+                scenario["definition"] = with_file(scenario["definition"], key_of(table))
         store.save_run(name, plain | {"seed": str(manifest.seed)})
 
 
@@ -102,4 +107,8 @@ def latest(store: Store, name: str | None) -> RunManifest:
             source["files"] = {path: content(key) for path, key in source["files"].items()}
         if source.get("adapter"):
             source["adapter"] = content(source["adapter"])
+    table = cache(lambda key: Table.from_bytes(content(key)))  # a sweep's scenarios share one
+    for scenario in plain["scenarios"]:
+        if key := file_in(scenario["definition"]):
+            scenario["definition"] = with_file(scenario["definition"], table(key))
     return TypeAdapter(RunManifest).validate_python(plain | {"seed": int(plain["seed"])})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tournament.contracts.table import file_in
 from tournament.store.database import Store, StoredRun
 
 
@@ -56,4 +57,6 @@ def _needs(manifests: list[dict[str, Any]]) -> tuple[set[str], set[str]]:
             blocks.update(*(match for match in by_name.values() if isinstance(match, list)))
         for source in (entrant["source"] for entrant in manifest["entrants"]):
             files.update(source.get("files", {}).values(), filter(None, [source.get("adapter")]))
+        tables = (file_in(scenario["definition"]) for scenario in manifest["scenarios"])
+        files.update(filter(None, tables))
     return blocks, files

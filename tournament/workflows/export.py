@@ -10,7 +10,9 @@ from typing import Any
 
 import tomli_w
 
+from tournament.catalog.data.files import as_csv, by_name, name_of
 from tournament.catalog.request import request_of
+from tournament.contracts.table import file_in
 from tournament.downloads.pseudonyms import pseudonym
 from tournament.downloads.students import owner_of, part_of, student_of
 from tournament.provenance.digests import digest_files
@@ -62,7 +64,9 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
                 files[adapter], adapters[part_of(entrant)]["adapter"] = source.adapter, adapter
         elif isinstance(source, Unplayable):
             files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
-    scenarios = [{"name": s.name, **s.definition} for s in manifest.scenarios]
+    scenarios = [{"name": s.name, **by_name(s.definition)} for s in manifest.scenarios]
+    tables = {table for s in manifest.scenarios if (table := file_in(s.definition))}
+    files |= {name_of(table): as_csv(table) for table in tables}
     plan = manifest.scenarios[0].settling
     config = {
         "seed": manifest.seed,

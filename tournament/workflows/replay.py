@@ -32,6 +32,8 @@ class Episode:
     replayed: dict[str, float] | Failure
     software_changed: bool
     """Whether anything that can change a result differs from what played the stored one."""
+    names: tuple[str, ...] | None = None
+    """The arms' names, if they kept the same throughout. The pulls have them in any case."""
 
 
 @dataclass(frozen=True)
@@ -71,10 +73,14 @@ def replay_episode(
         pulls = pulls.drop(columns=["mean", "best_arm"])
     if np.isinf(scenario.rules.budget):
         del pulls["budget"]
+    if again.names:
+        played_arms = zip(pulls["round"], pulls["arm"], strict=True)
+        pulls.insert(2, "name", [again.names[t - 1][arm] for t, arm in played_arms])
+    names = again.names[0] if len(set(again.names)) == 1 else None
     stored = {metric: float(values[row]) for metric, values in played.metrics.items()}
     key = keys.match_key(scenario, entrant.source, manifest.seed, manifest.sandbox)
     changed = keys.block_key(key, scenario, block) != match[block]
-    found = Episode(pulls, again.means, stored, again.result, changed)
+    found = Episode(pulls, again.means, stored, again.result, changed, names)
     return ReplayedEpisode(entrant, summary, found)
 
 

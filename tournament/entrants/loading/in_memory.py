@@ -9,7 +9,7 @@ import pickle
 import random
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager
 from types import CodeType, ModuleType
 from typing import Any
@@ -90,10 +90,13 @@ def _is_users_name(module: str) -> bool:
 
 
 @contextmanager
-def _by_value() -> Iterator[None]:
+def by_value(installed: Container[str] = ()) -> Iterator[None]:
+    """Within it, cloudpickle takes the user's classes and functions as they are now, but for
+    those of the `installed` packages."""
     with ExitStack() as stack:
         for name, module in list(sys.modules.items()):
-            if is_users(module) and getattr(module, "__name__", None) == name:
+            own = is_users(module) and name.partition(".")[0] not in installed
+            if own and getattr(module, "__name__", None) == name:
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
         yield
@@ -104,7 +107,7 @@ def pickled_by_value(policy: Any) -> bytes:
     late: dict[str, ModuleType] = {}
     try:
         while True:  # until it holds the user's modules that its functions import, too
-            with _by_value():
+            with by_value():
                 pickler = _Pickler(buffer := io.BytesIO())
                 pickler.dump((policy, late))
             if not (more := set(filter(_is_users_name, pickler.late_imports)) - late.keys()):

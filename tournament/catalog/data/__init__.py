@@ -1,0 +1,1 @@
+"""A scenario's own data, from a CSV file or a DataFrame and back."""
