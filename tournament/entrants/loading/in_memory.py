@@ -1,6 +1,5 @@
 """Copy a class that was passed to `run()`. It has no file to import, so it is pickled by value."""
 
-import copy
 import dis
 import functools
 import importlib
@@ -9,10 +8,14 @@ import pickle
 import random
 import re
 import sys
+import threading
+from collections import Counter
 from collections.abc import Container, Iterator
-from contextlib import ExitStack, contextmanager
-from types import CodeType, ModuleType
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import accumulate
+from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import cloudpickle
 import numpy as np
@@ -24,6 +27,8 @@ from tournament.records.entrant import InMemory
 
 _TRACKING_ID = re.compile(r"[0-9a-f]{32}")
 _CACHE = type(functools.cache(print))
+_LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
+_OF_THE_IMPORT = {"__builtins__", "__loader__", "__warningregistry__"}
 
 
 def _global_generators() -> list[Any]:
@@ -49,35 +54,91 @@ def _unseeded(kind: Any, bits: Any) -> Any:
     return kind(bits())
 
 
+def _of_random(name: str) -> Any:
+    return getattr(random, name)
+
+
+def _owner(array: Any) -> Any:
+    """The array whose memory this one shows."""
+    return array.base if type(array.base) is np.ndarray else array
+
+
+def _view(owner: Any, offset: int, shape: Any, dtype: Any, strides: Any) -> Any:
+    return np.ndarray(shape, dtype, owner.ravel("K"), offset, strides)
+
+
+def _imported_by(code: CodeType, package: str) -> Iterator[str]:
+    """Every name that may be a module which this code imports, with the packages above it."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, wanted, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            above = package.rsplit(".", level.argval - 1)[0] if level.argval else ""
+            name = f"{above}.{step.argval}".strip(".")
+            yield from accumulate(name.split("."), "{}.{}".format)
+            yield from (f"{name}.{inner}" for inner in wanted.argval or ())
+    for inner in code.co_consts:
+        if type(inner) is CodeType:
+            yield from _imported_by(inner, package)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: io.BytesIO) -> None:
+    def __init__(self, file: io.BytesIO, shared: set[int]) -> None:
+        """`shared` has the ids of arrays whose views must stay views."""
         super().__init__(file)
-        self.late_imports: list[str] = []
+        self._shared = shared
+        self.late_imports: set[str] = set()
+        self.owners: Counter[int] = Counter()
 
     def reducer_override(self, value: Any) -> Any:
         for number, generator in enumerate(_global_generators()):
             if value is generator:  # met after `from random import choice`; a copy is not seeded
                 return _global_generator, (number,)
+        if type(value) in (BuiltinMethodType, MethodType):
+            name = getattr(value, "__name__", "")
+            if getattr(random, name, None) is value:  # it must follow the episode that is playing
+                return _of_random, (name,)
         # Copies of one state would give every episode the same luck.
         if type(value) is np.random.Generator:
             return _unseeded, (type(value), type(value.bit_generator))
         if type(value) in (np.random.RandomState, random.Random):
             return type(value), ()
+        if type(value) in _LOCKS:  # as in a cached_property
+            return _LOCKS[type(value)], ()
+        if type(value) in (WeakKeyDictionary, WeakValueDictionary):  # as in singledispatch
+            return type(value), (), None, None, iter(list(value.items()))
+        if (pandas := sys.modules.get("pandas")) and type(value) in (
+            pandas.DataFrame,
+            pandas.Series,
+        ):
+            return value.copy().__reduce_ex__(self.proto)  # these share memory only until written
+        if type(value) is np.ndarray and (parts := self._as_view(value)):
+            return parts
         if type(value) is _CACHE and _is_users_name(value.__module__):
             return _cached, (value.__wrapped__, value.cache_parameters())
         if type(value) is ModuleType and is_users(value):
-            names = {name: held for name, held in vars(value).items() if name[:2] != "__"}
+            names = {name: held for name, held in vars(value).items() if name not in _OF_THE_IMPORT}
             shared = self.globals_ref.setdefault(id(vars(value)), {})
-            return _Module, (shared,), names | {"__name__": value.__name__, "__spec__": None}
-        if type(value) is CodeType:
-            steps = dis.get_instructions(value)
-            self.late_imports += [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+            return _Module, (shared,), names | {"__spec__": None}
         parts = super().reducer_override(value)
+        if type(value) is FunctionType and parts is not NotImplemented:
+            package = value.__globals__.get("__package__") or ""
+            self.late_imports.update(_imported_by(value.__code__, package))
         if isinstance(value, type) and parts is not NotImplemented and len(parts) > 2:
             # With its tracking id, cloudpickle would load the same class again, and not a copy.
             arguments = (None if _is_tracking_id(each) else each for each in parts[1])
             return parts[0], tuple(arguments), *parts[2:]
         return parts
+
+    def _as_view(self, array: Any) -> Any:
+        """After `wins, pulls = table`, what is added to `wins` must still show in `table`."""
+        owner = _owner(array)
+        if not (owner.flags.forc and array.size) or array.dtype.hasobject:
+            return None
+        self.owners[id(owner)] += 1
+        if owner is array or id(owner) not in self._shared:
+            return None
+        offset = array.ctypes.data - owner.ctypes.data
+        return _view, (owner, offset, array.shape, array.dtype, array.strides)
 
 
 def _is_tracking_id(value: object) -> bool:
@@ -105,15 +166,22 @@ def by_value(installed: Container[str] = ()) -> Iterator[None]:
 def pickled_by_value(policy: Any) -> bytes:
     """With the current values of all that it uses from the user's modules."""
     late: dict[str, ModuleType] = {}
+    sought: set[str] = set()
+    shared: set[int] = set()
     try:
-        while True:  # until it holds the user's modules that its functions import, too
+        while True:  # until it holds the modules that its functions import, and its arrays' views
             with by_value():
-                pickler = _Pickler(buffer := io.BytesIO())
+                pickler = _Pickler(buffer := io.BytesIO(), shared)
                 pickler.dump((policy, late))
-            if not (more := set(filter(_is_users_name, pickler.late_imports)) - late.keys()):
+            more = set(filter(_is_users_name, pickler.late_imports)) - sought
+            twice = {owner for owner, count in pickler.owners.items() if count > 1}
+            if not more and (shared or not twice):
                 pickle.loads(buffer.getvalue())
                 return buffer.getvalue()
-            late |= {name: importlib.import_module(name) for name in sorted(more)}
+            sought, shared = sought | more, set() if more else twice
+            for name in sorted(more):
+                with suppress(ImportError):  # it is no module, or the policy meets that itself
+                    late[name] = importlib.import_module(name)
     except Exception as error:  # a user's object may raise anything here
         name = getattr(policy, "__name__", type(policy).__name__)
         raise InputError(
@@ -132,8 +200,8 @@ class InMemoryCopier(Copier):
         policy, modules = pickle.loads(self._pickled)
         if isinstance(policy, type):
             made = Copy.of(policy, {})
-        else:
-            made = Copy(type(policy), type(policy), functools.partial(copy.deepcopy, policy))
+        else:  # playing changes it, so it serves once. A deep copy would leave its lambdas behind.
+            made = Copy(type(policy), type(policy), lambda: policy)
         made.modules = modules
         self.enter(made)
         return made

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -25,6 +25,28 @@ _PRIMITIVES = ("random", "getrandbits", "seed", "getstate", "setstate")
 _NEXT_SEED = 0x9E3779B9  # odd, so the seeds of an episode's calls never repeat
 
 
+class _LookedUpLate:
+    """Stands in for a function of `random`, and equals it, so that numba compiles either alike."""
+
+    def __init__(self, name: str) -> None:
+        self.__name__, self._real = name, getattr(random, name)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return getattr(_PYTHON, self.__name__)(*arguments, **keywords)
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self._real
+
+    def __hash__(self) -> int:
+        return hash(self._real)
+
+    def __deepcopy__(self, memo: object) -> "_LookedUpLate":
+        return self
+
+
+_LATE = {name: _LookedUpLate(name) for name in _PRIMITIVES}
+
+
 class Seeder(NamedTuple):
     seed: Callable[[int], object]
     peek: Callable[[], object]
@@ -36,6 +58,7 @@ def _torch_seeder(torch: Any) -> Seeder:
     return Seeder(generator.manual_seed, lambda: generator.get_state().tolist())
 
 
+@cache
 def _numba_seeder(numba: Any) -> Seeder:
     @numba.njit("float64(int64)")  # type: ignore[untyped-decorator]
     def seed(number: int) -> float:  # numba's generators can be reached only from compiled code
@@ -48,7 +71,7 @@ def _numba_seeder(numba: Any) -> Seeder:
     return Seeder(seed, partial(seed, -1))
 
 
-SEEDERS = {"torch": _torch_seeder, "numba": _numba_seeder}
+SEEDERS: dict[str, Callable[[Any], Seeder]] = {"torch": _torch_seeder, "numba": _numba_seeder}
 """Libraries with generators of their own. These are seeded anew before each call of a policy."""
 
 
@@ -100,7 +123,7 @@ class GlobalGenerators:
             for owner, name, value in (
                 (np.random.bit_generator, "randbits", bits),
                 (random.Random, "seed", seed),
-                *((random, name, _looked_up_late(name)) for name in _PRIMITIVES),
+                *((random, name, late) for name, late in _LATE.items()),
             ):
                 undo.callback(setattr, owner, name, getattr(owner, name))
                 setattr(owner, name, value)
@@ -164,8 +187,7 @@ class GlobalGenerators:
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         """An import hook, which seeds a library of SEEDERS as soon as it has loaded."""
-        for_our_kernels = name == "numba" and "tournament.contracts.machine_code" in sys.modules
-        if name not in SEEDERS or self._importing or for_our_kernels:
+        if name not in SEEDERS or self._importing:
             return None
         self._importing = True
         try:
@@ -182,10 +204,3 @@ class GlobalGenerators:
 
             spec.loader.exec_module = execute_and_seed  # type: ignore[method-assign]
         return spec
-
-
-def _looked_up_late(name: str) -> Callable[..., Any]:
-    def call(*arguments: Any, **keywords: Any) -> Any:
-        return getattr(_PYTHON, name)(*arguments, **keywords)
-
-    return call
