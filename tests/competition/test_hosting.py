@@ -437,7 +437,89 @@ def test_an_organiser_who_commits_in_an_old_clone_and_pulls_loses_no_entry(githu
     write(three, GREEDY)
     github.commit(day=10)
     (note,) = entered()[1]
-    assert re.fullmatch("These were merged after 9 January .*: 'student-03'.", note)
+    assert re.fullmatch("These were merged after 9 January .*: 'student-03'. If .*", note)
+
+
+def test_closing_needs_the_entries_that_origin_has(github, monkeypatch, set_day):
+    write("entries/student-01/policy.py", GREEDY)
+    github.commit(day=2)
+    git("clone", ".", "../laptop")
+    write("entries/student-02/policy.py", GREEDY)
+    github.commit(day=3)
+    shutil.copytree("private", "../laptop/private")
+    monkeypatch.chdir("../laptop")
+    set_day(10)
+    assert "on origin: 'student-02'." in cli("competition", "close", status=2).stderr
+    git("pull")
+    git("checkout", "-b", "under-review")
+    write("entries/student-03/policy.py", GREEDY)
+    github.commit(day=4)
+    assert "on origin: 'student-03'." in cli("competition", "close", status=2).stderr
+    git("checkout", "main")
+    cli("competition", "close")
+    closed = json.loads(Path("closed.json").read_text())
+    assert list(closed["entries"]) == ["student-01", "student-02"]
+
+
+def test_a_team_gives_no_second_entry_and_hides_no_disqualified_member(github, set_day):
+    write("tournament.toml", SETTINGS + '[owners]\nteam-red = ["Student-01", "student-02"]')
+    for name in ("student-01", "team-red"):
+        write(f"entries/{name}/policy.py", GREEDY)
+    github.commit(day=2)
+    set_day(10)
+    for command in ("publish", "close"):
+        assert "'Student-01' has two entries" in cli("competition", command, status=2).stderr
+    git("rm", "-r", "entries/student-01")
+    setting("disqualified", '["student-01"]')
+    github.commit(day=3)
+    assert "takes part as 'team-red'" in cli("competition", "publish", status=2).stderr
+    setting("team-red", '["student-02"]')
+    assert "have no entry now: 'student-01'" in cli("competition", "publish").stderr
+    assert set(board("leaderboards").index) == {"team-red", "random"}
+
+
+def test_a_disqualification_follows_a_renamed_folder(github):
+    write("entries/first/policy.py", GREEDY)
+    github.commit(day=2)
+    for old, new in ("first", "second"), ("second", "third"):
+        git("mv", f"entries/{old}", f"entries/{new}")
+        github.commit(day=3)
+    setting("disqualified", '["first"]')
+    said = cli("competition", "publish", status=2).stderr
+    assert "'first' has been renamed. Name 'third'." in said
+    setting("disqualified", '["third"]')
+    cli("competition", "publish")
+    assert list(board("leaderboards").index) == ["random"]
+
+
+def test_a_trial_from_before_git_does_not_take_the_place_of_the_commits(folder, tmp_path):
+    write("entries/trial/policy.py", GREEDY)
+    cli("competition", "publish")
+    GitHub(tmp_path / "runner")
+    assert "before `git init`" in cli("competition", "publish", status=2).stderr
+    shutil.rmtree("history")
+    assert entered() == ([(1, "trial")], [])
+
+
+def test_a_pull_request_is_tried_one_episode_at_a_time_as_the_board_plays_it(github):
+    policy = (
+        "from tournament import BatchPolicy\n"
+        "class Pooling(BatchPolicy):\n"
+        "    def choose(self, view):\n"
+        "        view.means[1]\n"
+        "        return view.pulls.argmin(axis=1)\n"
+    )
+    files = {"entries/student-01/policy.py": policy}
+    assert "IndexError" in github.propose("student-01", files, status=1)
+    write("entries/LOGIN/policy.py", policy)
+    (line,) = re.findall("(?m)^tournament (check .*?) +#", Path("README.md").read_text())
+    assert "IndexError" in cli(*line.split(), status=1).stdout
+    cli("check", "entries/LOGIN")
+
+
+def test_sealing_names_the_private_scenarios_that_it_took(folder):
+    write("private/second.toml.txt", PRIVATE)
+    assert "private/*.toml: unseen.\n" in cli("competition", "seal").stdout
 
 
 def test_a_merged_branch_is_one_version_and_what_is_no_entry_is_named(github):

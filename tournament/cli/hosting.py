@@ -22,6 +22,8 @@ MAX_OUTPUT = 4000
 
 def seal(settings: Settings) -> None:
     secrets = sealing.seal(settings)
+    private = [each["name"] for each in sealing.unseal(settings, Layout.of(settings)).private]
+    say(f"The private scenarios, from private/*.toml: {wording.listed(private) or 'none'}.")
     say("Wrote commitment.txt and seals.json. Commit them, and keep a copy of the private folder.")
     if any((data := Layout.of(settings).sealed_data).glob("*")):
         say(f"Commit {data} too. It holds the private scenarios' data, encrypted.")

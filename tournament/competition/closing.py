@@ -11,6 +11,7 @@ from tournament.competition import clock, json_files
 from tournament.competition.entries.committed import Committed
 from tournament.competition.entries.handed_in import HandedIn
 from tournament.competition.entries.updates import Entries, Update, standing
+from tournament.competition.history import History
 from tournament.competition.layout import Layout
 from tournament.competition.sealing import Seal, unseal
 from tournament.contracts.errors import InputError
@@ -66,7 +67,11 @@ def close(settings: Settings, accepted: list[str], note: Callable[[str], None]) 
             f"{layout.config}."
         )
     seal = unseal(settings, layout)
-    updates = entries_of(settings, layout, note, accepted).updates()
+    entries = entries_of(settings, layout, note, accepted)
+    if isinstance(entries, Committed):
+        entries.require_up_to_date()
+    updates = entries.updates()
+    History.of(updates, set(), settings.contest, note)  # while a second entry can still be removed
     if not (counting := standing(updates)):
         raise InputError("there are no entries to close. Pull first, or pass --submissions.")
     closing = Closing(date, counting, updates).signed(seal)

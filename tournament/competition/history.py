@@ -1,12 +1,14 @@
 """Every version of every entry, and the boards that were published."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from tournament.catalog.contest import Contest
 from tournament.competition import json_files
-from tournament.competition.entries.updates import Update
+from tournament.competition.entries.updates import Update, named, standing
 from tournament.contracts.errors import InputError, unknown
 
 
@@ -34,21 +36,70 @@ class History:
     disqualified: list[str]
 
     @classmethod
-    def of(cls, updates: list[Update], baselines: set[str], disqualified: list[str]) -> "History":
+    def of(
+        cls,
+        updates: list[Update],
+        baselines: set[str],
+        contest: Contest,
+        note: Callable[[str], None],
+    ) -> "History":
         owners = {owner for update in updates for owner in update.changes}
         shown = {owner: f"{owner} (entered)" if owner in baselines else owner for owner in owners}
-        barred = {owner for name in disqualified for owner in _meant(name, shown)}
-        versions, counts, standing = list[Version](), Counter[str](), dict[str, Version]()
+        entered = standing(updates).keys()
+        _check_owners(entered, contest)
+        barred = {owner for name in contest.disqualified for owner in _meant(name, shown)}
+        for new, old in _renamed(updates).items():
+            if new in entered - barred and (dodged := old & barred):
+                raise InputError(
+                    f"disqualified: the entry {named(dodged)} has been renamed. Name {new!r}."
+                )
+        if gone := barred - entered:
+            note(
+                f"These are disqualified, but have no entry now: {named(gone)}. If one goes on "
+                "under another name, disqualify that."
+            )
+        versions, counts, last = list[Version](), Counter[str](), dict[str, Version]()
         for update in updates:
             for owner, digest in sorted(update.changes.items()):
-                standing.pop(owner, None)
+                last.pop(owner, None)
                 if digest and owner not in barred:
                     counts[owner] += 1
                     version = Version(owner, shown[owner], counts[owner], update.date, digest)
                     versions.append(version)
-                    standing[owner] = version
-        now = sorted(standing.values(), key=lambda version: version.name)
+                    last[owner] = version
+        now = sorted(last.values(), key=lambda version: version.name)
         return cls(versions, now, sorted(shown[owner] for owner in barred))
+
+
+def _check_owners(entered: Iterable[str], contest: Contest) -> None:
+    """A folder under [owners] gives nobody a second entry, or a way round a disqualification."""
+    barred = set(map(str.casefold, contest.disqualified))
+    ranked = {name.casefold(): name for name in entered if name.casefold() not in barred}
+    own = ranked.keys() - map(str.casefold, contest.owners)
+    for folder, logins in contest.owners.items():
+        for login in logins if folder.casefold() in ranked else ():
+            if login.casefold() in barred:
+                raise InputError(
+                    f"{login!r} is disqualified, but by [owners] takes part as {folder!r}. "
+                    f"Disqualify {folder!r} instead, or take {login!r} off its owners."
+                )
+            if login.casefold() in own:
+                raise InputError(
+                    f"{login!r} has two entries: {ranked[login.casefold()]!r} and, by [owners], "
+                    f"{folder!r}. Remove one. If closed.json exists, delete it and close anew."
+                )
+
+
+def _renamed(updates: list[Update]) -> dict[str, set[str]]:
+    """Each entry's earlier names: one update withdrew them, and entered the same files as it."""
+    earlier, held = defaultdict[str, set[str]](set), dict[str, str | None]()
+    for update in updates:
+        left = {held.get(name): name for name, digest in update.changes.items() if not digest}
+        for name, digest in update.changes.items():
+            if digest and digest in left and not held.get(name):
+                earlier[name] |= {left[digest], *earlier[left[digest]]}
+        held |= update.changes
+    return earlier
 
 
 def _meant(name: str, shown: dict[str, str]) -> list[str]:

@@ -61,7 +61,7 @@ def publish(
     for text in lineup.problems:
         note(text)
     baselines = {entrant.name for entrant in lineup.entrants}
-    history = History.of(updates, baselines, settings.contest.disqualified)
+    history = History.of(updates, baselines, settings.contest, note)
     if not (baselines or history.now):
         raise InputError("there are no entries and no baselines yet, and so there is no board.")
     require_playable_size(lineup.scenarios, len(baselines) + len(history.now))

@@ -57,6 +57,15 @@ class Committed:
         self._note_merged_late(updates)
         return updates
 
+    def require_up_to_date(self) -> None:
+        """An old clone lacks entries that came in time, and a branch has some that never did."""
+        main = self._git.fetch_main()
+        if main and (differing := self.late(self._git.folders(main, ENTRIES))):
+            raise InputError(
+                f"these entries are not the same here as on origin: {named(differing)}. Switch to "
+                "main, run `git pull`, push any change of your own, and then close."
+            )
+
     def late(self, counting: Mapping[str, str]) -> set[str]:
         return set(changes(counting, self._git.folders("HEAD", ENTRIES)))
 
@@ -86,6 +95,7 @@ class Committed:
         in_time = standing(each for each in updates if not self._contest.is_past(each.date))
         if self._contest.closes and (late := changes(in_time, standing(updates))):
             self._note(
-                f"These were merged after {clock.spelled(self._contest.closes)}, and count unless "
-                f"you revert them before closing: {named(late)}."
+                f"These were merged after {clock.spelled(self._contest.closes)}, and count: "
+                f"{named(late)}. If one did not come in time, revert it. If you have closed, "
+                f"delete {self._layout.closing} and close anew."
             )

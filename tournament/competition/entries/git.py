@@ -44,6 +44,15 @@ class Repository:
         except InputError as error:
             raise InputError(f"the commit {name} cannot be found. {error}") from None
 
+    def fetch_main(self) -> str | None:
+        """The commit at which origin's main line stands now, if there is one."""
+        if "origin" not in self.ask("remote").split():
+            return None
+        self.ask("fetch", "--quiet", "origin")
+        names = (f"refs/remotes/origin/{name}" for name in ("main", "HEAD", "master"))
+        found = (self.ask("for-each-ref", "--format=%(objectname)", name) for name in names)
+        return next(filter(None, map(str.strip, found)), None)
+
     def paths(self, command: str, *words: str) -> list[str]:
         return self.ask(command, "-z", *words).split("\0")[:-1]
 

@@ -99,6 +99,12 @@ class HandedIn:
     def _hand_ins(self) -> tuple[dict[str, Entry], dict[str, str]]:
         """By entrant: what plays and, unless a platform gave it an id, the name it came under."""
         settings = self._settings
+        if self._layout.in_git and not settings.hand_ins:
+            raise InputError(
+                f"{self._layout.history} records hand-ins from outside git. Pass the same "
+                "--submissions as before or, if they were trials from before `git init`, delete "
+                "that folder."
+            )
         folders = settings.submissions if settings.hand_ins else [*self._layout.root.glob(ENTRIES)]
         settings = replace(settings, submissions=[path for path in folders if not _is_empty(path)])
         if self._updates and not settings.hand_ins:
