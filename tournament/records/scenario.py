@@ -15,7 +15,8 @@ from tournament.records.rules import most_waiting, public_rules
 
 BLOCK_EPISODES = 1000
 BLOCK_CELLS = 1_000_000
-_SMALL_MATRIX = 20
+_MATRIX_CELLS = 2_000_000
+"""On a shared context a policy keeps a square matrix for each arm. This many fit in cache."""
 MAX_WAITING = 5_000_000
 """Rewards of a block that are held back at one time."""
 
@@ -113,9 +114,9 @@ class ResolvedScenario:
     def block_size(self) -> int:
         """Fixed by the scenario, so that no result depends on how the work is spread."""
         cells = self.arms.count * max(self.rules.features, 1)
-        # With a context that they share, a policy keeps a square matrix for each arm.
-        cells *= max(self.arms.features // _SMALL_MATRIX, 1)
         fitting = min(BLOCK_CELLS // cells, MAX_WAITING // most_waiting(self.rules))
+        if self.arms.features:
+            fitting = min(fitting, _MATRIX_CELLS // (cells * self.arms.features))
         return max(1, min(BLOCK_EPISODES, fitting))
 
     @property
