@@ -10,6 +10,7 @@ from contextlib import chdir
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -78,9 +79,13 @@ def test_replay_and_an_export_need_no_file_and_keep_the_names(pay):
     assert contents("elsewhere/leaderboards", "*.csv") == contents("boards", "*.csv") != {}
 
 
-def test_a_task_carries_its_data_to_a_worker(pay):
+@pytest.mark.parametrize("shared", [None, Path()])
+def test_a_task_carries_its_data_to_a_worker_or_shares_it_on_this_machine(pay, shared):
     lineup = line_up(load_settings(False, scenarios=[pay], policies=["random"]))
-    packed = pack(Task(lineup.scenarios[0], lineup.entrants[0].source, 0, 0, lineup.sandbox))
+    packed = pack(
+        Task(lineup.scenarios[0], lineup.entrants[0].source, 0, 0, lineup.sandbox), shared
+    )
+    assert (np.array([0.731, 0.1]).tobytes() in packed) == (not shared)
     here = run(scenarios=[pay], policies=["random"]).episodes().payoff
     shutil.rmtree("study")
     assert run_task("key", packed, "flag")[1].metrics["payoff"].tolist() == here.tolist()

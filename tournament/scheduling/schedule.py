@@ -93,6 +93,7 @@ class Schedule:
         pool = (
             cluster_pool(scheduler, self._fingerprints()) if scheduler else local_pool(jobs, live)
         )
+        self._is_local = not scheduler
         tally, travels = _Tally(sizes, progress), bool(scheduler) or jobs > 1
         scratch = tempfile.TemporaryDirectory(prefix="tournament-", ignore_cleanup_errors=True)
         with scratch as flags, pool as results:
@@ -140,7 +141,11 @@ class Schedule:
                 tally.cross_off(key)
                 continue
             task = Task(match.scenario, match.source, block, self._seed, self._sandbox)
-            yield key, pack(task) if travels else task, str(flags / match.blocks[-1])
+            yield (
+                key,
+                pack(task, flags if self._is_local else None) if travels else task,
+                str(flags / match.blocks[-1]),
+            )
 
     def _settle(self, key: str, result: EpisodeResults | Failure) -> None:
         if isinstance(result, EpisodeResults):

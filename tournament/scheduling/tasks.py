@@ -1,13 +1,17 @@
 """A task on its way to a worker, and what the worker does with it."""
 
+import io
 import pickle
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from tournament.contracts.errors import InputError
+from tournament.contracts.table import Table
 from tournament.entrants.loading.in_memory import by_value
 from tournament.provenance.fingerprint import SoftwareFingerprint
 from tournament.records.failure import Failure, MachineFault
@@ -19,14 +23,38 @@ Call = tuple[str, Task | bytes, str]
 Answer = tuple[str, EpisodeResults | Failure | MachineFault | None]
 
 
-def pack(task: Task) -> bytes:
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Writes a scenario's table to a `shared` folder once, in place of into every task."""
+
+    def __init__(self, file: io.BytesIO, table: Table | None, shared: Path | None) -> None:
+        super().__init__(file)
+        self._table, self._shared = table, shared
+
+    def reducer_override(self, value: Any) -> Any:
+        if not (self._table and self._shared and value is self._table.values):
+            return super().reducer_override(value)
+        path = self._shared / f"{self._table.digest}.npy"
+        if not path.exists():
+            path.touch(mode=0o600)
+            np.save(path, value)
+        return _mapped, (path,)
+
+
+def _mapped(path: Path) -> Any:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def pack(task: Task, shared: Path | None = None) -> bytes:
+    """`shared` is a folder that the workers can read, if they are on this machine."""
+    buffer = io.BytesIO()
     try:
         with by_value(task.scenario.code) if task.scenario.token else nullcontext():
-            packed = cloudpickle.dumps(task)
+            _Pickler(buffer, task.scenario.table, shared).dump(task)
     except (pickle.PicklingError, TypeError) as error:
         game = task.scenario.game
         raise InputError(f"{game!r} cannot be sent to a worker ({error}). Pass jobs=1.") from None
-    return pickle.dumps((SoftwareFingerprint.of(task.scenario, task.source, task.sandbox), packed))
+    fingerprint = SoftwareFingerprint.of(task.scenario, task.source, task.sandbox)
+    return pickle.dumps((fingerprint, buffer.getvalue()))
 
 
 def run_task(key: str, task: Task | bytes, flag: str) -> Answer:
