@@ -62,8 +62,11 @@ class Copier:
         return b""
 
     def snapshot(self, copy: Copy) -> Snapshot:
-        self.enter(copy)
-        return Snapshot(copy.modules, (copy.build, copy.cls), self._libraries)
+        def modules() -> dict[str, Any]:
+            self.enter(copy)  # which adds those that its last call imported
+            return copy.modules
+
+        return Snapshot(modules, (copy.build, copy.cls), self._libraries)
 
     def clean_up(self) -> None:
         """Called once every copy has been let go."""

@@ -13,7 +13,8 @@ import threading
 import types
 import warnings
 from abc import ABC
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -47,11 +48,13 @@ class Libraries:
 
 
 class Snapshot:
-    """Of `modules`, by name, and of `more` that the entrant starts from."""
+    """Of `modules`, which an episode may add to, and of `more` that the entrant starts from."""
 
-    def __init__(self, modules: Mapping[str, Any], more: object, libraries: Libraries) -> None:
-        libraries.read(modules)
-        self._subject, self._libraries = (modules, more), libraries
+    def __init__(
+        self, modules: Callable[[], Mapping[str, Any]], more: object, libraries: Libraries
+    ) -> None:
+        libraries.read(modules())
+        self._modules, self._more, self._libraries = modules, more, libraries
         self._kept: list[object] = []  # so that no other object can take one's address
         self._digest = self._take(self._kept)
 
@@ -59,10 +62,10 @@ class Snapshot:
         return self._digest is not None and self._digest == self._take([])
 
     def _take(self, kept: list[object]) -> bytes | None:
-        digest = hashlib.sha256()
+        digest, modules = hashlib.sha256(), self._modules()
         # Anything may be raised by an object that is asked for its state.
         with suppress(Exception), warnings.catch_warnings(action="ignore"):
-            _Reader(digest, self._subject[0], self._libraries, kept).dump(self._subject)
+            _Reader(digest, modules, self._libraries, kept).dump((modules, self._more))
             return digest.digest()
         return None
 
@@ -100,7 +103,7 @@ class _Reader(pickle.Pickler):
         if kind in _WRAPPERS or issubclass(kind, _DECORATORS):
             return gc.get_referents(value)
         if self._is_compiled(value):  # what it keeps is machine code, which follows from this
-            return value.__wrapped__
+            return value.__wrapped__, _data_on(value)
         if issubclass(kind, _LOCKS):
             return repr(value)
         # This shows where an iterator or a random generator stands, or else it raises.
@@ -109,7 +112,7 @@ class _Reader(pickle.Pickler):
         if isinstance(declared, str):  # only a name, as for a function with a cache
             calls = value.cache_info() if hasattr(kind, "cache_info") else None
             return calls, gc.get_referents(value)
-        held = gc.get_referents(value) if self._is_own_namespace(kind) else None
+        held = gc.get_referents(value) if kind is Counter or self._is_own_namespace(kind) else None
         return declared[:3], [list(items or ()) for items in declared[3:5]], held
 
     def _is_own_namespace(self, value: Any) -> bool:
@@ -129,6 +132,15 @@ class _Reader(pickle.Pickler):
     def _is_compiled(self, value: Any) -> bool:
         home = type(value).__module__.partition(".")[0]
         return home in ("numba", "tournament") and hasattr(value, "__wrapped__")
+
+
+def _data_on(compiled: Any) -> dict[str, Any]:
+    """Such as a count of its calls. The compiler's own objects change as it compiles."""
+    return {
+        name: value
+        for name, value in vars(compiled).items()
+        if name[0] != "_" and type(value).__module__ in ("builtins", "numpy")
+    }
 
 
 def _names(namespace: Mapping[str, Any]) -> dict[str, Any]:
