@@ -5,21 +5,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchPolicy, BatchView, Floats, IndexPolicy, Ints, Rules, top_arms
-from tournament_policies.numerics.lazy_bounds import QUANTILES, LazyBounds
-from tournament_policies.numerics.sampling import posterior_draws
+from tournament import (
+    BatchPolicy,
+    BatchView,
+    Block,
+    Floats,
+    Ints,
+    KernelPlan,
+    KernelPolicy,
+    Rules,
+    compiled,
+    top_arms,
+)
+from tournament_policies.numerics import lazy_bounds
+from tournament_policies.numerics.elementary import log
+from tournament_policies.numerics.sampling import (
+    draw_for_each_arm,
+    normal_draws,
+    posterior_draws,
+    uniform,
+)
 from tournament_policies.numerics.tallies import Tally
-from tournament_policies.numerics.winners import count_wins
+from tournament_policies.numerics.winners import Contests, count_wins
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
 
 
-def successes_among(rewards: Floats, rng: np.random.Generator) -> Floats:
-    """A reward between 0 and 1 is a success with that probability (Agrawal and Goyal, 2012)."""
-    return (rng.random(len(rewards)) < rewards).astype(np.float64)
-
-
-class BayesUCB(IndexPolicy):
+class BayesUCB(KernelPolicy):
     """Optimism by posterior quantile.
 
     index = quantile 1 - 1/t of Beta(successes + 1, failures + 1)
@@ -31,14 +43,27 @@ class BayesUCB(IndexPolicy):
         return unit_rewards(rules)
 
     def start(self) -> None:
-        self.quantiles = LazyBounds(QUANTILES, self.n_episodes, self.rules)
+        self.memo = lazy_bounds.new_memo()
 
-    def index(self, view: BatchView) -> Floats:
-        return self.quantiles.scores(view, math.log(view.t))
+    def kernel_plan(self) -> KernelPlan:
+        return lazy_bounds.plan(bayes_ucb, self.rules, self.memo, False)
+
+
+@compiled
+def bayes_ucb(t: int, block: Block) -> None:
+    """Its one number says whether the budget stands for t, as in `gambler-bayes-ucb`."""
+    by_budget, levels = block.numbers[0], block.per_episode[lazy_bounds.LEVEL]
+    for row in range(len(levels)):
+        levels[row] = log(max(block.budget[row], 1.0) if by_budget else t)
+    lazy_bounds.score_by_quantiles(block)
+    if by_budget:
+        for arm in range(len(block.scores)):
+            for row in range(len(levels)):
+                block.scores[arm, row] *= block.budget[row] > 1
 
 
 @dataclass
-class Thompson(IndexPolicy):
+class Thompson(KernelPolicy):
     """Play each arm with the probability that it is the best.
 
     index = a draw from Beta(successes + 1, failures + 1)
@@ -51,14 +76,22 @@ class Thompson(IndexPolicy):
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules)
 
-    def start(self) -> None:
-        self.successes = Tally(self.n_episodes, self.rules.n_arms)
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_thompson, per_arm=2, learn=_count_successes)
 
-    def index(self, view: BatchView) -> Floats:
-        return posterior_draws(self.successes.of(view), view.pulls, self.rng)
 
-    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.successes.add(episodes, arms, successes_among(rewards, self.rng))
+@compiled
+def _thompson(t: int, block: Block) -> None:
+    successes, scratch = block.per_arm[0], block.per_arm[1]
+    draw_for_each_arm(successes, block.pulls, block.streams, scratch, block.scores)
+
+
+@compiled
+def _count_successes(block: Block, rows: Ints, arms: Ints, rewards: Floats) -> None:
+    """A reward between 0 and 1 is a success with that probability (Agrawal and Goyal, 2012)."""
+    for i in range(len(rewards)):
+        block.per_arm[0, arms[i], rows[i]] += uniform(block.streams[rows[i]]) < rewards[i]
+        block.streams[rows[i]] += 1
 
 
 class CoinThompson(BatchPolicy):
@@ -74,19 +107,21 @@ class CoinThompson(BatchPolicy):
 
     def start(self) -> None:
         self.successes = Tally(self.n_episodes, self.rules.n_arms)
+        self.room = Contests.room_for(self.rules.coins, self.n_episodes, self.rules.n_arms)
 
     def choose(self, view: BatchView) -> Ints:
         successes, coins = self.successes.of(view), self.rules.coins
         if self.rules.plays > 1:
             return top_arms(posterior_draws(successes, view.pulls, self.rng), coins, self.rng)
-        return count_wins(successes, view.pulls, coins, self.rng)
+        return count_wins(successes, view.pulls, self.room, self.rng)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.successes.add(episodes, arms, successes_among(rewards, self.rng))
+        successes = self.rng.random(len(rewards)) < rewards  # as in `thompson`
+        self.successes.add(episodes, arms, successes.astype(np.float64))
 
 
 @dataclass
-class GaussianThompson(IndexPolicy):
+class GaussianThompson(KernelPolicy):
     """Thompson sampling for rewards that are not confined to [0, 1].
 
     index = a draw from Normal(mean, sd^2 / pulls)
@@ -102,7 +137,15 @@ class GaussianThompson(IndexPolicy):
     def accepts(cls, rules: Rules) -> bool:
         return not unit_rewards(rules)
 
-    def index(self, view: BatchView) -> Floats:
-        noise = self.rng.standard_normal(view.pulls.T.shape).T
-        draws: Floats = view.means + self.sd * noise / np.sqrt(np.maximum(view.pulls, 1))
-        return draws
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_gaussian_thompson, (self.sd,))
+
+
+@compiled
+def _gaussian_thompson(t: int, block: Block) -> None:
+    sd, (n_arms, n_rows) = block.numbers[0], block.scores.shape
+    normal_draws(block.streams, block.scores)
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            mean, noise = block.means[arm, row], block.scores[arm, row]
+            block.scores[arm, row] = mean + sd * noise / math.sqrt(block.pulls[arm, row])

@@ -3,17 +3,14 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from tournament import BatchPolicy, BatchView, Floats, Ints, Rules
-from tournament_policies.numerics.picking import softmax_draws
-from tournament_policies.numerics.tallies import Tally
+from tournament import Block, Floats, Ints, KernelPlan, KernelPolicy, Rules, compiled
+from tournament_policies.numerics.picking import draw_by_softmax
 from tournament_policies.parameters import require
-from tournament_policies.suitability import all_seen_after, unit_rewards
+from tournament_policies.suitability import unit_rewards
 
 
 @dataclass
-class Softmax(BatchPolicy):
+class Softmax(KernelPolicy):
     """After one pull of each arm, better means get exponentially better chances.
 
     chance = exp(mean / temperature), normalised
@@ -29,14 +26,17 @@ class Softmax(BatchPolicy):
     def accepts(cls, rules: Rules) -> bool:
         return rules.plays == 1
 
-    def choose(self, view: BatchView) -> Ints:
-        if view.t < all_seen_after(self.rules.n_arms, self.rules):
-            return np.full(len(view.episodes), view.t % self.rules.n_arms)
-        return softmax_draws(view.means, 1 / self.temperature, 0.0, self.rng)[0]
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_softmax, (self.temperature,), per_arm=1, per_episode=2)
+
+
+@compiled
+def _softmax(t: int, block: Block) -> None:
+    draw_by_softmax(block.means, 1 / block.numbers[0], 0.0, block)
 
 
 @dataclass
-class Exp3(BatchPolicy):
+class Exp3(KernelPolicy):
     """Exponential weights on importance-weighted rewards, safe against any sequence of them.
 
     chance = (1 - gamma) softmax(gamma * sum of (reward / chance) / arms) + gamma / arms
@@ -46,6 +46,8 @@ class Exp3(BatchPolicy):
     """
 
     gamma: float | None = None
+
+    warm_up = False
 
     def __post_init__(self) -> None:
         if self.gamma is not None:
@@ -59,14 +61,19 @@ class Exp3(BatchPolicy):
         n_arms = self.rules.n_arms
         tuned = math.sqrt(n_arms * math.log(n_arms) / ((math.e - 1) * self.rules.horizon))
         self.rate = self.gamma or min(1, tuned)
-        self.gains = Tally(self.n_episodes, n_arms)
 
-    def choose(self, view: BatchView) -> Ints:
-        scale = self.rate / self.rules.n_arms
-        arms, self.chances = softmax_draws(self.gains.of(view), scale, self.rate, self.rng)
-        self.live = view.episodes
-        return arms
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_exp3, (self.rate,), per_arm=2, per_episode=2, learn=_add_gains)
 
-    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        rows = episodes if len(self.live) == self.n_episodes else self.live.searchsorted(episodes)
-        self.gains.add(episodes, arms, rewards / self.chances.T.take(arms * len(self.live) + rows))
+
+@compiled
+def _exp3(t: int, block: Block) -> None:
+    gamma, gains = block.numbers[0], block.per_arm[1]
+    draw_by_softmax(gains, gamma / len(gains), gamma, block)
+
+
+@compiled
+def _add_gains(block: Block, rows: Ints, arms: Ints, rewards: Floats) -> None:
+    chances, gains = block.per_arm[0], block.per_arm[1]
+    for i in range(len(rewards)):
+        gains[arms[i], rows[i]] += rewards[i] / chances[arms[i], rows[i]]

@@ -3,41 +3,44 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules
-from tournament_policies.numerics.lazy_bounds import QUANTILES, LazyBounds
+from tournament import Block, KernelPlan, KernelPolicy, Rules, compiled
+from tournament_policies.bayesian import bayes_ucb
+from tournament_policies.numerics import lazy_bounds
+from tournament_policies.numerics.elementary import log
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
-from tournament_policies.ucb import inverse_power, ucb
-
-
-def log_budget(view: BatchView, rules: Rules) -> Floats | float:
-    """Or ln(t), where there is no budget."""
-    return math.log(view.t) if rules.budget == math.inf else np.log(np.maximum(view.budget, 1))
 
 
 @dataclass
-class GamblerUCB(FormulaPolicy):
+class GamblerUCB(KernelPolicy):
     """UCB1 that explores less as the money runs out.
 
     index = mean payoff + sqrt(alpha * ln(budget) / pulls)
-    Perotto, Pucel and Farges (2022), equation 4.
+    Perotto, Pucel and Farges (2022), equation 4. Where there is no budget, t stands for it.
     """
 
     alpha: float = 0.5
 
-    score = ucb
-
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
 
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        reach = np.sqrt(self.alpha * log_budget(view, self.rules))
-        return view.means, inverse_power(view.pulls, 0.5), reach, *self.rules.payoffs
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_gambler_ucb, (self.alpha, *self.rules.payoffs), per_episode=1)
 
 
-class GamblerBayesUCB(IndexPolicy):
+@compiled
+def _gambler_ucb(t: int, block: Block) -> None:
+    alpha, low, high = block.numbers[0], block.numbers[1], block.numbers[2]
+    log_budget, (n_arms, n_rows) = block.per_episode[0], block.scores.shape
+    for row in range(n_rows):
+        log_budget[row] = log(max(block.budget[row], 1.0) if block.budget[row] < math.inf else t)
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            payoff, pulls = (high - low) * block.means[arm, row] + low, block.pulls[arm, row]
+            block.scores[arm, row] = payoff + math.sqrt(alpha * log_budget[row] / pulls)
+
+
+class GamblerBayesUCB(KernelPolicy):
     """Bayes-UCB that explores less as the money runs out.
 
     index = quantile 1 - 1/budget of Beta(successes + 1, failures + 1)
@@ -49,9 +52,7 @@ class GamblerBayesUCB(IndexPolicy):
         return unit_rewards(rules)
 
     def start(self) -> None:
-        self.quantiles = LazyBounds(QUANTILES, self.n_episodes, self.rules)
+        self.memo = lazy_bounds.new_memo()
 
-    def index(self, view: BatchView) -> Floats:
-        scores = self.quantiles.scores(view, log_budget(view, self.rules))
-        scores[(view.budget <= 1).nonzero()] = 0
-        return scores
+    def kernel_plan(self) -> KernelPlan:
+        return lazy_bounds.plan(bayes_ucb, self.rules, self.memo, self.rules.budget < math.inf)

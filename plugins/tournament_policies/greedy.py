@@ -8,22 +8,20 @@ import numpy as np
 from tournament import (
     BatchPolicy,
     BatchView,
-    Floats,
+    Block,
     FormulaPolicy,
-    IndexPolicy,
     Ints,
+    KernelPlan,
+    KernelPolicy,
     Rules,
     best_arms,
+    compiled,
     formula,
     top_arms,
 )
+from tournament_policies.numerics.sampling import uniform
 from tournament_policies.parameters import require
 from tournament_policies.suitability import all_seen_after
-
-
-@formula
-def epsilon_greedy(mean: float, lot: float, epsilon: float) -> float:
-    return 0.0 if lot < epsilon else mean  # a tie of all arms is a uniform choice
 
 
 class Random(BatchPolicy):
@@ -35,18 +33,20 @@ class Random(BatchPolicy):
         return (self.rng.random(len(view.episodes)) * self.rules.n_arms).astype(np.int64)
 
 
-class EmpiricalMeans(IndexPolicy):
+class EmpiricalMeans(FormulaPolicy):
     """Always the arm with the best mean so far.
 
     Perotto, Pucel and Farges (2022), section 2.
     """
 
-    def index(self, view: BatchView) -> Floats:
-        return view.means
+    @formula
+    @staticmethod
+    def score(mean: float) -> float:
+        return mean
 
 
 @dataclass
-class EpsilonGreedy(FormulaPolicy):
+class EpsilonGreedy(KernelPolicy):
     """A random arm with probability epsilon, else the best mean so far.
 
     Perotto, Pucel and Farges (2022), section 2, whose text swaps the two cases.
@@ -54,13 +54,22 @@ class EpsilonGreedy(FormulaPolicy):
 
     epsilon: float = 0.1
 
-    score = epsilon_greedy
-
     def __post_init__(self) -> None:
         require("epsilon", self.epsilon, 0, 1)
 
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        return view.means, self.rng.random(len(view.episodes)), self.epsilon
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_epsilon_greedy, (self.epsilon,), per_episode=1)
+
+
+@compiled
+def _epsilon_greedy(t: int, block: Block) -> None:
+    epsilon, lots, (n_arms, n_rows) = block.numbers[0], block.per_episode[0], block.scores.shape
+    for row in range(n_rows):
+        lots[row] = uniform(block.streams[row])
+        block.streams[row] += 1
+    for arm in range(n_arms):
+        for row in range(n_rows):  # a tie of all arms is a uniform choice
+            block.scores[arm, row] = 0.0 if lots[row] < epsilon else block.means[arm, row]
 
 
 @dataclass

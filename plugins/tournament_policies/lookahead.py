@@ -1,25 +1,12 @@
 """Policies that weigh what a pull may teach against the rounds left to use it."""
 
-import numpy as np
-
-from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Rules, compiled, formula
-from tournament_policies.numerics.gittins_table import GittinsIndexes
+from tournament import Block, KernelPlan, KernelPolicy, Rules, compiled
+from tournament_policies.numerics.gittins_table import gittins_table, score_by_gittins
+from tournament_policies.numerics.kept_terms import PER_ARM, PER_EPISODE, scratch_table
 from tournament_policies.suitability import unit_rewards
 
 
-@formula
-def posterior_mean(total: float, pulls: int) -> float:
-    return (total + 1) / (pulls + 2)
-
-
-@formula
-def knowledge_gradient(mean: float, pulls: int, best: float, second: float, later: int) -> float:
-    if_won, if_lost = mean + (1 - mean) / (pulls + 3), mean - mean / (pulls + 3)
-    gain = (1 - mean) * (second - if_lost) if mean == best else mean * (if_won - best)
-    return mean + later * (gain if gain > 0 else 0.0)
-
-
-class Gittins(IndexPolicy):
+class Gittins(KernelPolicy):
     """Play the arm for which one would give up the highest sure reward.
 
     index = the finite-horizon Gittins index of Beta(successes + 1, failures + 1), from a table
@@ -33,13 +20,21 @@ class Gittins(IndexPolicy):
         return unit_rewards(rules)
 
     def start(self) -> None:
-        self.indexes = GittinsIndexes(self.n_episodes, self.rules.n_arms, self.rules.horizon)
+        scratch = scratch_table(self.n_episodes, self.rules.n_arms)
+        self.tables = scratch, gittins_table(self.rules.horizon)
 
-    def index(self, view: BatchView) -> Floats:
-        return self.indexes.of(view, left=self.rules.horizon - view.t)
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(gittins, (self.rules.horizon, 1), PER_ARM, PER_EPISODE, self.tables)
 
 
-class KnowledgeGradient(FormulaPolicy):
+@compiled
+def gittins(t: int, block: Block) -> None:
+    """Each round after this one counts `stretch` times, which `scout` sets above 1."""
+    horizon, stretch = block.numbers[0], block.numbers[1]
+    score_by_gittins(1 + stretch * (horizon - t - 1), block)
+
+
+class KnowledgeGradient(KernelPolicy):
     """Play as if this pull were the last to teach anything.
 
     index = posterior mean + later rounds * the expected rise in the best mean from one more pull
@@ -48,24 +43,30 @@ class KnowledgeGradient(FormulaPolicy):
 
     warm_up = False
 
-    score = knowledge_gradient
-
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules) and rules.plays == 1
 
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        means = posterior_mean(view.totals, view.pulls)
-        best, second = np.zeros(len(means)), np.zeros(len(means))
-        _two_highest(means.T, best, second)
-        later = self.rules.horizon - view.t - 1
-        return means, view.pulls, best, second, later
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_knowledge_gradient, (self.rules.horizon,), per_episode=2)
 
 
 @compiled
-def _two_highest(by_arm: Floats, best: Floats, second: Floats) -> None:
-    for arm in range(len(by_arm)):
-        for row in range(len(best)):
-            value, top, next_best = by_arm[arm, row], best[row], second[row]
-            best[row] = value if value > top else top
-            second[row] = top if value > top else value if value > next_best else next_best
+def _knowledge_gradient(t: int, block: Block) -> None:
+    later, (n_arms, n_rows) = block.numbers[0] - t - 1, block.scores.shape
+    means, bests, seconds = block.scores, block.per_episode[0], block.per_episode[1]
+    for row in range(n_rows):
+        bests[row] = seconds[row] = 0.0
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            means[arm, row] = mean = (block.totals[arm, row] + 1) / (block.pulls[arm, row] + 2)
+            bests[row], seconds[row] = (
+                max(bests[row], mean),
+                max(seconds[row], min(bests[row], mean)),
+            )
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            mean, best, step = means[arm, row], bests[row], 1 / (block.pulls[arm, row] + 3)
+            if_won, if_lost = mean + (1 - mean) * step, mean - mean * step
+            gain = (1 - mean) * (seconds[row] - if_lost) if mean == best else mean * (if_won - best)
+            block.scores[arm, row] = mean + later * max(gain, 0.0)

@@ -3,22 +3,21 @@
 import math
 from dataclasses import dataclass
 
-from tournament import BatchPolicy, BatchView, Ints, Rules, best_arms, formula, top_arms
-from tournament_policies.lookahead import posterior_mean
-from tournament_policies.numerics.escape import SafestArms
-from tournament_policies.numerics.gittins_table import GittinsIndexes
-from tournament_policies.numerics.picking import row_max, spread
+import numpy as np
+
+from tournament import Block, Floats, Ints, KernelPlan, KernelPolicy, Rules, compiled
+from tournament_policies.lookahead import gittins
+from tournament_policies.numerics.escape import SAFEST_PER_EPISODE, safest_tables
+from tournament_policies.numerics.gittins_table import gittins_table
+from tournament_policies.numerics.kept_terms import PER_ARM, scratch_table
+from tournament_policies.numerics.picking import highest, spread
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
-
-
-@formula
-def if_worth_a_coin(index: float, best_mean: float) -> float:
-    return index if index >= best_mean - 1e-12 else -math.inf  # the leader's, despite rounding
+from tournament_policies.surplus import surplus
 
 
 @dataclass
-class Scout(BatchPolicy):
+class Scout(KernelPolicy):
     """One coin on each arm that is still worth a look, and the rest on the leader.
 
     An arm is worth a look, highest index first, while its Gittins index reaches the best posterior
@@ -31,6 +30,8 @@ class Scout(BatchPolicy):
 
     curiosity: float = 1.0
 
+    warm_up = False
+
     def __post_init__(self) -> None:
         require("curiosity", self.curiosity, 1e-9)
 
@@ -39,23 +40,33 @@ class Scout(BatchPolicy):
         return unit_rewards(rules)
 
     def start(self) -> None:
-        rules, n_arms = self.rules, self.rules.n_arms
+        rules = self.rules
         worst = rules.budget + rules.horizon * rules.coins * rules.payoff(0.0)
         self.in_danger = worst <= 0 and rules.plays == 1
         self.stretch = self.curiosity * math.sqrt(rules.coins / rules.plays)
+        size = self.n_episodes, rules.n_arms
         if self.in_danger:
-            self.safest = SafestArms(self.n_episodes, n_arms, rules.horizon)
+            self.tables = [*np.empty((2, 0, 0, 0)), *safest_tables(*size)]
         else:
-            self.indexes = GittinsIndexes(self.n_episodes, n_arms, self.stretch * rules.horizon)
+            self.tables = [scratch_table(*size), gittins_table(self.stretch * rules.horizon)]
 
-    def choose(self, view: BatchView) -> Ints:
-        if self.in_danger:
-            return self.safest.of(view, self.rng)
-        rules = self.rules
-        indexes = self.indexes.of(view, 1 + self.stretch * (rules.horizon - view.t - 1))
-        if rules.coins == 1:
-            return best_arms(indexes, self.rng)
-        if rules.plays > 1:
-            return top_arms(indexes, rules.plays, self.rng)
-        means = posterior_mean(view.totals, view.pulls)
-        return spread(if_worth_a_coin(indexes, row_max(means)), means, rules.coins, self.rng)
+    def kernel_plan(self) -> KernelPlan:
+        rules, memory = self.rules, (PER_ARM, SAFEST_PER_EPISODE, self.tables)
+        if self.in_danger:  # no budget reaches this threshold
+            return KernelPlan(surplus, (rules.horizon, math.inf, 1, 1), *memory)
+        split = self._bets if rules.coins > rules.plays else None
+        return KernelPlan(gittins, (rules.horizon, self.stretch), *memory, split=split)
+
+    def _bets(self, block: Block) -> Ints:
+        indexes, means = block.scores, block.per_arm[1]
+        _keep_if_worth_a_coin(indexes, means, np.empty(len(block.episodes)))
+        return spread(indexes.T, means.T, self.rules.coins, self.rng)
+
+
+@compiled
+def _keep_if_worth_a_coin(indexes: Floats, means: Floats, best: Floats) -> None:
+    highest(means, best)
+    for arm in range(len(indexes)):
+        for row in range(len(best)):
+            is_worth = indexes[arm, row] >= best[row] - 1e-12  # the leader's, despite rounding
+            indexes[arm, row] = indexes[arm, row] if is_worth else -math.inf

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from tournament import BatchPolicy, BatchView, Bools, Ints, Rules, best_arms
-from tournament_policies.numerics.escape import SafestArms
-from tournament_policies.numerics.gittins_table import GittinsIndexes
+from tournament import Block, KernelPlan, KernelPolicy, Rules, compiled
+from tournament_policies.numerics.escape import SAFEST_PER_EPISODE, back_safest, safest_tables
+from tournament_policies.numerics.gittins_table import gittins_table, score_by_gittins
+from tournament_policies.numerics.kept_terms import PER_ARM, UNWANTED, scratch_table
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
 
@@ -14,7 +15,7 @@ _SECURE = 2  # budget * payoff per pull at which the chance of ruin is about exp
 
 
 @dataclass
-class Surplus(BatchPolicy):
+class Surplus(KernelPolicy):
     """Back the safest arm while ruin is a danger, and look for the best one out of a surplus.
 
     There is a surplus once (budget / arms) * (rounds left / arms) >= threshold, so that tests can
@@ -27,6 +28,8 @@ class Surplus(BatchPolicy):
     curiosity: float = 1.0
     reserve: float = 3.0
 
+    warm_up = False
+
     def __post_init__(self) -> None:
         require("threshold", self.threshold, 0)
         require("curiosity", self.curiosity, 1e-9)
@@ -37,40 +40,35 @@ class Surplus(BatchPolicy):
         return unit_rewards(rules) and rules.plays == 1
 
     def start(self) -> None:
-        n_arms, horizon = self.rules.n_arms, self.rules.horizon
-        self.safest = SafestArms(self.n_episodes, n_arms, horizon)
-        self.indexes = GittinsIndexes(self.n_episodes, n_arms, self.curiosity * horizon)
+        size = self.n_episodes, self.rules.n_arms
+        indexes = gittins_table(self.curiosity * self.rules.horizon)
+        self.tables = scratch_table(*size), indexes, *safest_tables(*size)
 
-    def choose(self, view: BatchView) -> Ints:
-        left = self.rules.horizon - view.t
-        n_arms = self.rules.n_arms
-        needed = max(
-            self.threshold * n_arms**2 / left, min(self.reserve * n_arms * math.log(left), left + 1)
-        )
-        (rich,) = (view.budget >= needed).nonzero()
-        if len(rich) and view.budget.min() <= left:
-            rich = rich[_is_secure(_only(rich, view), left)]
-        if len(rich) == len(view.episodes):
-            return self._best(view, left)
-        arms = self.safest.of(view, self.rng)
-        if len(rich):
-            arms[rich] = self._best(_only(rich, view), left)
-        return arms
-
-    def _best(self, view: BatchView, left: int) -> Ints:
-        return best_arms(self.indexes.of(view, 1 + self.curiosity * (left - 1)), self.rng)
+    def kernel_plan(self) -> KernelPlan:
+        numbers = self.rules.horizon, self.threshold, self.curiosity, self.reserve
+        return KernelPlan(surplus, numbers, PER_ARM, SAFEST_PER_EPISODE, self.tables)
 
 
-def _is_secure(view: BatchView, left: int) -> Bools:
-    income = ((2 * view.totals - view.pulls) / (view.pulls + _DOUBT)).max(axis=1)
-    secure: Bools = (view.budget > left) | (view.budget * income >= _SECURE)
-    return secure
+@compiled
+def surplus(t: int, block: Block) -> None:
+    left, threshold = int(block.numbers[0]) - t, block.numbers[1]
+    curiosity, reserve, (n_arms, n_rows) = block.numbers[2], block.numbers[3], block.scores.shape
+    needed = max(threshold * n_arms**2 / left, min(reserve * n_arms * math.log(left), left + 1.0))
+    in_danger, n_in_danger = block.per_episode[UNWANTED], 0
+    for row in range(n_rows):
+        budget = block.budget[row]
+        rich = budget >= needed and (budget > left or budget * _income(block, row) >= _SECURE)
+        in_danger[row] = not rich
+        n_in_danger += not rich
+    if n_in_danger < n_rows:
+        score_by_gittins(1 + curiosity * (left - 1), block)
+    back_safest(t, left, block)
 
 
-def _only(rows: Ints, view: BatchView) -> BatchView:
-    """With the arrays that are needed here, read-only and laid out as in the view."""
-    episodes = view.episodes[rows]
-    pulls, totals = view.pulls.T.take(rows, axis=1).T, view.totals.T.take(rows, axis=1).T
-    for array in (episodes, pulls, totals):
-        array.setflags(write=False)
-    return view._replace(episodes=episodes, budget=view.budget[rows], pulls=pulls, totals=totals)
+@compiled
+def _income(block: Block, row: int) -> float:
+    best = -math.inf
+    for arm in range(len(block.pulls)):
+        total, pulls = block.totals[arm, row], block.pulls[arm, row]
+        best = max(best, (2 * total - pulls) / (pulls + _DOUBT))
+    return best

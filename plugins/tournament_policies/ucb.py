@@ -3,44 +3,21 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from tournament import BatchView, Floats, FormulaPolicy, IndexPolicy, Ints, Rules, formula
-from tournament_policies.numerics.elementary import power
-from tournament_policies.numerics.tables import by_pulls
-from tournament_policies.numerics.tallies import Tally
+from tournament import (
+    Block,
+    Floats,
+    FormulaPolicy,
+    Ints,
+    KernelPlan,
+    KernelPolicy,
+    Rules,
+    compiled,
+    formula,
+)
+from tournament_policies.numerics.elementary import log, power
+from tournament_policies.numerics.kept_terms import PER_ARM, PER_EPISODE, keeper_of, scratch_table
 from tournament_policies.parameters import require
 from tournament_policies.suitability import unit_rewards
-
-
-@by_pulls
-def inverse_power(pulls: Ints, exponent: float) -> Floats:
-    return np.power(pulls, -exponent, dtype=np.float64)
-
-
-@formula
-def ucb(mean: float, inverse_root: float, reach: float, low: float, high: float) -> float:
-    index = (high - low) * mean + low + reach * inverse_root
-    return index if inverse_root < math.inf else math.inf
-
-
-@formula
-def ucb_tuned(mean: float, squares: float, pulls: int, log_t: float) -> float:
-    share = 1 / pulls
-    rate, variance = log_t * share, squares * share - mean * mean
-    bound = min(0.25, max(0.0, variance + math.sqrt(2 * rate)))
-    return mean + math.sqrt(rate * bound) if pulls else math.inf
-
-
-@by_pulls
-def moss_bonus(pulls: Ints, share: float) -> Floats:
-    return np.sqrt(np.maximum(0, np.log(share / pulls)) / pulls)
-
-
-@formula
-def gwa_ucb1(mean: float, inverse_power: float, reach: float, a: float, m: float) -> float:
-    index = (1 - a) * power(mean, m) + a * reach * inverse_power
-    return index if inverse_power < math.inf else math.inf
 
 
 @dataclass
@@ -53,52 +30,62 @@ class UCB1(FormulaPolicy):
 
     alpha: float = 2.0
 
-    score = ucb
-
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
 
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        reach = math.sqrt(self.alpha * math.log(view.t))
-        return view.means, inverse_power(view.pulls, 0.5), reach, *self.rules.payoffs
+    @formula
+    @staticmethod
+    def score(payoff: float, pulls: int, t: int, alpha: float) -> float:
+        return payoff + math.sqrt(alpha * math.log(t) / pulls)
 
 
-class UCBTuned(FormulaPolicy):
+class UCBTuned(KernelPolicy):
     """UCB1 with a smaller bonus for arms whose rewards vary little.
 
     index = mean + sqrt(ln(t) / pulls * min(1/4, variance + sqrt(2 ln(t) / pulls)))
     Auer, Cesa-Bianchi and Fischer (2002), section 4, on rewards in [0, 1].
     """
 
-    score = ucb_tuned
-
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules)
 
-    def start(self) -> None:
-        self.squares = Tally(self.n_episodes, self.rules.n_arms)
-
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        return view.means, self.squares.of(view), view.pulls, math.log(view.t)
-
-    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.squares.add(episodes, arms, rewards * rewards)
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_ucb_tuned, per_arm=1, learn=_add_squares)
 
 
-class MOSS(IndexPolicy):
+@compiled
+def _ucb_tuned(t: int, block: Block) -> None:
+    squares, (n_arms, n_rows) = block.per_arm[0], block.scores.shape
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            mean, share = block.means[arm, row], 1 / block.pulls[arm, row]
+            rate, variance = math.log(t) * share, squares[arm, row] * share - mean * mean
+            bound = min(0.25, max(0.0, variance + math.sqrt(2 * rate)))
+            block.scores[arm, row] = mean + math.sqrt(rate * bound)
+
+
+@compiled
+def _add_squares(block: Block, rows: Ints, arms: Ints, rewards: Floats) -> None:
+    for i in range(len(rewards)):
+        block.per_arm[0, arms[i], rows[i]] += rewards[i] * rewards[i]
+
+
+class MOSS(FormulaPolicy):
     """Optimism that ends once an arm has had its share of the horizon.
 
     index = mean + sqrt(max(0, ln(horizon / (arms * pulls))) / pulls)
     Audibert and Bubeck (2009), on rewards in [0, 1].
     """
 
-    def index(self, view: BatchView) -> Floats:
-        return view.means + moss_bonus(view.pulls, self.rules.horizon / self.rules.n_arms)
+    @formula
+    @staticmethod
+    def score(mean: float, pulls: int, horizon: int, n_arms: int) -> float:
+        return mean + math.sqrt(max(0.0, math.log(horizon / n_arms) - log(pulls)) / pulls)
 
 
 @dataclass
-class GWAUCB1(FormulaPolicy):
+class GWAUCB1(KernelPolicy):
     """UCB1 with a weighted power mean in place of the sum.
 
     index = (1 - a) mean^m + a sqrt(2 ln(t) / pulls)^m
@@ -108,8 +95,6 @@ class GWAUCB1(FormulaPolicy):
     a: float = 0.21
     m: float = 1.3
 
-    score = gwa_ucb1
-
     def __post_init__(self) -> None:
         require("a", self.a, 0, 1)
         require("m", self.m, 0.01, 100)
@@ -118,6 +103,24 @@ class GWAUCB1(FormulaPolicy):
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules)
 
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        reach = (2 * math.log(view.t)) ** (self.m / 2)
-        return view.means, inverse_power(view.pulls, self.m / 2), reach, self.a, self.m
+    def start(self) -> None:
+        self.tables = [scratch_table(self.n_episodes, self.rules.n_arms)]
+
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_gwa_ucb1, (self.a, self.m), PER_ARM, PER_EPISODE, self.tables)
+
+
+@keeper_of
+@compiled
+def _keep_powers(total: float, pulls: float, m: float, _: Floats) -> tuple[float, float]:
+    return power(total / pulls, m), power(pulls, -m / 2)
+
+
+@compiled
+def _gwa_ucb1(t: int, block: Block) -> None:
+    a, m, (n_arms, n_rows) = block.numbers[0], block.numbers[1], block.scores.shape
+    _keep_powers(block, m)
+    of_mean, of_pulls, of_t = block.per_arm[0], block.per_arm[1], (2 * math.log(t)) ** (m / 2)
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            block.scores[arm, row] = (1 - a) * of_mean[arm, row] + a * of_t * of_pulls[arm, row]

@@ -1,25 +1,18 @@
 """A policy for arms that change."""
 
 import math
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import BatchView, Floats, FormulaPolicy, Ints, formula
-from tournament_policies.numerics.tallies import Tally
+from tournament import Block, Floats, Ints, KernelPlan, KernelPolicy, compiled
 from tournament_policies.parameters import require
 
 _LONGEST_DEFAULT = 5000  # every reward in the window is held in memory
 
 
-@formula
-def sliding_window_ucb(total: float, pulls: float, log_t: float, alpha: float) -> float:
-    return total / pulls + math.sqrt(alpha * log_t / pulls) if pulls else math.inf
-
-
 @dataclass
-class SlidingWindowUCB(FormulaPolicy):
+class SlidingWindowUCB(KernelPolicy):
     """UCB1 that remembers only the rewards of the last `window` rounds.
 
     index = mean + sqrt(alpha * ln(min(t, window)) / pulls), both counted within the window
@@ -31,8 +24,6 @@ class SlidingWindowUCB(FormulaPolicy):
     window: int | None = None
     alpha: float = 0.15
 
-    score = sliding_window_ucb
-
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
         if self.window is not None:
@@ -41,19 +32,36 @@ class SlidingWindowUCB(FormulaPolicy):
     def start(self) -> None:
         tuned = math.ceil(2 * math.sqrt(self.rules.horizon * math.log(self.rules.horizon + 1)))
         self.length = self.window or min(tuned, _LONGEST_DEFAULT)
-        self.totals, self.pulls = (Tally(self.n_episodes, self.rules.n_arms) for _ in range(2))
-        self.rounds = deque[tuple[Ints, Ints, Floats]]()
+        n_rewards = min(self.length, self.rules.horizon) * self.rules.plays
+        self.recent = np.zeros((n_rewards, self.n_episodes, 2))  # a ring of arms and rewards
 
-    def arguments(self, view: BatchView) -> tuple[object, ...]:
-        log_t = math.log(min(view.t, self.length))
-        return self.totals.of(view), self.pulls.of(view), log_t, self.alpha
+    def kernel_plan(self) -> KernelPlan:
+        numbers, tables = (self.alpha, self.length), (self.recent,)
+        return KernelPlan(_sliding_window_ucb, numbers, 2, 2, tables, learn=_slide)
 
-    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.rounds.append((episodes.copy(), arms.copy(), rewards.copy()))
-        self._count(*self.rounds[-1], sign=1.0)
-        if len(self.rounds) > self.length:
-            self._count(*self.rounds.popleft(), sign=-1.0)
 
-    def _count(self, episodes: Ints, arms: Ints, rewards: Floats, sign: float) -> None:
-        self.totals.add(episodes, arms, sign * rewards)
-        self.pulls.add(episodes, arms, np.full(len(arms), sign))
+@compiled
+def _sliding_window_ucb(t: int, block: Block) -> None:
+    alpha, log_t = block.numbers[0], math.log(min(t, block.numbers[1]))
+    totals, pulls, (n_arms, n_rows) = block.per_arm[0], block.per_arm[1], block.scores.shape
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            total, n = totals[arm, row], pulls[arm, row]
+            block.scores[arm, row] = total / n + math.sqrt(alpha * log_t / n) if n else math.inf
+
+
+@compiled
+def _slide(block: Block, rows: Ints, arms: Ints, rewards: Floats) -> None:
+    totals, pulls, recent = block.per_arm[0], block.per_arm[1], block.tables[0]
+    places, is_full = block.per_episode[0], block.per_episode[1]
+    for i in range(len(rewards)):
+        row, arm = np.uint64(rows[i]), np.uint64(arms[i])
+        oldest = recent[np.uint64(places[row]), np.uint64(block.episodes[row])]
+        totals[arm, row] += rewards[i]
+        pulls[arm, row] += 1
+        totals[np.uint32(oldest[0]), row] -= oldest[1]
+        pulls[np.uint32(oldest[0]), row] -= is_full[row]
+        oldest[0], oldest[1] = arm, rewards[i]
+        places[row] += 1
+        if places[row] == len(recent):
+            places[row], is_full[row] = 0, 1

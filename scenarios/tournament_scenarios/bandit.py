@@ -74,9 +74,11 @@ class Bandit(Layer):
     def _tables(self) -> tuple[Floats, Floats] | None:
         return listed.value_tables(self.arms) if self._some_have("values") else None
 
-    def binary_reward(self) -> Callable[[float, float], bool] | None:
-        binary = self.family == "bernoulli" and not self._tables
-        return rewards.compiled_bernoulli if binary else None
+    def reward_kernel(self, world: World) -> tuple[Callable[..., None], Floats] | None:
+        if self._tables or self.family not in rewards.KERNELS:
+            return None
+        which = world.listed_as if self._listed else np.zeros(world.lots.shape, np.int64)
+        return rewards.KERNELS[self.family], self._sds[which]
 
     def describe_arms(self) -> Arms:
         if self._listed:

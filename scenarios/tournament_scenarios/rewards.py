@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tournament import Floats, compiled
+from tournament import Floats, Ints, compiled
+from tournament_scenarios.normal import normal_quantile
 
 RANGES = {
     "bernoulli": (0.0, 1.0),
@@ -19,7 +20,7 @@ def bernoulli(uniform: Any, means: Any) -> Any:
     return uniform < means
 
 
-compiled_bernoulli = compiled(bernoulli)
+_bernoulli = compiled(bernoulli)
 
 
 def beta(uniform: Floats, means: Floats, concentration: float) -> Floats:
@@ -30,19 +31,44 @@ def beta(uniform: Floats, means: Floats, concentration: float) -> Floats:
 
 
 def gaussian(uniform: Floats, means: Floats, sd: float | Floats) -> Floats:
-    from scipy.special import ndtri
-
-    return means + sd * ndtri(uniform)
+    rewards = np.empty(len(means))
+    _each_gaussian(np.array(uniform), np.array(means), np.full(len(means), sd), rewards)
+    return rewards
 
 
 def poisson(uniform: Floats, means: Floats) -> Floats:
-    rewards = np.empty(len(means))
-    _count_up(uniform, means, rewards)
+    rewards, unused = np.array(means), np.empty(0, np.int64)
+    _draw_poisson(unused, unused, np.array(uniform), np.empty((0, 0)), rewards)
     return rewards
 
 
 @compiled
-def _count_up(uniform: Floats, means: Floats, rewards: Floats) -> None:
+def _gaussian(uniform: float, mean: float, sd: float) -> float:
+    return mean + sd * normal_quantile(uniform)
+
+
+@compiled
+def _each_gaussian(uniform: Floats, means: Floats, sds: Floats, rewards: Floats) -> None:
+    for i in range(len(rewards)):
+        rewards[i] = _gaussian(uniform[i], means[i], sds[i])
+
+
+@compiled
+def _draw_bernoulli(
+    episodes: Ints, arms: Ints, uniform: Floats, sds: Floats, means: Floats
+) -> None:
+    for i in range(len(means)):
+        means[i] = _bernoulli(uniform[i], means[i])
+
+
+@compiled
+def _draw_gaussian(episodes: Ints, arms: Ints, uniform: Floats, sds: Floats, means: Floats) -> None:
+    for i in range(len(means)):
+        means[i] = _gaussian(uniform[i], means[i], sds[episodes[i], arms[i]])
+
+
+@compiled
+def _draw_poisson(episodes: Ints, arms: Ints, uniform: Floats, sds: Floats, means: Floats) -> None:
     for i in range(len(means)):
         mean = max(means[i], 1e-300)
         reach = 9 * math.sqrt(mean) + 30  # beyond it lies less than a uniform number resolves
@@ -52,7 +78,11 @@ def _count_up(uniform: Floats, means: Floats, rewards: Floats) -> None:
             count += 1
             chance *= mean / count
             below += chance
-        rewards[i] = count
+        means[i] = count
+
+
+KERNELS = {"bernoulli": _draw_bernoulli, "gaussian": _draw_gaussian, "poisson": _draw_poisson}
+"""In the form that `Layer.reward_kernel` describes."""
 
 
 def discrete(uniform: Floats, values: Floats, cumulative: Floats) -> Floats:

@@ -7,8 +7,6 @@ import numpy as np
 from tournament import Arms, Bools, Floats, Game, Ints, Metric, Outcome
 
 MAX_BUDGET = 10**9
-# Five losses of 0.4 must use up a budget of 2, whatever the rounding.
-_NOTHING = np.array(1e-9)  # numpy converts a plain number anew for each comparison
 
 
 @dataclass(frozen=True)
@@ -21,6 +19,7 @@ class Survival(Game):
     budget: int
 
     payoffs = (-1.0, 1.0)
+    ruin_line = 1e-9  # five losses of 0.4 must use up a budget of 2, whatever the rounding
     metrics = (
         Metric("survival", "higher", "rate", curve=True),
         Metric("final_budget", "higher", "coins", curve=True),
@@ -40,9 +39,6 @@ class Survival(Game):
                 "survival needs rewards from 0 to 1, so use bernoulli or beta rewards, or values "
                 "in that range."
             )
-
-    def ended(self, budget: Floats, t: int) -> Bools:
-        return budget <= _NOTHING
 
     def measure(self, outcome: Outcome) -> dict[str, Floats | Ints | Bools]:
         budget = np.where(outcome.alive, outcome.budget, 0.0)

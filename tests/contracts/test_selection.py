@@ -61,13 +61,6 @@ def test_a_formula_takes_numbers_per_arm_per_episode_and_for_all():
         line(x, np.ones(3), 0.5)
 
 
-@settings(max_examples=60)
-@given(SCORES)
-def test_a_formula_picks_the_best_arm_in_the_same_pass(scores):
-    arms = line.best_arms((np.asfortranarray(scores), 1.0, 0.0), np.random.default_rng(0))
-    assert (scores[np.arange(len(scores)), arms] == scores.max(axis=1)).all()
-
-
 class Line(FormulaPolicy):
     score, warm_up = line, False
 

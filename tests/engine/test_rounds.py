@@ -98,7 +98,14 @@ def test_in_turn_a_policy_sees_one_episode_at_a_time():
 
 
 @pytest.mark.parametrize(
-    ("game", "keys"), [("classic", {}), ("survival", {"budget": 3}), ("betting", {"coins": 3})]
+    ("game", "keys"),
+    [
+        ("classic", {}),
+        ("survival", {"budget": 3}),
+        ("betting", {"coins": 3}),
+        ("classic", {"rewards": "gaussian", "sd": 2}),
+        ("classic", {"rewards": "poisson"}),
+    ],
 )
 def test_a_round_in_one_call_gives_the_same_numbers_as_its_steps(game, keys):
     scenario = make_scenario(game, MAGB, 40, 9, **keys)

@@ -8,15 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import integrate, optimize, special, stats
 
-from direct import LADDER, make_scenario, play, view_of
-from tournament import IndexPolicy
+from direct import LADDER, make_scenario, play, started, view_of
+from tournament import Rules
+from tournament_policies import tournament_policies
 from tournament_policies.numerics import bounds, elementary
-from tournament_policies.numerics.gittins_table import GittinsIndexes
-from tournament_policies.numerics.lazy_bounds import KL_BOUNDS, QUANTILES, LazyBounds
-from tournament_policies.numerics.sampling import posterior_draws
-from tournament_policies.numerics.winners import count_wins
-from tournament_policies.ucb import inverse_power
+from tournament_policies.numerics.sampling import normal_draws, posterior_draws
+from tournament_policies.numerics.winners import Contests, count_wins
 
+POLICIES = tournament_policies()
 quick = settings(max_examples=200, deadline=None, derandomize=True)
 TAILS = np.array([1e-5, 1e-4, 1e-3, 1e-2])
 
@@ -32,10 +31,12 @@ def test_elementary_functions_agree_with_the_library(x, turns):
     )
 
 
-@pytest.mark.parametrize("most", [255, 256, 1000])
-def test_a_term_is_right_within_its_table_and_beyond(most):
-    pulls = np.array([[0, 1], [4, most**2]])
-    assert inverse_power(pulls, 0.5) == pytest.approx(np.array([[np.inf, 1], [0.5, 1 / most]]))
+def test_normal_draws_are_normal_and_unrelated():
+    streams, draws = np.random.default_rng(0).integers(2**62, size=50_000), np.empty((2, 3, 50_000))
+    for each_round in draws:
+        normal_draws(streams, each_round)
+    assert stats.kstest(draws.ravel(), "norm").pvalue > 1e-3
+    assert np.corrcoef(draws.reshape(6, -1)) == pytest.approx(np.eye(6), abs=4 / math.sqrt(50_000))
 
 
 @pytest.mark.parametrize(("wins", "losses"), [(0, 0), (0, 7), (2, 1), (300, 2), (10**6, 10**5)])
@@ -57,6 +58,7 @@ def test_posterior_draws_are_beta_tails_included(wins, losses):
         ([2, 60, 0], [50, 400, 20]),
         ([5, 5, 0], [5, 6, 0]),
         ([190, 20], [190, 22]),
+        ([4500, 0, 1, 10, 330, 0], [5000, 2, 4, 16, 400, 0]),
     ],
 )
 def test_each_arm_wins_as_often_as_it_is_the_best(wins, pulls, contests):
@@ -67,7 +69,8 @@ def test_each_arm_wins_as_often_as_it_is_the_best(wins, pulls, contests):
     x = np.linspace(0, 1, 8001)[1:, None]
     below = np.maximum(betas.cdf(x), 1e-300)
     chances = integrate.simpson(betas.pdf(x) / below * below.prod(1, keepdims=True), x=x, axis=0)
-    counts = count_wins(view.totals, view.pulls, contests, np.random.default_rng(0))
+    room = Contests.room_for(contests, *view.pulls.shape)
+    counts = count_wins(view.totals, view.pulls, room, np.random.default_rng(0))
     assert (counts.sum(axis=1) == contests).all()
     tails = stats.binom(4000 * contests, np.minimum(chances, 1)).cdf
     assert (tails(counts.sum(axis=0)) > 1e-4).all()
@@ -103,7 +106,12 @@ def test_the_bounds_and_their_shortcuts_are_right_everywhere(mean, digits, level
 
 
 @pytest.mark.parametrize(
-    ("refine", "solve"), [(KL_BOUNDS, bounds.kl_bound), (QUANTILES, bounds.quantile)]
+    ("name", "solve"),
+    [
+        ("kl-ucb", bounds.kl_bound),
+        ("bayes-ucb", bounds.quantile),
+        ("gambler-bayes-ucb", bounds.quantile),
+    ],
 )
 @pytest.mark.parametrize(
     ("game", "arms", "keys"),
@@ -115,17 +123,15 @@ def test_the_bounds_and_their_shortcuts_are_right_everywhere(mean, digits, level
         ("multi-play", [0.3, 0.5, 0.6, 0.7], {"plays": 2}),
     ],
 )
-def test_lazy_bounds_find_exactly_the_arms_that_solving_all_finds(refine, solve, game, arms, keys):
-    rounds = []
+def test_lazy_bounds_find_exactly_the_arms_that_solving_all_finds(name, solve, game, arms, keys):
+    rounds, by_budget = [], name.startswith("gambler") and game == "survival"
 
-    class Both(IndexPolicy):
-        def start(self):
-            self.lazy = LazyBounds(refine, self.n_episodes, self.rules)
-
+    class Both(POLICIES[name]):
         def index(self, view):
-            level = np.log(np.where(np.isinf(view.budget), view.t, view.budget + 0.1))
-            full = np.vectorize(solve)(view.totals, view.pulls * 1.0, level[:, None])[0]
-            lazy = self.lazy.scores(view, level)
+            clock = view.budget[:, None] if by_budget else view.t
+            level = np.maximum(np.vectorize(elementary.log)(clock * 1.0), 1e-6)
+            full = np.vectorize(solve)(view.totals, view.pulls * 1.0, level)[0] * (clock > 1)
+            lazy = super().index(view)
             tops = [s >= np.sort(s)[:, -self.rules.plays, None] for s in (full, lazy)]
             rounds.append((tops[0] == tops[1]).all())
             return lazy
@@ -151,6 +157,7 @@ def exact_gittins(a, b, left):
     ("wins", "losses"), [(0, 0), (0, 9), (5, 1), (30, 20), (270, 30), (3, 400)]
 )
 def test_the_gittins_table_is_within_a_tenth_of_a_deviation(wins, losses, left):
-    found = GittinsIndexes(1, 1, 700).of(view_of([wins + losses], [wins]), left)[0, 0]
+    policy = started(POLICIES["gittins"](), Rules("classic", 1, 700))
+    found = policy.index(view_of([wins + losses], [wins], t=700 - left))[0, 0]
     deviation = stats.beta(wins + 1, losses + 1).std()
     assert found == pytest.approx(exact_gittins(wins + 1, losses + 1, left), abs=deviation / 10)

@@ -4,7 +4,8 @@ from tournament.contracts.adapter import Adapter
 from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
 from tournament.contracts.errors import InputError, InvalidMove
-from tournament.contracts.formulas import FormulaPolicy, formula
+from tournament.contracts.fast_forms.formulas import FormulaPolicy, formula
+from tournament.contracts.fast_forms.kernel_policy import Block, KernelPlan, KernelPolicy
 from tournament.contracts.game import Game, Metric, Outcome
 from tournament.contracts.hooks import hookimpl
 from tournament.contracts.kernels import compiled
@@ -20,6 +21,7 @@ __all__ = [
     "Arms",
     "BatchPolicy",
     "BatchView",
+    "Block",
     "Bools",
     "Floats",
     "FormulaPolicy",
@@ -28,6 +30,8 @@ __all__ = [
     "InputError",
     "Ints",
     "InvalidMove",
+    "KernelPlan",
+    "KernelPolicy",
     "Layer",
     "Metric",
     "Outcome",

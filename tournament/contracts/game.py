@@ -74,6 +74,8 @@ class Game(Layer, ABC):
     tie_breaks: ClassVar[tuple[str, ...]] = ()
     payoffs: ClassVar[tuple[float, float]] = (0.0, 1.0)
     """What one coin earns from a reward of 0 and from a reward of 1."""
+    ruin_line: ClassVar[float] = 0.0
+    """Unless `ended` says otherwise, an episode ends when its budget is at most this."""
 
     def settle(self, budget: Floats, money: Floats, t: int) -> Floats:
         """The budgets after round `t` (from 1), in which the live episodes earned `money`."""
@@ -81,7 +83,7 @@ class Game(Layer, ABC):
 
     def ended(self, budget: Floats, t: int) -> Bools:
         """Which of the live episodes end after round `t`."""
-        return budget <= 0
+        return budget <= self.ruin_line
 
     @abstractmethod
     def measure(self, outcome: Outcome) -> Mapping[str, Floats | Ints | Bools]:

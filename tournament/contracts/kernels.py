@@ -33,9 +33,9 @@ def compiled(function: Function) -> Function:
     return cast(Function, Kernel(function, _origin_of(cast(FunctionType, function))))
 
 
-def compiled_around(inner: "Kernel", source: str, **names: Any) -> "Kernel":
+def compiled_around(inner: "Kernel", source: str) -> "Kernel":
     """The function `outer` that `source` defines, which calls `inner` by that name."""
-    names |= {"inner": inner, "__name__": inner.py_func.__module__}
+    names: dict[str, Any] = {"inner": inner, "__name__": inner.py_func.__module__}
     exec(compile(source, "<string>", "exec"), names)
     origin = inner.origin and inner.origin._replace(name=f"{inner.origin.name} {source}")
     return Kernel(names["outer"], origin)
@@ -80,9 +80,16 @@ class Kernel:
         by_name = self.origin and self.py_func.__globals__.get(name) is self
         return name if by_name else (Kernel, (self.py_func, None))
 
-    def address(self, *arguments: Any) -> int:
-        """For `call_at`, which must then pass arguments of the same types as these."""
-        return int(self._for_address.address(arguments))
+    def address(self, example: Callable[[], tuple[Any, ...]]) -> int:
+        """For `call_at`, which must then pass arguments of the same types as the example's."""
+        return int(self._for_address.address(example))
+
+    def unchecked(self, example: Callable[[], tuple[Any, ...]]) -> Any:
+        """For Python to call, always with the types of the first example that is given here.
+
+        numba takes ten times as long to find the types of a large tuple as to pass it.
+        """
+        return self._for_python.entry(example)
 
     @property
     def _numba_type_(self) -> Any:

@@ -129,6 +129,10 @@ class BatchPolicy(ABC):
         """Name an arm for each row at the horizon, in games that ask. By default the best mean."""
         return best_arms(_means_if_seen(view), self.rng)
 
+    def _for_compiled_loop(self, view: BatchView) -> Any:
+        """The `Kernels` with which the engine may play on from this view, if there are any."""
+        return None
+
 
 def _means_if_seen(view: View | BatchView) -> Floats:
     return np.where(view.pulls > 0, view.means, -np.inf)

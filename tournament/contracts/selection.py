@@ -6,9 +6,10 @@ import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.kernels import compiled
+from tournament.contracts.splitmix import as_uniform, random_word
 
 _NAN = "a score is NaN: look for 0 / 0, or the root or log of a negative number"
-TIE = 1 << 32
+_TIE = 1 << 32
 """A row's leader is its first arm with the top score, plus this for each later arm that has it."""
 
 
@@ -52,34 +53,37 @@ def _by_arm(scores: Floats) -> Floats:
 
 
 @compiled
-def challenge(top: float, leader: int, score: float, arm: int) -> tuple[float, int]:
-    """A row's top score and leader after one more arm. Start with -inf and -TIE."""
-    behind = leader + (0 if score < top else TIE)
-    return score if score > top else top, arm if score > top else behind
+def pick_best(by_arm: Floats, streams: Ints, arms: Ints, notes: Floats) -> bool:
+    """`best_arms` for kernels, with a random stream for each episode. False if a score is NaN.
 
-
-@compiled
-def list_tied(leaders: Ints, tied: Floats) -> int:
-    n_tied = 0
-    for row in range(len(leaders)):
-        tied[np.uint64(n_tied)] = row
-        n_tied += leaders[row] >= TIE
-    return n_tied
+    `notes` is scratch space: (3, episodes).
+    """
+    n_tied = _find_top(by_arm, arms, notes)
+    for place in range(n_tied):
+        row = np.uint32(notes[1, place])
+        notes[2, place] = as_uniform(random_word(streams[row]))
+        streams[row] += 1
+    _break_ties(by_arm, arms, notes, notes[2, : max(n_tied, 0)])
+    return n_tied >= 0
 
 
 @compiled
 def _find_top(by_arm: Floats, leaders: Ints, notes: Floats) -> int:
     """Note the top scores and the episodes with a tie. Returns how many, or -1 for a NaN."""
-    (n_arms, n_rows), top, tied = by_arm.shape, notes[0], notes[1]
+    (n_arms, n_rows), tops, tied = by_arm.shape, notes[0], notes[1]
     for row in range(n_rows):
-        top[row], leaders[row] = -np.inf, -TIE
-    n_nan = 0
+        tops[row], leaders[row] = -np.inf, -_TIE
+    n_nan = n_tied = 0
     for arm in range(n_arms):
         for row in range(n_rows):
-            score = by_arm[arm, row]
-            top[row], leaders[row] = challenge(top[row], leaders[row], score, arm)
+            score, top = by_arm[arm, row], tops[row]
+            behind = leaders[row] + (0 if score < top else _TIE)
+            tops[row], leaders[row] = score if score > top else top, arm if score > top else behind
             n_nan += score != score
-    return -1 if n_nan else list_tied(leaders, tied)
+    for row in range(n_rows):
+        tied[np.uint64(n_tied)] = row
+        n_tied += leaders[row] >= _TIE
+    return -1 if n_nan else n_tied
 
 
 @compiled
@@ -88,7 +92,7 @@ def _break_ties(by_arm: Floats, leaders: Ints, notes: Floats, lots: Floats) -> N
     top, tied = notes[0], notes[1]
     for place in range(len(lots)):
         row = np.uint32(tied[place])
-        skip, best, seen, chosen = int(lots[place] * (leaders[row] // TIE + 1)), top[row], 0, 0
+        skip, best, seen, chosen = int(lots[place] * (leaders[row] // _TIE + 1)), top[row], 0, 0
         for arm in range(len(by_arm)):
             seen += by_arm[arm, row] == best
             chosen += seen <= skip

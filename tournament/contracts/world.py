@@ -78,9 +78,12 @@ class Layer:
     which they were offered, and the game after them.
     """
 
-    def binary_reward(self) -> Callable[[float, float], bool] | None:
-        """For built-in layers whose `draw_rewards` gives only 0 and 1: the same as a `compiled`
-        function of one pull's uniform number and mean. A round is then played in one call."""
+    def reward_kernel(self, world: World) -> tuple[Callable[..., None], Floats] | None:
+        """For built-in layers: `draw_rewards` as a `compiled` function, and a table for it.
+
+        It is given some pulls' episodes, arms and uniform numbers, the table, and their means,
+        which it turns into their rewards. Whole rounds can then be played without Python.
+        """
         return None
 
     @classmethod

@@ -1,41 +1,125 @@
-"""Draw, pay and count in one compiled call, for worlds in which no hook comes between them."""
+"""A round's steps in one compiled call, and many rounds in one, where no hook comes between them.
 
-from collections.abc import Callable
-from functools import cache
+The steps are those that `Episodes` calls one by one in any other world.
+"""
 
-from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.kernels import compiled
-from tournament.engine.draws import Words, draw
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tournament.contracts.arrays import Bools, Floats, Ints
+from tournament.contracts.fast_forms.kernel_policy import Kernels
+from tournament.contracts.game import Game
+from tournament.contracts.kernels import call_at, compiled
+from tournament.contracts.selection import pick_best
+from tournament.engine.draws import Counters, draw
 from tournament.engine.history import count_rewards
-from tournament.engine.ledger import pay
+from tournament.engine.ledger import Books, close, pay
+
+OUT_OF_RANGE = -1
+_settle: Any = compiled(Game.settle)
+_ended: Any = compiled(Game.ended)
 
 
-@cache
-def kernel_for(binary_reward: Callable[[float, float], bool]) -> Callable[..., None]:
-    @compiled
-    def play(
-        live: Ints,
-        rows: Ints,
-        episodes: Ints,
-        arms: Ints,
-        coins: Ints,
-        rewards: Floats,
-        money: Floats,
-        true_means: Floats,
-        counters: Words,
-        words: Words,
-        uniform: Floats,
-        ends: Floats,
-        staked: Floats,
-        payoff: Floats,
-        pulls: Ints,
-        totals: Floats,
-        means: Floats,
-    ) -> None:
-        draw(episodes, arms, true_means, counters, words, rewards, uniform)
-        for i in range(len(arms)):  # so far `rewards` holds each pull's mean
-            rewards[i] = binary_reward(uniform[i], rewards[i])
-        pay(live, rows, arms, coins, rewards, ends, staked, payoff, money)
-        count_rewards(rows, arms, rewards, pulls, totals, means)
+class Table(NamedTuple):
+    """A world and its books, as kernels need them."""
 
-    return play
+    means: Floats
+    luck: Counters
+    reward: int
+    """The address of the world's reward kernel, and then that kernel's own table."""
+    reward_table: Floats
+    books: Books
+    can_end: bool
+    ruin_line: float
+    """With this, the table can stand for the game in `Game.ended`."""
+    live: Ints
+    pulls: Ints
+    """(arms, live), like the next two."""
+    totals: Floats
+    seen_means: Floats
+
+
+class Round(NamedTuple):
+    """A move, and room for what comes of it."""
+
+    rows: Ints
+    """One for each arm played, like the next five."""
+    episodes: Ints
+    arms: Ints
+    coins: Ints
+    uniform: Floats
+    rewards: Floats
+    money: Floats
+    """One for each live episode, like the next two."""
+    budget: Floats
+    ended: Bools
+
+    @classmethod
+    def of(cls, rows: Ints, episodes: Ints, arms: Ints, coins: Ints, budget: Floats) -> "Round":
+        size, n_live = len(rows), len(budget)
+        room = np.empty(size), np.empty(size), np.empty(n_live), budget, np.empty(n_live, np.bool_)
+        return tuple.__new__(cls, (rows, episodes, arms, coins, *room))
+
+
+def for_reward_kernel() -> tuple[Any, ...]:
+    ints, floats = np.empty(0, np.int64), np.empty(0)
+    return ints, ints, floats, np.empty((0, 0)), floats
+
+
+def call(kernel: Any, *arguments: Any) -> int:
+    """One of the two below, whose arguments have the same types in every world."""
+    return int(kernel.unchecked(lambda: arguments)(*arguments))
+
+
+@compiled
+def play_round(table: Table, now: Round, t: int) -> int:
+    """Play round `t` (from 1). Returns how many episodes it ended, or OUT_OF_RANGE."""
+    draw(table.luck, now.episodes, now.arms, table.means, now.rewards, now.uniform)
+    call_at(table.reward, (now.episodes, now.arms, now.uniform, table.reward_table, now.rewards))
+    if pay(table.books, table.live, now.rows, now.arms, now.coins, now.rewards, now.money):
+        return OUT_OF_RANGE
+    count_rewards(now.rows, now.arms, now.rewards, table.pulls, table.totals, table.seen_means)
+    n_ended = 0
+    if table.can_end:
+        for row in range(len(now.budget)):
+            now.budget[row] = budget = _settle(table, now.budget[row], now.money[row], t)
+            now.ended[row] = ended = _ended(table, budget, t)
+            n_ended += ended
+    if n_ended:
+        close(table.books, now.ended, table.live, now.budget, t)
+    return n_ended
+
+
+@compiled
+def play_stretch(
+    table: Table, now: Round, policy: Kernels, notes: Floats, clock: Ints, stop: int
+) -> int:
+    """Play on from `clock[0]` rounds, and keep that up to date. Returns as `play_round` does.
+
+    It stops early at a score that is NaN, or when a quarter of the episodes have ended. Until then
+    an ended episode plays on without coins, which is quicker than moving the others up.
+    """
+    block, n_rows, all_ended = policy.block, len(now.arms), 0
+    for t in range(clock[0], stop):
+        if t < policy.opening:
+            for row in range(n_rows):
+                now.arms[row] = t
+        else:
+            call_at(policy.score, (t, block))
+            if not pick_best(block.scores, block.streams, now.arms, notes):
+                break
+        n_ended = play_round(table, now, t + 1)
+        if n_ended == OUT_OF_RANGE:
+            return OUT_OF_RANGE
+        clock[0] = t + 1
+        if policy.learn:
+            call_at(policy.learn, (block, now.rows, now.arms, now.rewards))
+        if n_ended:
+            for row in range(n_rows):
+                if now.ended[row]:
+                    now.coins[row], now.budget[row] = 0, table.ruin_line + 1
+            all_ended += n_ended
+            if 4 * all_ended >= n_rows:
+                break
+    return all_ended

@@ -4,23 +4,19 @@ import copy
 import hashlib
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.kernels import compiled
+from tournament.contracts.splitmix import SPARE_BITS, STEP, UNIT, as_uniform, scramble
 from tournament.contracts.world import Pulls, World
 from tournament.records.scenario import ResolvedScenario
 
 Words = NDArray[np.uint64]
 
-# SplitMix64 (Steele, Lea and Flood, 2014), with Stafford's constants.
-_STEP = np.uint64(0x9E3779B97F4A7C15)
-_MULTIPLIERS = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
-_SHIFTS = np.uint64(30), np.uint64(27), np.uint64(31)
-_SPARE_BITS = np.uint64(11)
-_UNIT = 2.0**-53
 _LUCK_PER_ROUND = 2**38
 
 
@@ -31,6 +27,16 @@ def _secret(purpose: str, seed: int, scenario: ResolvedScenario, block: int, siz
 def policy_seed(seed: int, scenario: ResolvedScenario, block: int) -> int:
     """The seed of a policy's own randomness. A one-way hash: a generator exposes its seed."""
     return int.from_bytes(_secret("policy", seed, scenario, block, 16))
+
+
+class Counters(NamedTuple):
+    counters: Words
+    """(episodes, arms), like the masks."""
+    masks: Words
+    words: Words
+    """Room for a round's pulls."""
+    mixed: bool
+    """Whether the masks are used. A 0 or a 1 reveals too little of its draw to need them."""
 
 
 class Draws:
@@ -63,25 +69,21 @@ class Draws:
 
     def _begin(self) -> None:
         self.n_episodes = len(self._of_arms)
-        lots, counters, self._masks = (self._of_arms[..., i].copy() for i in range(3))
+        lots, counters, masks = (self._of_arms[..., i].copy() for i in range(3))
         most = self.n_episodes * min(self.scenario.rules.coins, self.scenario.rules.n_arms)
-        self.tables = counters, np.empty(most, np.uint64), np.empty(most)
-        """The counters, and room for a round's words and uniform numbers."""
+        self.counters = Counters(counters, masks, np.empty(most, np.uint64), mixed=True)
         self._luck = _Luck(self._of_episodes.copy())
-        lots = read_only(np.maximum(lots >> _SPARE_BITS, 1) * _UNIT)
+        lots = read_only(np.maximum(lots >> SPARE_BITS, 1) * UNIT)
         self.world = World(self.scenario.rules, self._luck, lots)
 
     def move_to(self, t: int) -> None:
         """`t` rounds have been played."""
         vars(self.world)["t"] = self._luck.t = t
 
-    def pull(self, episodes: Ints, arms: Ints, coins: Ints, means: Floats, mixed: bool) -> Pulls:
+    def pull(self, episodes: Ints, arms: Ints, coins: Ints, means: Floats) -> Pulls:
         """The next draw of each of these arms. `means` is (episodes, arms)."""
         pulled, uniform = np.empty(len(arms)), np.empty(len(arms))
-        counters, words, _ = self.tables
-        draw(episodes, arms, means, counters, words, pulled, uniform)
-        if mixed:
-            _mix(episodes, arms, self._masks, words, uniform)
+        draw(self.counters, episodes, arms, means, pulled, uniform)
         return tuple.__new__(Pulls, (episodes, arms, coins, pulled, uniform))
 
 
@@ -105,46 +107,29 @@ class _Luck:
 
 
 @compiled
-def _scramble(counter: np.uint64) -> np.uint64:
-    word = (counter ^ (counter >> _SHIFTS[0])) * _MULTIPLIERS[0]
-    word = (word ^ (word >> _SHIFTS[1])) * _MULTIPLIERS[1]
-    return word ^ (word >> _SHIFTS[2])
-
-
-@compiled
 def _mixed(counter: np.uint64, mask: np.uint64) -> np.uint64:
     """A real number shows nearly all its bits, and a scramble can be undone. With a second stream
     mixed in, past numbers do not give the counter away."""
-    return _scramble(counter) ^ _scramble(counter + mask)
-
-
-@compiled
-def _uniform(word: np.uint64) -> float:
-    return max(int(np.int64(word >> _SPARE_BITS)), 1) * _UNIT
+    return scramble(counter) ^ scramble(counter + mask)
 
 
 @compiled
 def draw(
-    episodes: Ints,
-    arms: Ints,
-    means: Floats,
-    counters: Words,
-    words: Words,
-    pulled: Floats,
-    uniform: Floats,
+    luck: Counters, episodes: Ints, arms: Ints, means: Floats, pulled: Floats, uniform: Floats
 ) -> None:
+    """Fill in the mean and the next uniform number of each of these arms."""
+    words = luck.words
     for i in range(len(arms)):
         cell = np.uint64(episodes[i]), np.uint64(arms[i])  # unsigned indexes need no test of sign
-        counters[cell] = words[i] = counters[cell] + _STEP
+        luck.counters[cell] = words[i] = luck.counters[cell] + STEP
         pulled[i] = means[cell]
-    for i in range(len(arms)):  # in a loop of its own, the processor scrambles several at a time
-        uniform[i] = _uniform(_scramble(words[i]))
-
-
-@compiled
-def _mix(episodes: Ints, arms: Ints, masks: Words, words: Words, uniform: Floats) -> None:
-    for i in range(len(arms)):
-        uniform[i] = _uniform(_mixed(words[i], masks[episodes[i], arms[i]]))
+    if luck.mixed:
+        for i in range(len(arms)):
+            mask = luck.masks[np.uint64(episodes[i]), np.uint64(arms[i])]
+            uniform[i] = as_uniform(_mixed(words[i], mask))
+    else:  # in a loop of its own, the processor scrambles several at a time
+        for i in range(len(arms)):
+            uniform[i] = as_uniform(scramble(words[i]))
 
 
 @compiled
@@ -152,4 +137,4 @@ def _fill(secrets: Words, first: int, numbers: Floats) -> None:
     for episode in range(len(numbers)):
         start, mask = secrets[episode, 0], secrets[episode, 1]
         for i in range(numbers.shape[1]):
-            numbers[episode, i] = _uniform(_mixed(start + np.uint64(first + i) * _STEP, mask))
+            numbers[episode, i] = as_uniform(_mixed(start + np.uint64(first + i) * STEP, mask))

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
-from tournament.contracts.arrays import Bools, Floats, Ints, read_only
+from tournament.contracts.arrays import Floats, Ints, read_only
 from tournament.contracts.errors import InputError, InvalidMove
+from tournament.contracts.fast_forms.kernel_policy import Kernels
 from tournament.contracts.game import Metric
-from tournament.contracts.policy import BatchView
+from tournament.contracts.kernels import Kernel
+from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.world import Pulls
-from tournament.engine.at_once import kernel_for
+from tournament.engine import at_once
 from tournament.engine.draws import Draws
 from tournament.engine.feedback import Feedback, Waiting
 from tournament.engine.history import History
@@ -20,11 +22,15 @@ from tournament.records.moves import refuse
 from tournament.records.scenario import ResolvedScenario, defines
 
 _ROUNDING = 1e-9
+_SCORES_PER_STRETCH = 2**22
+"""Ctrl-C is heard only between stretches."""
 _FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
 
 
 class Episodes:
     """An episode is a row of the world. A row is a live episode's place in a policy's view."""
+
+    _kernels: Kernels | None
 
     def __init__(self, scenario: ResolvedScenario, draws: Draws, first: int, judged: bool) -> None:
         self._scenario, self._draws, self.first = scenario, draws, first
@@ -37,15 +43,8 @@ class Episodes:
         self._moving = bool(self._before or self._after)
         self._guarded = bool(scenario.outside_code)
         """Whether a game or a layer is not built in, and so is handed only read-only copies."""
-        binary, (low, high) = scenario.binary_reward, self.rules.reward_range
-        self._mixed = not binary  # a 0 or a 1 reveals little of its draw
-        hooked = self._moving or self._judges or self._holders
-        self.uninterrupted = bool(binary) and low <= 0 and high >= 1 and not hooked
-        """Whether a round may be played by `pull_at_once`."""
-        self._at_once: Any = binary and kernel_for(binary)
-        self._can_end = bool(np.isfinite(self.rules.budget)) or any(
-            defines(self._game, method) for method in ("settle", "ended")
-        )
+        self._own_ending = defines(self._game, "settle") or defines(self._game, "ended")
+        self._can_end = self._own_ending or bool(np.isfinite(self.rules.budget))
 
         self.t, self.n_live = 0, draws.n_episodes
         self._live = np.arange(self.n_live)
@@ -56,10 +55,23 @@ class Episodes:
             layer.set_up_world(self.world)
         self._prepare()
         self._ledger = Ledger(self.rules, self.means, self._moving)
-        self._gather_tables()
 
-    def _gather_tables(self) -> None:
-        self._tables = self.means, *self._draws.tables, *self._ledger.tables, *self._history.tables
+        built_in = scenario.is_built_in(self._drawer)  # only then does its kernel surely agree
+        self._reward = self._drawer.reward_kernel(self.world) if built_in else None
+        if self._reward and scenario.arms.rewards == "bernoulli":
+            draws.counters = draws.counters._replace(mixed=False)
+        hooked = self._moving or self._judges or self._holders or self._own_ending
+        self.uninterrupted = bool(self._reward) and not hooked
+        """Whether `play_at_once` and `play_unattended` may stand for the steps below them."""
+        self._lay_table()
+
+    def _lay_table(self) -> None:
+        if self._reward and self.uninterrupted:
+            kernel, own_table = self._reward
+            reward = cast(Kernel, kernel).address(at_once.for_reward_kernel), own_table
+            world = self.means, self._draws.counters, *reward, self._ledger.books
+            ending = self._can_end, float(self._game.ruin_line)
+            self._table = at_once.Table._make((*world, *ending, self._live, *self._history.tables))
 
     def view(self) -> BatchView:
         context = None if self.world.context is None else read_only(self._context()[self._live])
@@ -84,20 +96,55 @@ class Episodes:
     def _lent_pulls(self, pulls: Pulls) -> Pulls:
         return Pulls._make(map(self._lent, pulls)) if self._guarded else pulls
 
-    def pull_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
-        """What `pull`, `rewards`, `settle` and `reveal` come to in an uninterrupted world."""
-        live, one_each = self._live, len(rows) == self.n_live
-        episodes = live if one_each else live[rows]
-        rewards, money = np.empty(len(arms)), np.empty(self.n_live)
-        self._at_once(live, rows, episodes, arms, coins, rewards, money, *self._tables)
+    def play_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
+        """A whole round: what the steps from `pull` to `advance` come to."""
+        one_each = len(rows) == self.n_live
         if self._can_end:
-            self._settle_budgets(money)
-        return self._history.as_told(rows, arms, rewards, one_each)
+            self._set_budget(self._budget.copy())
+        episodes = self._live if one_each else self._live[rows]
+        now = at_once.Round.of(rows, episodes, arms, coins, self._budget)
+        n_ended = at_once.call(at_once.play_round, self._table, now, self.t + 1)
+        told = self._history.as_told(rows, arms, now.rewards, one_each)
+        self._catch_up(now, self.t + (n_ended >= 0), n_ended)
+        return told
+
+    def play_unattended(self, policy: BatchPolicy, stop: int) -> bool:
+        """Some of the rounds up to `stop`, without Python. Returns whether any could be played.
+
+        Whatever goes wrong on the policy's side is left for its methods to meet again and explain.
+        """
+        try:
+            self._kernels = kernels = self._kernels or policy._for_compiled_loop(self.view())
+        except Exception:
+            return False
+        if kernels is None:
+            return False
+        rows, coins = np.arange(self.n_live), np.full(self.n_live, self.rules.coins)
+        now = at_once.Round.of(rows, self._live, np.empty_like(rows), coins, self._budget)
+        began, clock, notes = self.t, np.array([self.t]), np.empty((3, self.n_live))
+        stop = min(stop, began + 1 + _SCORES_PER_STRETCH // (self.n_live * self.rules.n_arms))
+        try:
+            given = self._table, now, kernels, notes, clock, stop
+            n_ended = at_once.call(at_once.play_stretch, *given)
+        except Exception as error:
+            if kernels.learn:  # its memory has moved on, so the round cannot be played again
+                refuse(f"raised {error!r} in a kernel after {clock[0]} rounds.")
+            n_ended = int(self._can_end)
+        self._catch_up(now, int(clock[0]), n_ended)
+        return self.t > began
+
+    def _catch_up(self, now: at_once.Round, t: int, n_ended: int) -> None:
+        self.t = t
+        self._draws.move_to(t)
+        if n_ended == at_once.OUT_OF_RANGE:
+            self._blame_range("reward", now.rewards)
+        if n_ended:
+            self._drop_ended()
 
     def pull(self, rows: Ints, arms: Ints, coins: Ints) -> Pulls:
         """Draw for each arm played, if the game allows the move."""
         episodes = self._live if len(rows) == self.n_live else self._live[rows]
-        pulls = self._draws.pull(episodes, arms, coins, self.means, self._mixed)
+        pulls = self._draws.pull(episodes, arms, coins, self.means)
         try:
             for layer in self._judges:
                 layer.check_pulls(self.world, self._lent_pulls(pulls))
@@ -171,16 +218,17 @@ class Episodes:
                 self._blame("must return True or False for each live episode from ended.")
             ended = self._per_row("ended", ended, _BOOL)
             if 1 in ended.tobytes():  # five times as fast as any()
-                self._drop(ended)
+                self._ledger.close(ended, self._live, self._budget, self.t)
+                self._drop_ended()
         if self._moving and self.t < self.rules.horizon:
             self._prepare()
 
-    def _drop(self, ended: Bools) -> None:
-        kept = self._ledger.close(ended, self._live, self._budget, self.t)
+    def _drop_ended(self) -> None:
+        (kept,) = self._ledger.books.alive[self._live].nonzero()
         self._history.keep(kept)
-        self._gather_tables()
         self._live, self.n_live = self._live[kept], len(kept)
         self._set_budget(self._budget[kept])
+        self._lay_table()
 
     def _prepare(self) -> None:
         world, shape = self.world, (self._draws.n_episodes, self.rules.n_arms)
@@ -227,6 +275,7 @@ class Episodes:
 
     def _set_budget(self, budget: Floats) -> None:
         self._budget, self._shown_budget = budget, read_only(budget)
+        self._kernels = None  # they hold the arrays of a view
 
     def _per_row(self, method: str, values: Any, dtype: np.dtype[Any]) -> Any:
         array: Any = np.ascontiguousarray(values, dtype)

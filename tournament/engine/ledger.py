@@ -1,5 +1,7 @@
 """The books of some episodes: what they staked, earned and missed. A game measures from these."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tournament.contracts.arrays import Bools, Floats, Ints
@@ -7,6 +9,18 @@ from tournament.contracts.game import Outcome
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
 from tournament.contracts.world import Pulls, World
+
+
+class Books(NamedTuple):
+    """The part of a ledger that kernels write to."""
+
+    ends: Floats
+    """The payoffs of 0 and 1, and the least and the greatest reward."""
+    staked: Floats
+    payoff: Floats
+    alive: Bools
+    rounds: Ints
+    last_budget: Floats
 
 
 class Ledger:
@@ -23,7 +37,7 @@ class Ledger:
         self._budget, self._payoff, self._regret, self._on_best = np.zeros((4, n_episodes))
         self._coins, self._counted = np.zeros((2, *means.shape))
         self._means, self._cutoffs = means.copy(), self._cutoffs_of(means)
-        self.tables = ends, self._coins, self._payoff
+        self.books = Books(ends, self._coins, self._payoff, self._alive, self._rounds, self._budget)
         self.recommended = np.full(n_episodes, -1)
 
     def _cutoffs_of(self, means: Floats) -> Floats:
@@ -37,7 +51,7 @@ class Ledger:
     def pay(self, live: Ints, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats | None:
         """Book a round. Returns each live episode's money, or None if a reward is out of range."""
         money, arms, coins = np.empty(len(live)), pulls.arms, pulls.coins
-        return None if pay(live, rows, arms, coins, rewards, *self.tables, money) else money
+        return None if pay(self.books, live, rows, arms, coins, rewards, money) else money
 
     def note_means(self, means: Floats, live: Ints) -> None:
         """Keep the means of this round, in a world in which they move."""
@@ -51,10 +65,9 @@ class Ledger:
         _tally(coins, rounds, self._means, cutoffs, self._regret, self._on_best)
         self._counted[:] = self._coins
 
-    def close(self, ended: Bools, live: Ints, budget: Floats, t: int) -> Ints:
-        """Close the books of the `ended` rows, and return the other rows."""
-        kept = np.empty(len(live), np.int64)
-        return kept[: _close(ended, live, budget, t, self._alive, self._rounds, self._budget, kept)]
+    def close(self, ended: Bools, live: Ints, budget: Floats, t: int) -> None:
+        """Close the books of the `ended` rows."""
+        close(self.books, ended, live, budget, t)
 
     def outcome(self, world: World, live: Ints, budget: Floats, final: bool) -> Outcome:
         self._rounds[live], self._budget[live] = world.t, budget
@@ -80,17 +93,13 @@ class Ledger:
 
 @compiled
 def pay(
-    live: Ints,
-    rows: Ints,
-    arms: Ints,
-    coins: Ints,
-    rewards: Floats,
-    ends: Floats,
-    staked: Floats,
-    payoff: Floats,
-    money: Floats,
+    books: Books, live: Ints, rows: Ints, arms: Ints, coins: Ints, rewards: Floats, money: Floats
 ) -> int:
-    """In simple loops, of which the processor can do several steps at a time."""
+    """Returns how many rewards are out of range.
+
+    In simple loops, of which the processor can do several steps at a time.
+    """
+    ends, staked, payoff = books.ends, books.staked, books.payoff
     at_0, slope, lowest, highest, n_wrong = ends[0], ends[1] - ends[0], ends[2], ends[3], 0
     for i in range(len(rows)):
         n_wrong += not ((lowest <= rewards[i]) & (rewards[i] <= highest))
@@ -115,24 +124,12 @@ def pay(
 
 
 @compiled
-def _close(
-    ended: Bools,
-    live: Ints,
-    budget: Floats,
-    t: int,
-    alive: Bools,
-    rounds: Ints,
-    last_budget: Floats,
-    kept: Ints,
-) -> int:
-    n_kept = 0
+def close(books: Books, ended: Bools, live: Ints, budget: Floats, t: int) -> None:
     for row in range(len(live)):
         if ended[row]:
-            alive[live[row]], rounds[live[row]], last_budget[live[row]] = False, t, budget[row]
-        else:
-            kept[n_kept] = row
-            n_kept += 1
-    return n_kept
+            episode = live[row]
+            books.alive[episode], books.rounds[episode] = False, t
+            books.last_budget[episode] = budget[row]
 
 
 @compiled

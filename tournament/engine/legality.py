@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tournament.contracts.arrays import Ints, read_only
+from tournament.contracts.arrays import Ints
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
 from tournament.records.moves import batch_moves, refuse_arm, refuse_stake, refuse_total
@@ -31,7 +31,7 @@ def legal_pulls(answer: Any, n_rows: int, rules: Rules, t: int) -> Stakes:
 
 @lru_cache(maxsize=BLOCK_EPISODES)  # every size that a block can shrink to
 def _all_in(n_rows: int, coins: int) -> tuple[Ints, Ints]:
-    return np.arange(n_rows), read_only(np.full(n_rows, coins))
+    return np.arange(n_rows), np.full(n_rows, coins)
 
 
 def _spread(bets: Ints, rules: Rules, t: int) -> Stakes:
@@ -44,7 +44,7 @@ def _spread(bets: Ints, rules: Rules, t: int) -> Stakes:
             refuse_stake(bets.min(), rules, t)
         spent = bets.sum(axis=1, dtype=np.float64)
         refuse_total(spent[spent != rules.coins][0], rules, t)
-    return rows[:count], arms[:count], read_only(coins[:count])
+    return rows[:count], arms[:count], coins[:count]
 
 
 @compiled

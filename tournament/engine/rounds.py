@@ -53,9 +53,11 @@ def _play_episodes(
     observer: Observer | None,
     games_turn: Watch,
 ) -> None:
-    rules = episodes.rules
+    rules, unattended = episodes.rules, episodes.uninterrupted and not observer
     for checkpoint, stop in enumerate(measurements.stops):
         while episodes.t < stop and episodes.n_live:
+            if unattended := unattended and episodes.play_unattended(policy, stop):
+                continue
             answer = policy.choose(episodes.view())  # (live,) arms, or (live, arms) coins
             rows, arms, coins = legal_pulls(answer, episodes.n_live, rules, episodes.t)  # (pulls,)
             with games_turn:
@@ -80,15 +82,14 @@ def _respond(
     There is one pull for each live episode, or several where it spreads its coins.
     """
     if episodes.uninterrupted and not observer:
-        arrived = [episodes.pull_at_once(rows, arms, coins)]
-    else:
-        pulls = episodes.pull(rows, arms, coins)  # (pulls,)
-        rewards = episodes.rewards(pulls)  # (pulls,)
-        budget = episodes.settle(rows, pulls, rewards)  # (live,)
-        if observer:
-            numbers, means = episodes.first + pulls.episodes, episodes.means[pulls.episodes]
-            observer(episodes.t + 1, numbers, arms, coins, rewards, budget[rows], means)
-        arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
-        episodes.react(pulls)
+        return [episodes.play_at_once(rows, arms, coins)]
+    pulls = episodes.pull(rows, arms, coins)  # (pulls,)
+    rewards = episodes.rewards(pulls)  # (pulls,)
+    budget = episodes.settle(rows, pulls, rewards)  # (live,)
+    if observer:
+        numbers, means = episodes.first + pulls.episodes, episodes.means[pulls.episodes]
+        observer(episodes.t + 1, numbers, arms, coins, rewards, budget[rows], means)
+    arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
+    episodes.react(pulls)
     episodes.advance()
     return arrived

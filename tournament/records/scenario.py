@@ -1,7 +1,6 @@
 """A scenario as the engine plays it."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -86,12 +85,6 @@ class ResolvedScenario:
             and all(map(self.is_built_in, self.layers))
             and self.game.formulas_hold(self.arms)
         )
-
-    @property
-    def binary_reward(self) -> Callable[[float, float], bool] | None:
-        """The shortcut for `draw_rewards`. Only a built-in layer's is known to agree with it."""
-        drawer = self.defining("draw_rewards")[-1]
-        return drawer.binary_reward() if self.is_built_in(drawer) else None
 
     @cached_property
     def seed_text(self) -> str:

@@ -17,8 +17,10 @@ import math
 
 import numpy as np
 
-from tournament import BatchView, Floats, Ints, compiled
+from tournament import Block, Floats, Ints, compiled
 from tournament_policies.numerics.elementary import exp
+from tournament_policies.numerics.kept_terms import PER_EPISODE, UNWANTED
+from tournament_policies.numerics.sampling import uniform
 
 _IMAGINED_ARMS = 3
 _USUAL_PAYOFF, _USUAL_SPREAD = -0.125, 0.125
@@ -44,76 +46,65 @@ _IMAGINED = (1 - _UNUSUAL_SHARE) * _bell(_USUAL_PAYOFF, _USUAL_SPREAD)
 _IMAGINED += _UNUSUAL_SHARE * _bell(0, _UNUSUAL_SPREAD)
 
 
-class SafestArms:
-    """Stays with an arm until it loses, and then takes the highest index."""
+# The memory that `back_safest` uses comes after that of `score_by_gittins`, as do its tables.
+_BACKED, _LAST_BUDGET, _NEXT_FIT = range(PER_EPISODE, PER_EPISODE + 3)
+SAFEST_PER_EPISODE = _NEXT_FIT + 1
+_PRIOR, _ESCAPES, _INDEXES, _KNOWN_AT = range(4)
 
-    def __init__(self, n_episodes: int, n_arms: int, horizon: int) -> None:
-        self._horizon = horizon
-        self._grids = np.tile(_IMAGINED, (n_episodes, 2, 1))  # the prior, and the escapes
-        self._indexes = np.empty((n_episodes, 2, n_arms))  # and the pulls that they are for
-        self._states = np.tile([0.0, math.inf, 0.0], (n_episodes, 1))  # arm, budget, next fit
-        self._scratch = np.empty((n_arms + 1, _SIZE))
-        # Recent likelihoods, which episodes often share, each followed by its total and pulls.
-        self._memo = np.full((_MEMO_SIZE, _SIZE + 2), -1.0)
 
-    def of(self, view: BatchView, rng: np.random.Generator) -> Ints:
-        arms, lots = np.empty(len(view.episodes), np.int64), rng.random(len(view.episodes))
-        seen = (
-            view.t,
-            self._horizon - view.t,
-            view.episodes,
-            view.budget,
-            view.totals.T,
-            view.pulls.T,
-        )
-        kept = self._grids, self._indexes, self._states, self._scratch, self._memo
-        _choose(*seen, *kept, lots, arms)
-        return arms
+def safest_tables(n_episodes: int, n_arms: int) -> tuple[Floats, Floats]:
+    """Each episode's beliefs, and recent likelihoods, which episodes often share.
+
+    Each of those is followed by its total and its pulls. After them comes scratch space.
+    """
+    beliefs = np.zeros((n_episodes, 4, max(_SIZE, n_arms)))
+    beliefs[:, _PRIOR, :_SIZE] = _IMAGINED
+    return beliefs, np.full((1, _MEMO_SIZE + n_arms + 1, _SIZE + 2), -1.0)
 
 
 @compiled
-def _choose(
-    t: int,
-    left: int,
-    episodes: Ints,
-    budgets: Floats,
-    totals: Floats,
-    pulls: Ints,
-    grids: Floats,
-    indexes: Floats,
-    states: Floats,
-    scratch: Floats,
-    memo: Floats,
-    lots: Floats,
-    arms: Ints,
-) -> None:
-    n_arms = len(pulls)
-    for row in range(len(episodes)):
-        episode, budget = episodes[row], budgets[row]
-        state, index, grid = states[episode], indexes[episode], grids[episode]
-        if budget < state[1]:
-            refit = t >= state[2]
-            for arm in range(n_arms):
-                if refit or index[1, arm] != pulls[arm, row]:
-                    _recall(totals[arm, row], pulls[arm, row], memo, scratch[arm])
-            if refit:
-                state[2] = min(t * _REFIT + 1, t + left * (1 - 1 / _REFIT))
-                _refit(pulls[:, row], budget, left, scratch, grid)
-            top, ties = -1.0, 0
-            for arm in range(n_arms):
-                if refit or index[1, arm] != pulls[arm, row]:
-                    index[0, arm], index[1, arm] = (
-                        _index(scratch[arm], grid, left / (pulls[arm, row] + 10)),
-                        pulls[arm, row],
-                    )
-                ties = 1 if index[0, arm] > top else ties + (index[0, arm] == top)
-                top = index[0, arm] if index[0, arm] > top else top
-            skip, seen, chosen = int(lots[row] * ties), 0, 0
-            for arm in range(n_arms - 1):
-                seen += index[0, arm] == top
-                chosen += seen <= skip
-            state[0] = chosen
-        arms[row], state[1] = int(state[0]), budget
+def back_safest(t: int, left: int, block: Block) -> None:
+    """Stay with an arm until it loses, and then take the highest index.
+
+    That arm scores 1 and the others 0, in the episodes whose Gittins indexes are UNWANTED.
+    """
+    (n_arms, n_rows), notes = block.scores.shape, block.per_episode
+    for row in range(n_rows):
+        budget = block.budget[row] * notes[UNWANTED, row]
+        if budget and not 0 < notes[_LAST_BUDGET, row] <= budget:
+            notes[_BACKED, row] = _safest(t, left, block, np.uint64(row))
+        notes[_LAST_BUDGET, row] = budget
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            backed, other = 1.0 if notes[_BACKED, row] == arm else 0.0, block.scores[arm, row]
+            block.scores[arm, row] = backed if notes[UNWANTED, row] else other
+
+
+@compiled
+def _safest(t: int, left: int, block: Block, row: np.uint64) -> int:
+    beliefs, memo = block.tables[2][block.episodes[row]], block.tables[3][0, :_MEMO_SIZE]
+    scratch = block.tables[3][0, _MEMO_SIZE:]
+    pulls, indexes, known = block.pulls, beliefs[_INDEXES], beliefs[_KNOWN_AT]
+    refit = t >= block.per_episode[_NEXT_FIT, row]
+    for arm in range(len(pulls)):
+        if refit or known[arm] != pulls[arm, row]:
+            _recall(block.totals[arm, row], pulls[arm, row], memo, scratch[arm, :_SIZE])
+    if refit:
+        block.per_episode[_NEXT_FIT, row] = min(t * _REFIT + 1, t + left * (1 - 1 / _REFIT))
+        _refit(pulls[:, row], block.budget[row], left, scratch, beliefs)
+    top, ties, safest = -1.0, 0, 0
+    for arm in range(len(pulls)):
+        if refit or known[arm] != pulls[arm, row]:
+            known[arm] = pulls[arm, row]
+            indexes[arm] = _index(scratch[arm], beliefs, left / (pulls[arm, row] + 10))
+        ties = 1 if indexes[arm] > top else ties + (indexes[arm] == top)
+        top = indexes[arm] if indexes[arm] > top else top
+    skip, seen = int(uniform(block.streams[row]) * ties), 0
+    block.streams[row] += 1
+    for arm in range(len(pulls) - 1):
+        seen += indexes[arm] == top
+        safest += seen <= skip
+    return safest
 
 
 @compiled
@@ -137,32 +128,35 @@ def _likelihood(total: float, pulls: int, likelihood: Floats) -> None:
 
 
 @compiled
-def _refit(pulls: Ints, budget: float, left: int, likelihoods: Floats, grid: Floats) -> None:
+def _refit(pulls: Ints, budget: float, left: int, likelihoods: Floats, beliefs: Floats) -> None:
     """Renew the prior, and the escape of each payoff. The last row of `likelihoods` is spare."""
-    sums, count = likelihoods[len(pulls)], _IMAGINED_ARMS
+    sums, count = likelihoods[len(pulls), :_SIZE], _IMAGINED_ARMS
     for i in range(_SIZE):
         sums[i] = _IMAGINED_ARMS * _IMAGINED[i]
     for arm in range(len(pulls)):
         if pulls[arm]:
             evidence = 0.0
             for i in range(_SIZE):
-                evidence += grid[0, i] * likelihoods[arm, i]
+                evidence += beliefs[_PRIOR, i] * likelihoods[arm, i]
             for i in range(len(sums)):
-                sums[i] += grid[0, i] * likelihoods[arm, i] * (1 / evidence)
+                sums[i] += beliefs[_PRIOR, i] * likelihoods[arm, i] * (1 / evidence)
             count += 1
     for i in range(len(sums)):
         escape = _PAYOFFS[i] + math.sqrt(_PAYOFFS[i] ** 2 + 2 / left + (budget / left) ** 2)
-        grid[0, i], grid[1, i] = sums[i] / count, escape / (1 + _SATURATION * escape)
+        beliefs[_PRIOR, i], beliefs[_ESCAPES, i] = (
+            sums[i] / count,
+            escape / (1 + _SATURATION * escape),
+        )
 
 
 @compiled
-def _index(likelihood: Floats, grid: Floats, time: float) -> float:
+def _index(likelihood: Floats, beliefs: Floats, time: float) -> float:
     evidence = first = second = 0.0
     for i in range(_SIZE):
-        weight = grid[0, i] * likelihood[i]
+        weight = beliefs[_PRIOR, i] * likelihood[i]
         evidence += weight
-        first += weight * grid[1, i]
-        second += weight * grid[1, i] * grid[1, i]
+        first += weight * beliefs[_ESCAPES, i]
+        second += weight * beliefs[_ESCAPES, i] * beliefs[_ESCAPES, i]
     variance = second * evidence - first * first
     optimism = 0.2 + 0.05 * math.log(1 + time)
     return (first + optimism * math.sqrt(variance if variance > 0 else 0.0)) / evidence

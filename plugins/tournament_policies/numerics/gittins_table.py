@@ -10,64 +10,36 @@ from functools import cache
 
 import numpy as np
 
-from tournament import BatchView, Floats, Ints, compiled
+from tournament import Block, Floats, compiled
+from tournament_policies.numerics.elementary import log
+from tournament_policies.numerics.kept_terms import keeper_of
 
 _HEAVIEST = 64  # a + b of the last Beta(a, b) in the table
 _DEPTH = 512  # a + b at which the induction stops learning
 _SURE_REWARDS = np.sin(np.linspace(0, math.pi / 2, 256)) ** 2
 _MOST_DOUBLINGS = 24
-_STALE = 0.9  # an index is kept until the rounds left have fallen to this share
-
-
-class GittinsIndexes:
-    """The indexes of a block's arms under a uniform prior, each kept until it is out of date."""
-
-    def __init__(self, n_episodes: int, n_arms: int, horizon: float) -> None:
-        self._table = gittins_table(horizon)
-        self._kept, self._kept_at = np.empty((2, n_arms, n_episodes))
-        self._left = math.inf
-
-    def of(self, view: BatchView, left: float) -> Floats:
-        if left <= _STALE * self._left:
-            self._left = float(left)
-            self._kept_at.fill(-1)
-        indexes = np.empty(view.pulls.T.shape)
-        memory = self._kept, self._kept_at
-        seen = view.episodes, view.totals.T, view.pulls.T
-        _look_up(*seen, *memory, self._left, self._table, indexes)
-        return indexes.T
+_GRID = 1.1  # the rounds left are rounded to a power of this, so that an index lasts a while
 
 
 @compiled
-def _look_up(
-    episodes: Ints,
-    totals: Floats,
-    pulls: Ints,
-    kept: Floats,
-    kept_at: Floats,
-    left: float,
-    table: Floats,
-    indexes: Floats,
-) -> None:
-    for arm in range(len(indexes)):
-        for row in range(len(episodes)):
-            episode, n = np.uint64(episodes[row]), pulls[arm, row]
-            if kept_at[arm, episode] != n:
-                a, b = totals[arm, row] + 1, n - totals[arm, row] + 1
-                kept[arm, episode], kept_at[arm, episode] = gittins_index(a, b, left, table), n
-            indexes[arm, row] = kept[arm, episode]
+def score_by_gittins(left: float, block: Block) -> None:
+    """The indexes under a uniform prior. The block is laid out for `kept_terms`."""
+    _keep_indexes(block, _GRID ** math.floor(math.log(left) / math.log(_GRID) + 0.5))
+    for arm in range(len(block.scores)):
+        for row in range(len(block.episodes)):
+            block.scores[arm, row] = block.per_arm[0, arm, row]
 
 
 @compiled
-def gittins_index(a: float, b: float, left: float, table: Floats) -> float:
-    """Of Beta(a, b), for a whole number a + b, with `left` rounds to go, this one included.
+def _gittins_index(total: float, pulls: float, left: float, table: Floats) -> tuple[float, float]:
+    """And the posterior mean. `left` counts this round too.
 
     A posterior that is too heavy for the table is looked up as a lighter one with the same skew
     and as many rounds left per pull, since little else decides the distance.
     """
-    mean = a / (a + b)
-    weight = min(a + b, float(_HEAVIEST))
-    when = min(max(math.log2(left * weight / (a + b)), 0.0), len(table) - 1.001)
+    a, b, share = total + 1, pulls - total + 1, 1 / (pulls + 2)
+    mean, weight = a * share, min(pulls + 2, float(_HEAVIEST))
+    when = min(max(log(left * weight * share) * (1 / math.log(2)), 0.0), len(table) - 1.001)
     lean = (a - b) / math.sqrt((a - b) ** 2 + 4 * a * b * (a + b) / weight)
     where = (1 + lean) / 2 * weight
     where = min(where, weight - 1) if where > 1 else 1.0  # within the table, even for NaN
@@ -77,7 +49,10 @@ def gittins_index(a: float, b: float, left: float, table: Floats) -> float:
     early = (1 - more) * table[time, size, wins] + more * table[time, size, next_wins]
     late = (1 - more) * table[next_time, size, wins] + more * table[next_time, size, next_wins]
     distance: float = (1 - later) * early + later * late
-    return mean + distance * math.sqrt(mean * (1 - mean) / (a + b + 1))
+    return mean + distance * math.sqrt(mean * (1 - mean) / (a + b + 1)), mean
+
+
+_keep_indexes = keeper_of(_gittins_index)
 
 
 def gittins_table(horizon: float) -> Floats:

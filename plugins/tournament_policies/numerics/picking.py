@@ -2,18 +2,13 @@
 
 import numpy as np
 
-from tournament import Floats, Ints, best_arms, compiled, top_arms
+from tournament import Block, Floats, Ints, best_arms, compiled, top_arms
 from tournament_policies.numerics.elementary import exp
-
-
-def row_max(scores: Floats) -> Floats:
-    top = np.empty(len(scores))
-    _highest(scores.T, top)
-    return top
+from tournament_policies.numerics.sampling import uniform
 
 
 @compiled
-def _highest(by_arm: Floats, top: Floats) -> None:
+def highest(by_arm: Floats, top: Floats) -> None:
     for row in range(len(top)):
         top[row] = -np.inf
     for arm in range(len(by_arm)):
@@ -42,40 +37,25 @@ def _add_rest(bets: Ints, leaders: Ints, coins: int, spent: Ints) -> None:
         bets[leaders[row], row] += coins - spent[row]
 
 
-def softmax_draws(
-    scores: Floats, scale: float, gamma: float, rng: np.random.Generator
-) -> tuple[Ints, Floats]:
-    """One arm per row, and the chance that each arm had.
-
-    chance = (1 - gamma) softmax(scale * score) + gamma / arms
-    """
-    n_rows, n_arms = scores.shape
-    arms, lots = np.empty(n_rows, np.int64), rng.random(len(scores))
-    chances = np.empty((n_arms, n_rows))
-    _draw_softmax(scores.T, scale, gamma, np.empty((2, n_rows)), chances, lots, arms)
-    return arms, chances.T
-
-
 @compiled
-def _draw_softmax(
-    scores: Floats,
-    scale: float,
-    gamma: float,
-    notes: Floats,
-    chances: Floats,
-    lots: Floats,
-    arms: Ints,
-) -> None:
-    (n_arms, n_rows), top, totals = scores.shape, notes[0], notes[1]
-    _highest(scores, top)
+def draw_by_softmax(values: Floats, scale: float, gamma: float, block: Block) -> None:
+    """Give one arm of each episode the top score, and keep the chances in `block.per_arm[0]`.
+
+    chance = (1 - gamma) softmax(scale * value) + gamma / arms
+    """
+    (n_arms, n_rows), chances = values.shape, block.per_arm[0]
+    tops, sums = block.per_episode[0], block.per_episode[1]
+    highest(values, tops)
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            chances[arm, row] = weight = exp(scale * (values[arm, row] - tops[row]))
+            sums[row] = weight + (sums[row] if arm else 0.0)
+    lots, shares = tops, sums
     for row in range(n_rows):
-        totals[row], arms[row] = 0.0, 0
+        lots[row], shares[row] = uniform(block.streams[row]), (1 - gamma) / sums[row]
+        block.streams[row] += 1
     for arm in range(n_arms):
-        for row in range(n_rows):
-            chances[arm, row] = weight = exp(scale * (scores[arm, row] - top[row]))
-            totals[row] += weight
-    for arm in range(n_arms):
-        for row in range(n_rows):
-            chance = (1 - gamma) * chances[arm, row] / totals[row] + gamma / n_arms
-            chances[arm, row], lots[row] = chance, lots[row] - chance
-            arms[row] += (lots[row] >= 0) & (arm < n_arms - 1)
+        for row in range(n_rows):  # the last arm that the lot reaches is the one drawn
+            chances[arm, row] = chance = shares[row] * chances[arm, row] + gamma / n_arms
+            block.scores[arm, row] = arm if lots[row] >= 0 else -1.0
+            lots[row] -= chance

@@ -1,131 +1,164 @@
 """How often each arm wins when every arm's Beta posterior is drawn from many times.
 
-Once an episode has a clear leader, few draws need making. Take a line below the leader's mean. The
-leader wins every contest in which it draws above the line and its rivals below. So only the other
-contests are held, by inverting uniform numbers that are conditioned on being in those tails. The
-tails are bounded from above, which keeps the counts exact in distribution.
+Few draws need making. The leader's come first, and a rival's draw matters only above the lowest of
+them, the line. A Beta is log-concave, so beyond the line it lies under an exponential. Where that
+has little mass, one skips from each contest in which it would be met to the next, and thins those
+out by rejection. The counts are exact in distribution.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from tournament import Floats, Ints, compiled, formula
-from tournament_policies.numerics.bounds import kl, quantile
+from tournament import Floats, Ints, compiled
+from tournament_policies.numerics.bounds import kl
 from tournament_policies.numerics.elementary import exp
-from tournament_policies.numerics.sampling import posterior_draws, uniform
+from tournament_policies.numerics.sampling import draw_betas, uniform
 
-_FEW = 12  # contests that are quicker held than avoided
-_CLEAR = 0.3  # the chance of an upset below which a leader is clear
-_MOST_DRAWS = 200_000  # at a time
+_RARE = 0.2  # the mass below which skipping is quicker than drawing
 
 
-def count_wins(successes: Floats, pulls: Ints, contests: int, rng: np.random.Generator) -> Ints:
-    wins = np.zeros(pulls.shape, np.int64, order="F")
-    unclear = np.arange(len(wins))
-    if contests > _FEW:
-        unclear = _count_upsets(successes, pulls, contests, rng, wins)
-    at_once = max(1, _MOST_DRAWS // max(1, len(unclear) * len(wins.T)))
-    for held in range(0, contests, at_once) if len(unclear) else ():
-        rows = unclear.repeat(min(at_once, contests - held))
-        draws = posterior_draws(successes.T.take(rows, axis=1).T, pulls.T.take(rows, axis=1).T, rng)
-        _count_highest(draws.T, rows, wins.T)
-    return wins
+class Contests(NamedTuple):
+    """Room to hold them in."""
+
+    tops: Floats
+    """(contests, episodes): the highest draw so far."""
+    winners: Ints
+    """Whose that is."""
+    floats: Floats
+    """Scratch space, like `ints`: (4, arms * episodes)."""
+    ints: Ints
+
+    @classmethod
+    def room_for(cls, contests: int, n_episodes: int, n_arms: int) -> "Contests":
+        each, spare = (contests, n_episodes), (4, n_arms * n_episodes)
+        return cls(np.empty(each), np.empty(each, int), np.empty(spare), np.empty(spare, int))
 
 
-def _count_upsets(
-    successes: Floats, pulls: Ints, contests: int, rng: np.random.Generator, wins: Ints
-) -> Ints:
-    """Fill in the episodes that have a clear leader, and return the others."""
-    rows, means = np.arange(len(wins)), (successes + 1) / (pulls + 2)
-    leaders = means.argmax(axis=1)
-    best, n = means[rows, leaders], pulls[rows, leaders]
-    line = np.maximum(best - 2.5 * np.sqrt(best * (1 - best) / (n + 3)), 0)
-    leads = np.zeros(wins.shape, np.bool_, order="F")
-    leads[rows, leaders] = True
-    tails = _tail_bounds(successes, pulls, leads, line)
-    chances = 1 - (1 - tails).prod(axis=1)
-    clear = chances < _CLEAR
-    open_contests = rng.binomial(contests, chances * clear)
-    wins[rows, leaders] = (contests - open_contests) * clear
-    start = rng.bit_generator.random_raw() >> 2
-    scratch = np.empty(wins.shape[1])
-    _hold(successes.T, pulls.T, tails.T, leaders, open_contests, start, scratch, wins.T)
-    return np.flatnonzero(~clear)
-
-
-@compiled
-def _tail_bound(successes: float, pulls: int, leads: bool, line: float) -> float:
-    """On a draw above the line, or for the leader below it (Zubkov and Serov, 2013)."""
-    rate = ((pulls - successes if leads else successes) + 1) / (pulls + 1)
-    beyond = 1 - line if leads else line
-    evidence = (pulls + 1) * kl(rate, beyond)
-    bound = exp(-evidence) / math.sqrt(4 * math.pi * evidence)
-    return bound if (rate < beyond) & (bound < 1) else 1.0
-
-
-@formula
-def _tail_bounds(successes: float, pulls: int, leads: bool, line: float) -> float:
-    return _tail_bound(successes, pulls, leads, line)
+def count_wins(successes: Floats, pulls: Ints, room: Contests, rng: np.random.Generator) -> Ints:
+    """`successes` are whole numbers. They, the pulls and the wins are (episodes, arms)."""
+    seen = np.array(successes.T, np.float64, order="C"), np.array(pulls.T, np.int64, order="C")
+    wins, start = np.zeros(pulls.T.shape, np.int64), rng.bit_generator.random_raw() >> 2
+    _hold(*seen, *room, start, wins)
+    return wins.T
 
 
 @compiled
 def _hold(
     successes: Floats,
     pulls: Ints,
-    tails: Floats,
-    leaders: Ints,
-    contests: Ints,
+    tops: Floats,
+    winners: Ints,
+    floats: Floats,
+    ints: Ints,
     position: int,
-    lots: Floats,
     wins: Ints,
 ) -> None:
-    """Hold contests in which at least one arm's lot falls within its tail."""
-    n_arms = len(lots)
-    for row in range(len(leaders)):
-        leader = leaders[row]
-        for _ in range(contests[row]):
-            chance = 0.0  # that this arm or a later one is in its tail
-            for arm in range(n_arms - 1, -1, -1):
-                lots[arm] = chance = chance + tails[arm, row] * (1 - chance)
-            found = False
-            for arm in range(n_arms):
-                tail, chance, lot = tails[arm, row], lots[arm], uniform(position)
-                position += 1
-                if not found:
-                    lot *= chance
-                    found = lot <= tail
-                    lot = lot if found else tail + (1 - tail) * (lot - tail) / (chance - tail)
-                lots[arm] = lot
-            wins[_winner(successes[:, row], pulls[:, row], tails[:, row], leader, lots), row] += 1
+    """First the leaders are drawn for in full, and then the rivals that are close to them."""
+    won, draws, line, hazards = floats[0], floats[1], floats[2], floats[3]
+    pulled, positions, arms, rows = ints[0], ints[1], ints[2], ints[3]
+    n_rows = n_listed = _list_leaders(successes, pulls, line, arms, rows)
+    for of_leaders in (True, False):
+        for i in range(n_listed):
+            won[i], pulled[i] = successes[arms[i], rows[i]], pulls[arms[i], rows[i]]
+        for contest in range(len(tops) if n_listed else 0):
+            for i in range(n_listed):
+                positions[i] = position + 2 * i
+            position += 2 * n_listed
+            draw_betas(won, pulled, positions, draws[:n_listed])
+            if of_leaders:
+                for row in range(n_rows):
+                    tops[contest, row], winners[contest, row] = draws[row], arms[row]
+                    line[row] = min(line[row] if contest else 1.0, draws[row])
+            else:
+                for i in range(n_listed):
+                    _enter(draws[i], arms[i], contest, rows[i], tops, winners, wins)
+        if of_leaders:
+            for row in range(n_rows):
+                wins[arms[row], row], pulled[row] = len(tops), arms[row]
+            held = tops, winners, wins
+            n_listed = _sort_rivals(successes, pulls, pulled, line, hazards, held, ~position, ints)
 
 
 @compiled
-def _winner(successes: Floats, pulls: Ints, tails: Floats, leader: int, lots: Floats) -> int:
-    """A low lot is a low draw for the leader, and a high one for a rival."""
-    won, n, lot = successes[leader], pulls[leader], lots[leader]
-    mean = (won + 1) / (n + 2)
-    line = mean - math.sqrt(-2 * math.log(lot) * mean * (1 - mean) / (n + 3))
-    if line < 0 or lot <= _tail_bound(won, n, True, line):
-        line = 0.0  # the leader's draw is not known to be above this second, closer line
-    winner, top = leader, -1.0
-    for arm in range(len(lots)):
-        if arm == leader or (lots[arm] > tails[arm] and lot > tails[leader]):
-            continue
-        if lots[arm] <= _tail_bound(successes[arm], pulls[arm], False, line):
-            if top < 0:
-                top = 1 - quantile(n - won, float(n), -math.log(lot))[0]
-            draw = quantile(successes[arm], float(pulls[arm]), -math.log(lots[arm]))[0]
-            if draw > top:
-                winner, top = arm, draw
-    return winner
+def _list_leaders(successes: Floats, pulls: Ints, best: Floats, arms: Ints, rows: Ints) -> int:
+    n_arms, n_rows = pulls.shape
+    for row in range(n_rows):
+        best[row], arms[row], rows[row] = -1.0, 0, row
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            mean = (successes[arm, row] + 1) / (pulls[arm, row] + 2)
+            arms[row] += (mean > best[row]) * (arm - arms[row])
+            best[row] = max(best[row], mean)
+    return int(n_rows)
 
 
 @compiled
-def _count_highest(draws: Floats, rows: Ints, wins: Ints) -> None:
-    for contest in range(len(rows)):
-        winner, top = 0, -1.0
-        for arm in range(len(draws)):
-            ahead = draws[arm, contest] > top
-            winner, top = winner + ahead * (arm - winner), draws[arm, contest] if ahead else top
-        wins[winner, rows[contest]] += 1
+def _sort_rivals(
+    successes: Floats,
+    pulls: Ints,
+    leaders: Ints,
+    line: Floats,
+    hazards: Floats,
+    held: tuple[Floats, Ints, Ints],
+    position: int,
+    ints: Ints,
+) -> int:
+    """Enter the few draws of distant rivals that pass the line. List and count the close ones."""
+    (tops, winners, wins), (n_arms, n_rows), n_close = held, pulls.shape, 0
+    gap = -math.log(uniform(position))  # to the next meeting, in units of hazard
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            mass = _mass_beyond(successes[arm, row], pulls[arm, row], line[row])
+            hazard = mass / (1 - mass) if mass < _RARE else math.inf
+            hazards[row] = 0.0 if leaders[row] == arm else hazard
+        for row in range(n_rows):
+            hazard, contest = hazards[row], 0
+            if hazard == math.inf:
+                ints[2, n_close], ints[3, n_close] = arm, row
+                n_close += 1
+                continue
+            while gap < hazard * (len(tops) - contest):
+                contest = min(contest + int(gap / hazard), len(tops) - 1)
+                won, n, top = successes[arm, row], pulls[arm, row], tops[contest, row]
+                draw = _draw_beyond(won, n - won, line[row], hazard, top, position - 2)
+                _enter(draw, arm, contest, row, tops, winners, wins)
+                contest, position = contest + 1, position - 3
+                gap = -math.log(uniform(position))
+            gap -= hazard * (len(tops) - contest)
+    return n_close
+
+
+@compiled
+def _mass_beyond(won: float, pulls: int, line: float) -> float:
+    """Of an exponential that covers the density there, by Stirling's bound; 1 if there is none."""
+    lost = pulls - won
+    decay, peak = lost / (1 - line) - won / line, math.sqrt(pulls / (2 * math.pi * won * lost))
+    density = (pulls + 1) * min(peak, 1.0) * exp(-pulls * kl(won / pulls, line))
+    return density / decay if decay > 0 else 1.0
+
+
+@compiled
+def _draw_beyond(
+    won: float, lost: float, line: float, hazard: float, top: float, position: int
+) -> float:
+    """A rival's draw in a contest where it met the exponential, or 0 if that is not above `top`."""
+    decay, depth = lost / (1 - line) - won / line, -math.log(uniform(position))
+    draw = line + depth / decay
+    if not top < draw < 1:
+        return 0.0
+    log_density = math.lgamma(won + lost + 2) - math.lgamma(won + 1) - math.lgamma(lost + 1)
+    log_density += won * math.log(draw) + lost * math.log1p(-draw)
+    cover = -math.expm1(-hazard) * decay
+    return draw if math.log(uniform(position + 1) * cover) - depth < log_density else 0.0
+
+
+@compiled
+def _enter(
+    draw: float, arm: int, contest: int, row: int, tops: Floats, winners: Ints, wins: Ints
+) -> None:
+    if draw > tops[contest, row]:
+        wins[winners[contest, row], row] -= 1
+        wins[arm, row] += 1
+        tops[contest, row], winners[contest, row] = draw, arm

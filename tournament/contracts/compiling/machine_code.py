@@ -2,17 +2,19 @@
 
 # mypy: disable-error-code="attr-defined, no-untyped-call, misc"
 
+import gc
 import hashlib
 import pickle
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import cache
 from types import FunctionType
 from typing import Any, ClassVar
 
 import llvmlite
 import numba
 import numpy as np
-from numba.core import caching, cgutils, compiler, registry, serialize, types
+from numba.core import caching, cgutils, codegen, compiler, registry, serialize, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
@@ -39,26 +41,58 @@ class Dispatcher(registry.CPUDispatcher):
         twin = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
         if origin:  # the linker goes by name, and code from several processes meets in one
             twin.__qualname__ = f"{function.__name__}_{_hash(origin.name, origin.sources, caller)}"
-        super().__init__(twin, {}, _OPTIONS | _OPTIONS_FOR[caller])
-        if origin:
-            self._cache: Any = _OnDisk(origin, caller)
-        elif caller != "kernel":
-            self._cache = _InMemory(function, caller)
+        pipeline = _ForInlining if caller == "kernel" else compiler.Compiler
+        super().__init__(twin, {}, _OPTIONS | _OPTIONS_FOR[caller], pipeline)
+        self._entry: Any = None
+        self._addresses: dict[object, int] = {}
+        if caller != "kernel":
+            self._cache: Any = _OnDisk(origin, caller) if origin else _InMemory(function, caller)
 
     def compile(self, sig: Any) -> Any:
         """Even under NUMBA_DISABLE_JIT: as Python, a kernel would give other numbers."""
         with global_compiler_lock:
             disabled, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, 0
+            collecting = gc.isenabled()
+            gc.disable()  # which would walk all of numba again and again
             try:
                 return super().compile(sig)
             finally:
                 numba.config.DISABLE_JIT = disabled
+                if collecting:
+                    gc.enable()
 
-    def address(self, arguments: tuple[Any, ...]) -> Any:
-        signature = tuple(map(numba.typeof, arguments))
-        self.compile(signature)
-        result = self.overloads[signature]
-        return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    def entry(self, example: Callable[[], tuple[Any, ...]]) -> Any:
+        self._entry = self._entry or self.compile(tuple(map(numba.typeof, example())))
+        return self._entry
+
+    def address(self, example: Callable[[], tuple[Any, ...]]) -> int:
+        if example not in self._addresses:
+            kinds = _types_of(example)
+            self.compile(types.none(*kinds))
+            library, name = self.overloads[kinds].library, self.overloads[kinds].fndesc
+            self._addresses[example] = library.get_pointer_to_function(name.llvm_func_name)
+        return self._addresses[example]
+
+
+class _Unbuilt(codegen.JITCodeLibrary):
+    """A callee is optimised and turned into machine code within its caller, so once is enough."""
+
+    def _optimize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # which keeps a copy
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+
+
+class _ForInlining(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _Unbuilt(target.codegen(), "callee"), *rest)
+
+
+@cache
+def _types_of(example: Callable[[], tuple[Any, ...]]) -> tuple[Any, ...]:
+    return tuple(map(numba.typeof, example()))
 
 
 @intrinsic
@@ -97,9 +131,11 @@ class _OnDisk(caching.NullCache):
     def __init__(self, origin: Origin, caller: Caller) -> None:
         self._origin, self._caller = origin, caller
 
-    def _variant(self, signature: Any, codegen: Any) -> str:
+    def _variant(self, signature: Any, generator: Any) -> str:
         kinds, checked = list(map(str, _types_in(signature))), numba.config.BOUNDSCHECK
-        return _hash(self._origin.name, self._caller, kinds, _TOOLS, codegen.magic_tuple(), checked)
+        return _hash(
+            self._origin.name, self._caller, kinds, _TOOLS, generator.magic_tuple(), checked
+        )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         content = kernel_files.read(self._origin, self._variant(signature, context.codegen()))

@@ -38,6 +38,11 @@ def recipe_of(function: FunctionType) -> Recipe | None:
     return Recipe(parts, draws=_RANDOM in parts)
 
 
+def depends_on_arguments_alone(kernel: Kernel) -> bool:
+    """Whether that is known. Ours draw from no global generator."""
+    return bool(kernel.origin or ((recipe := recipe_of(kernel.py_func)) and not recipe.draws))
+
+
 def _of_function(function: FunctionType, within: list[Any]) -> Iterator[object]:
     names = sorted(set(_names_in(function.__code__)))
     visible = vars(builtins) | function.__globals__

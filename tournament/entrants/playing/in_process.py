@@ -78,6 +78,9 @@ class InProcessSeat(Seat):
         if type(self.policy).update is not BatchPolicy.update:
             self.attempt(self.policy.update, episodes, arms, rewards)
 
+    def _for_compiled_loop(self, view: BatchView) -> Any:
+        return self.attempt(self.policy._for_compiled_loop, view)
+
     def finish(self) -> None:
         if isinstance(self.policy, Player):
             self.attempt(self.policy.finish)

@@ -111,3 +111,7 @@ class BatchPlayer(Player):
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
         self.generators.enter(self._own)
         self.policy.update(episodes, arms, rewards)
+
+    def _for_compiled_loop(self, view: BatchView) -> Any:
+        self.generators.enter(self._own)
+        return self.policy._for_compiled_loop(view)

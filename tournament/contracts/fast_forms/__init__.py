@@ -1,0 +1,1 @@
+"""Index policies whose work is compiled, so that the engine can play them without Python."""
