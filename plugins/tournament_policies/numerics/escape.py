@@ -70,7 +70,7 @@ def back_safest(t: int, left: int, block: Block) -> None:
     """
     (n_arms, n_rows), notes = block.scores.shape, block.per_episode
     for row in range(n_rows):
-        budget = block.budget[row] * notes[UNWANTED, row]
+        budget = block.budget[row] if notes[UNWANTED, row] else 0.0
         if budget and not 0 < notes[_LAST_BUDGET, row] <= budget:
             notes[_BACKED, row] = _safest(t, left, block, np.uint64(row))
         notes[_LAST_BUDGET, row] = budget

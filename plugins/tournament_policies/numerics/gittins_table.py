@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from tournament import Block, Floats, compiled
+from tournament import Block, Floats, Ints, compiled
 from tournament_policies.numerics.elementary import log
 from tournament_policies.numerics.kept_terms import keeper_of
 
@@ -81,23 +81,30 @@ def _table(doublings: int) -> Floats:
 def _indexes(end: int) -> Floats:
     """Entry [a + b, a] is the index of Beta(a, b) with end - a - b rounds left."""
     indexes, gains = np.zeros((_HEAVIEST + 1, _HEAVIEST + 1)), np.zeros((_DEPTH + 1, 256))
-    _induce(end, _SURE_REWARDS, gains, indexes)
+    _induce(end, _SURE_REWARDS, gains, np.zeros(_DEPTH + 1, np.int64), indexes)
     return indexes
 
 
 @compiled
-def _induce(end: int, sure: Floats, gains: Floats, indexes: Floats) -> None:
-    """gains[a, i] is what one more pull is worth over retiring on sure[i]."""
+def _induce(end: int, sure: Floats, gains: Floats, counts: Ints, indexes: Floats) -> None:
+    """gains[a, i] is what one more pull is worth over retiring on sure[i].
+
+    The first counts[a] of them are positive, and the others count for nothing further up.
+    """
     deepest = end - 1 if end <= _DEPTH else _DEPTH
     for weight in range(deepest, 1, -1):
         rounds = end - weight if weight == deepest else 1
         for a in range(1, weight):
             mean, n_positive = a / weight, 0
-            for i in range(len(sure)):
+            reach = max(counts[a], counts[a + 1])
+            while sure[reach] < mean:
+                reach += 1
+            for i in range(reach + 1):
                 won, lost = gains[a + 1, i], gains[a, i]
                 ahead = mean * (won if won > 0 else 0.0) + (1 - mean) * (lost if lost > 0 else 0.0)
                 gains[a, i] = gain = rounds * (mean - sure[i]) + ahead
                 n_positive += gain > 0
+            counts[a] = n_positive
             if weight <= _HEAVIEST:
                 i = n_positive - 1
                 share = gains[a, i] / (gains[a, i] - gains[a, i + 1])

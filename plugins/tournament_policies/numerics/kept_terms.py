@@ -3,17 +3,17 @@
 They are kept in the first two slots of `block.per_arm`.
 """
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
-from tournament import Block, Floats, compiled
+from tournament import Block, Floats, Ints, compiled
 
-PER_ARM, PER_EPISODE = 3, 4
+PER_ARM, PER_EPISODE = 3, 3
 """The slots of memory that this takes. Its scratch space is the block's first table."""
+_ONE_MORE = 2.0**32
 _KNOWN_AT = 2  # one more than the pulls that an arm's terms are for
-UNWANTED, _MADE_WITH, _FIRST, _LAST = range(PER_EPISODE)
+UNWANTED, _MADE_WITH, _CHANGES = range(PER_EPISODE)
 """An episode in which the first is set is passed over."""
 
 Terms = Callable[[float, float, float, Floats], tuple[float, float]]
@@ -44,22 +44,28 @@ def keeper_of(terms: Terms) -> Callable[[Block, float], None]:
 def _list_changes(block: Block, parameter: float) -> int:
     """List the total, pulls, arm and row of each whose terms are out of date, and count them."""
     known, notes, listed = block.per_arm[_KNOWN_AT], block.per_episode, block.tables[0][0]
-    (n_arms, n_rows), firsts, lasts, count = known.shape, notes[_FIRST], notes[_LAST], 0
+    (n_arms, n_rows), changes, count = known.shape, notes[_CHANGES], 0
     for row in range(n_rows):
-        firsts[row], lasts[row] = math.inf, -1.0
-    for arm in range(n_arms):  # usually the first and the last are the one arm just played
+        changes[row] = 0.0
+    for arm in range(n_arms):  # a count and a sum of arms in one: usually, the arm just played
         for row in range(n_rows):
-            stale = (known[arm, row] != block.pulls[arm, row] + 1) | (
-                notes[_MADE_WITH, row] != parameter
-            )
-            firsts[row] = arm if stale & (lasts[row] < 0) else firsts[row]
-            lasts[row] = arm if stale else lasts[row]
+            changes[row] += _ONE_MORE + arm if known[arm, row] != block.pulls[arm, row] + 1 else 0.0
     for row in range(n_rows):
-        if (lasts[row] >= 0) & (notes[UNWANTED, row] == 0):
-            for arm in range(np.uint32(firsts[row]), np.uint32(lasts[row] + 1)):
-                at, pulls = np.uint64(count), block.pulls[arm, row]
-                listed[0, at], listed[1, at] = block.totals[arm, row], pulls
-                listed[2, at], listed[3, at] = arm, row
-                count += (known[arm, row] != pulls + 1) | (notes[_MADE_WITH, row] != parameter)
+        if notes[UNWANTED, row]:
+            continue
+        is_new = notes[_MADE_WITH, row] != parameter
+        if is_new | (changes[row] >= 2 * _ONE_MORE):
             notes[_MADE_WITH, row] = parameter
+            for arm in range(n_arms):
+                _note(block.totals, block.pulls, arm, row, listed, count)
+                count += is_new | (known[arm, row] != block.pulls[arm, row] + 1)
+        elif changes[row]:
+            _note(block.totals, block.pulls, int(changes[row] - _ONE_MORE), row, listed, count)
+            count += 1
     return count
+
+
+@compiled
+def _note(totals: Floats, pulls: Ints, arm: int, row: int, listed: Floats, place: int) -> None:
+    cell, at = (np.uint64(arm), np.uint64(row)), np.uint64(place)
+    listed[0, at], listed[1, at], listed[2, at], listed[3, at] = totals[cell], pulls[cell], arm, row

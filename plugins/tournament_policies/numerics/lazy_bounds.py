@@ -18,7 +18,7 @@ from tournament_policies.numerics import bounds
 _UNSOLVED = 2.0  # above any bound
 _SAFETY = 1e-7  # more than the error of a tangent
 _LEAST_LEVEL = 1e-6
-_MEMO_SIZE = 4096
+_MEMO_SIZE = 16384
 # Per arm: one more than the pulls at the last solution, and the tangent there.
 _SOLVED_AT, _HEIGHT, _SLOPE = range(3)
 # Per episode: the two highest estimates, the highest one's counts, and a list of open episodes.
@@ -91,7 +91,7 @@ def _scorer(
                     continue
                 total, n = block.totals[arm, at], float(block.pulls[arm, at])
                 level = notes[LEVEL, at]
-                known = memo[int(total * 67 + n * 1021 + level * 40503) & (_MEMO_SIZE - 1)]
+                known = memo[int(total * 7919 + n * 1021 + level * 1000003) & (_MEMO_SIZE - 1)]
                 same = (known[_FOR_TOTAL] == total) & (known[_FOR_PULLS] == n)
                 if not same & (known[_FOR_LEVEL] == level):
                     known[_FOR_TOTAL], known[_FOR_PULLS], known[_FOR_LEVEL] = total, n, level
