@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from direct import make_scenario, play, watch
+from direct import catalog, make_scenario, play, watch
 from support import write
 from tournament import BatchPolicy, InputError
 from tournament.catalog.data import reading
@@ -103,6 +103,15 @@ def test_changes_follow_the_order_in_which_the_first_means_were_written():
     assert len(set(means[0, :, 0])) == 3
     switching = make_scenario("classic", [0.9, 0.4, 0.6], 9, 5, changes=changes, switch_every=4)
     assert (np.sort(watch(switching).means[-1]) == [0, 0, 1]).all()
+
+
+def test_kl_ucb_and_thompson_have_their_published_regrets_on_bessons_problem():
+    later = [(0.3, 0.2, 0.9), (0.3, 0.2, 0.1), (0.7, 0.2, 0.1), (0.7, 0.5, 0.1)]
+    changes = [change(1000 * number, means) for number, means in enumerate(later, 1)]
+    scenario = make_scenario("classic", [0.3, 0.5, 0.9], 5000, 100, changes=changes)
+    for name, published in (("kl-ucb", 270), ("thompson", 493)):
+        regret = play(catalog().policies.find(name).value, scenario)["regret"]
+        assert regret.mean() == pytest.approx(published, abs=4 * regret.std() / 10)
 
 
 def change(after=2, arms=(0.1, 0.2)):
