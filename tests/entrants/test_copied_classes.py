@@ -1,11 +1,13 @@
 """A class or an instance that is passed to `run()` behaves in each copy as the original would."""
 
+import pickle
 import subprocess
 import sys
 
 import pytest
 
 from support import run, tiny, write
+from tournament.entrants.loading.in_memory import pickled_by_value
 from tournament.entrants.playing.ways import Way
 from tournament.scheduling import launch
 
@@ -37,6 +39,16 @@ HABITS = {
     "table": (
         "import pandas; T = pandas.DataFrame({'a': [0]}); OLD = T.a",
         "not T.iat.__setitem__((0, 0), 1) and OLD[0] == 0",
+    ),
+    "dict view": ("D = {}; V = D.values()", "not V and not D.update(a=1) and len(V)"),
+    "jitclass": (
+        "import numba\n@numba.experimental.jitclass\nclass A:\n n: int\n"
+        " def __init__(self): self.n = 1",
+        "A().n",
+    ),
+    "ufunc": (
+        "import numba; f = numba.vectorize(lambda x: x)",
+        "f(1)",
     ),
     "own path": ("import kit", "kit.__file__"),
     "dotted": ("def f():\n import kit.inner\n return kit.inner.once()", "f()"),
@@ -98,6 +110,21 @@ def test_a_function_taken_from_random_draws_from_the_episodes_stream(monkeypatch
     named = cells("import random" + ENTRY.format("random.random() < 0.5"))
     expected = list(regrets_in_each_way(named, monkeypatch, scenarios))
     assert list(regrets_in_each_way(taken, monkeypatch, scenarios)) == expected
+
+
+def test_a_compiled_helper_follows_a_constant_that_was_edited_between_runs(right):
+    top = "import numba\n@numba.njit\ndef arm(n): return arm(n - 1) if n else ARM"
+    entry, found = cells(top + ENTRY.format("arm(2)")), []
+    for entry.start.__globals__["ARM"] in (0, 1):
+        found.append(run(policies=[entry], scenarios=SCENARIO).episodes().regret.tolist())
+    assert found == [[3 - regret for regret in right], right]
+
+
+def test_a_ufunc_is_not_compiled_for_every_copy():
+    entry = cells("import numba; f = numba.vectorize(lambda x: x)" + ENTRY.format("f(1)"))
+    pickled = pickled_by_value(entry)
+    first, second = (pickle.loads(pickled)[0].start.__globals__["f"] for _ in range(2))
+    assert first is second
 
 
 COMPILING = """

@@ -2,17 +2,20 @@
 
 import dis
 import functools
+import gc
 import importlib
 import io
 import pickle
 import random
 import re
+import secrets
 import sys
 import threading
 from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
+from operator import methodcaller
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary, WeakValueDictionary
@@ -28,6 +31,7 @@ from tournament.records.entrant import InMemory
 _TRACKING_ID = re.compile(r"[0-9a-f]{32}")
 _CACHE = type(functools.cache(print))
 _LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
+_DICT_VIEWS = {type(getattr({}, name)()): name for name in ("keys", "values", "items")}
 _OF_THE_IMPORT = {"__builtins__", "__loader__", "__warningregistry__"}
 
 
@@ -58,6 +62,17 @@ def _of_random(name: str) -> Any:
     return getattr(random, name)
 
 
+def _dispatcher(kind: Any, states: dict[str, Any]) -> Any:
+    return kind._rebuild(**states)
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled_once(pickled: bytes) -> Any:
+    """One serves all copies, since machine code keeps nothing from call to call."""
+    make, arguments = pickle.loads(pickled)
+    return make(*arguments)
+
+
 def _owner(array: Any) -> Any:
     """The array whose memory this one shows."""
     return array.base if type(array.base) is np.ndarray else array
@@ -85,7 +100,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO, shared: set[int]) -> None:
         """`shared` has the ids of arrays whose views must stay views."""
         super().__init__(file)
-        self._shared = shared
+        self._shared, self._token = shared, secrets.token_hex(16)
         self.late_imports: set[str] = set()
         self.owners: Counter[int] = Counter()
 
@@ -111,6 +126,10 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             pandas.Series,
         ):
             return value.copy().__reduce_ex__(self.proto)  # these share memory only until written
+        if type(value) in _DICT_VIEWS:
+            return methodcaller(_DICT_VIEWS[type(value)]), tuple(gc.get_referents(value))
+        if str(type(value).__module__).startswith("numba.") and (parts := self._as_compiled(value)):
+            return parts
         if type(value) is np.ndarray and (parts := self._as_view(value)):
             return parts
         if type(value) is _CACHE and _is_users_name(value.__module__):
@@ -128,6 +147,22 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             arguments = (None if _is_tracking_id(each) else each for each in parts[1])
             return parts[0], tuple(arguments), *parts[2:]
         return parts
+
+    def _as_compiled(self, value: Any) -> Any:
+        """numba freezes the globals that it compiles, so each run gets machine code of its own."""
+        kind = type(value)
+        if kind.__name__ == "CPUDispatcher" and _is_users_name(value.__module__):
+            states = value._reduce_states() | {"uuid": f"{self._token}-{id(value)}"}
+            return _dispatcher, (kind, states)
+        if kind.__name__ == "JitClassType":
+            jitclass = importlib.import_module("numba.experimental").jitclass
+            recipe = jitclass, (value.__base__, dict(value.class_type.struct))
+        elif kind.__name__ in ("DUFunc", "GUFunc"):
+            recipe = value.__reduce__()
+        else:
+            return None
+        _Pickler(buffer := io.BytesIO(), set()).dump(recipe)
+        return _compiled_once, (buffer.getvalue(),)
 
     def _as_view(self, array: Any) -> Any:
         """After `wins, pulls = table`, what is added to `wins` must still show in `table`."""
