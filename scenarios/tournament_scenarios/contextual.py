@@ -8,6 +8,7 @@ import numpy as np
 from tournament import Arms, Floats, Rules, World, compiled
 from tournament_scenarios.arm_limits import number
 from tournament_scenarios.betting import Classic
+from tournament_scenarios.normal import normals_from
 
 MAX_FEATURES = 100
 
@@ -74,7 +75,8 @@ def _is_bounded(world: World) -> bool:
 def _vectors(world: World) -> Floats:
     """Not yet normalised: (episodes, arms, features)."""
     shape = world.rules.n_arms, world.rules.features
-    return np.log(world.luck.uniform(*shape)) if _is_bounded(world) else world.luck.normal(*shape)
+    uniform = world.luck.uniform(*shape)
+    return np.log(uniform) if _is_bounded(world) else normals_from(uniform)
 
 
 @compiled

@@ -2,8 +2,11 @@
 
 import math
 
-from tournament import compiled
+import numpy as np
 
+from tournament import Floats, Ints, compiled
+
+_REACH = 0.425  # of the central formula, on either side of a half
 # The coefficients of a numerator and a denominator, lowest power first.
 _CENTRE = (
     (3.3871328727963665, 1.0),
@@ -46,10 +49,35 @@ def _ratio(coefficients: tuple[tuple[float, float], ...], x: float) -> float:
 
 
 @compiled
-def normal_quantile(chance: float) -> float:
+def _near_centre(chance: float) -> float:
     offset = chance - 0.5
-    if abs(offset) <= 0.425:
-        return offset * _ratio(_CENTRE, 0.180625 - offset * offset)
-    depth = math.sqrt(-math.log(chance if offset < 0 else 1 - chance))
+    return offset * _ratio(_CENTRE, 0.180625 - offset * offset)
+
+
+@compiled
+def normal_quantile(chance: float) -> float:
+    if abs(chance - 0.5) <= _REACH:
+        return _near_centre(chance)
+    depth = math.sqrt(-math.log(chance if chance < 0.5 else 1 - chance))
     distance = _ratio(_TAIL, depth - 1.6) if depth <= 5 else _ratio(_FAR_TAIL, depth - 5)
-    return -distance if offset < 0 else distance
+    return -distance if chance < 0.5 else distance
+
+
+def normals_from(uniform: Floats) -> Floats:
+    """As `world.luck.normal` makes them, in a fraction of the time."""
+    normals, tails = np.empty(uniform.shape), np.empty(uniform.size + 1, np.int64)
+    _fill(uniform.ravel(), normals.ravel(), tails)
+    return normals
+
+
+@compiled
+def _fill(uniform: Floats, normals: Floats, tails: Ints) -> None:
+    """In loops without branches, until only the tails are left."""
+    n_tails = 0
+    for i in range(len(uniform)):
+        normals[i] = _near_centre(uniform[i])
+    for i in range(len(uniform)):
+        tails[np.uint64(n_tails)] = i
+        n_tails += abs(uniform[i] - 0.5) > _REACH
+    for i in tails[:n_tails]:
+        normals[i] = normal_quantile(uniform[i])

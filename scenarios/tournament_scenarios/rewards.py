@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tournament import Floats, Ints, compiled
-from tournament_scenarios.normal import normal_quantile
+from tournament_scenarios.normal import normal_quantile, normals_from
 
 RANGES = {
     "bernoulli": (0.0, 1.0),
@@ -31,26 +31,13 @@ def beta(uniform: Floats, means: Floats, concentration: float) -> Floats:
 
 
 def gaussian(uniform: Floats, means: Floats, sd: float | Floats) -> Floats:
-    rewards = np.empty(len(means))
-    _each_gaussian(np.array(uniform), np.array(means), np.full(len(means), sd), rewards)
-    return rewards
+    return means + sd * normals_from(np.array(uniform))
 
 
 def poisson(uniform: Floats, means: Floats) -> Floats:
     rewards, unused = np.array(means), np.empty(0, np.int64)
     _draw_poisson(unused, unused, np.array(uniform), np.empty((0, 0)), rewards)
     return rewards
-
-
-@compiled
-def _gaussian(uniform: float, mean: float, sd: float) -> float:
-    return mean + sd * normal_quantile(uniform)
-
-
-@compiled
-def _each_gaussian(uniform: Floats, means: Floats, sds: Floats, rewards: Floats) -> None:
-    for i in range(len(rewards)):
-        rewards[i] = _gaussian(uniform[i], means[i], sds[i])
 
 
 @compiled
@@ -64,7 +51,7 @@ def _draw_bernoulli(
 @compiled
 def _draw_gaussian(episodes: Ints, arms: Ints, uniform: Floats, sds: Floats, means: Floats) -> None:
     for i in range(len(means)):
-        means[i] = _gaussian(uniform[i], means[i], sds[episodes[i], arms[i]])
+        means[i] += sds[episodes[i], arms[i]] * normal_quantile(uniform[i])
 
 
 @compiled

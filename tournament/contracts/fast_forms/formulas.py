@@ -8,7 +8,7 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from tournament.contracts.arrays import Floats, Ints
-from tournament.contracts.fast_forms.kernel_policy import KernelPlan, KernelPolicy, Kernels
+from tournament.contracts.fast_forms.kernel_policy import KernelPlan, KernelPolicy
 from tournament.contracts.kernels import Kernel, compiled, compiled_around
 from tournament.contracts.policy import BatchView
 
@@ -138,12 +138,11 @@ class FormulaPolicy(KernelPolicy):
         kernel = score._kernel(type(self), *map(type, values))
         return KernelPlan(kernel, (low, high - low, self.rules.horizon, *values))
 
-    def _for_compiled_loop(self, view: BatchView) -> Kernels | None:
-        if not self.__by_name:
-            return None
+    def _needs_no_python(self) -> bool:
+        if not super()._needs_no_python():
+            return False
         stored = (inspect.getattr_static(self, f.name, None) for f in self.__formula()._fields)
-        is_computed = any(isinstance(each, property) for each in stored)  # perhaps anew each round
-        return None if is_computed else super()._for_compiled_loop(view)
+        return not any(isinstance(each, property) for each in stored)  # it may differ each round
 
     def _inherits(self, method: str, owner: type | None = None) -> bool:
         return self.__by_name and super()._inherits(method, FormulaPolicy)

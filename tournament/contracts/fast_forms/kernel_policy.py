@@ -73,6 +73,7 @@ class KernelPolicy(IndexPolicy):
     """An index policy that needs no Python between rounds, and may keep state."""
 
     __memory: Block | None = None
+    __unattended = False
 
     @abstractmethod
     def kernel_plan(self) -> KernelPlan:
@@ -103,15 +104,20 @@ class KernelPolicy(IndexPolicy):
             call(_address(plan.learn, _to_learn), block, *news)
 
     def _for_compiled_loop(self, view: BatchView) -> Kernels | None:
-        if self.rules.plays > 1 or not all(map(self._inherits, ("choose", "index", "update"))):
+        self.__unattended = self.__unattended or self._needs_no_python()
+        if not self.__unattended:
             return None
         plan = self.kernel_plan()
-        kernels = [cast(Kernel, kernel) for kernel in (plan.score, plan.learn) if kernel]
-        if plan.split or not all(map(depends_on_arguments_alone, kernels)):
-            return None
         learn = _address(plan.learn, _to_learn) if plan.learn else 0
         opening = self.rules.n_arms if self.warm_up else 0
         return Kernels(_address(plan.score, _to_score), learn, opening, self.__block(view, plan))
+
+    def _needs_no_python(self) -> bool:
+        if self.rules.plays > 1 or not all(map(self._inherits, ("choose", "index", "update"))):
+            return False
+        plan = self.kernel_plan()
+        kernels = [cast(Kernel, kernel) for kernel in (plan.score, plan.learn) if kernel]
+        return not plan.split and all(map(depends_on_arguments_alone, kernels))
 
     def _inherits(self, method: str, owner: type | None = None) -> bool:
         ours = getattr(owner or KernelPolicy, method)
