@@ -13,10 +13,12 @@ from tournament.catalog.settings import Settings, load_settings
 from tournament.contracts.errors import InputError
 from tournament.downloads.pseudonyms import pseudonym, with_pseudonyms
 from tournament.records.results import ScenarioSummary
+from tournament.records.scenario import ResolvedScenario
 from tournament.report import folder, publication
 from tournament.report.masthead import Masthead
 from tournament.results import Results, idle_built_ins
 from tournament.sandbox.process import require_confinement
+from tournament.scheduling.pairings import Duels
 from tournament.scheduling.schedule import Progress, Schedule
 from tournament.scheduling.summary import summarise, with_measured_scale
 from tournament.standings import memory, settling
@@ -79,15 +81,15 @@ def _play_matches(
     sizes = zip(lineup.scenarios, summaries, strict=True)
     scenarios = [replace(scenario, episodes=summary.episodes) for scenario, summary in sizes]
     seed = store.secret if settings.seed is None else settings.seed
-    schedule = Schedule(store, seed, sandbox)
+    schedule, solos = Schedule(store, seed, sandbox), [s for s in scenarios if s.rules.seats == 1]
     planned = {
-        s.name: {e.name: schedule.add(s, lineup.source_in(e, s)) for e in entrants}
-        for s in scenarios
+        s.name: {e.name: schedule.add(s, lineup.source_in(e, s)) for e in entrants} for s in solos
     }
-    unscaled = {s.name for s in scenarios if not s.has_formula("scale")}
+    duels = {s.name: _plan_duels(schedule, s, lineup) for s in scenarios if s.rules.seats == 2}
+    unscaled = {s.name for s in solos if not s.has_formula("scale")}
     oracle = {
         s.name: schedule.add(s, None).blocks
-        for s in scenarios
+        for s in solos
         if settings.out or s.name in unscaled or s.rank_by
     }
     played = schedule.play(settings.jobs, settings.scheduler, progress)
@@ -99,11 +101,19 @@ def _play_matches(
         board: {name: match.failure or match.blocks for name, match in by_name.items()}
         for board, by_name in planned.items()
     }
-    versions = software(scenarios)
+    pairings, versions = {}, software(scenarios)
+    for board, each in duels.items():
+        matches[board], pairings[board] = each.outcome()
     manifest = RunManifest(
         seed, sandbox, settings.pseudonyms, summaries, entrants, matches, oracle, versions
     )
-    return manifest, played, schedule.reused
+    return replace(manifest, opponents=lineup.opponents, pairings=pairings), played, schedule.reused
+
+
+def _plan_duels(schedule: Schedule, scenario: ResolvedScenario, lineup: Lineup) -> Duels:
+    entrants = {e.name: lineup.source_in(e, scenario) for e in lineup.entrants}
+    field = {e.name: e.source for e in lineup.opponents.get(scenario.name, ())}
+    return Duels(schedule, scenario, entrants, field)
 
 
 def _without_idle(manifest: RunManifest) -> RunManifest:

@@ -90,6 +90,12 @@ class Results(Mapping[str, pd.DataFrame]):
         """One row for each episode of each match."""
         return pd.concat(dataframes.episode_frames(self.run), ignore_index=True)
 
+    def pairs(self, scenario: str) -> pd.DataFrame:
+        """Who beats whom in a duel: one row for each entrant and each of its opponents."""
+        if scenario not in self.run.pairs:
+            raise InputError(unknown("scenario with two seats", scenario, self.run.pairs))
+        return dataframes.pair_frame(self.run.pairs[scenario])
+
     def curves(self, per_round: bool = False) -> pd.DataFrame:
         """Each mean curve over time with its 95% band, one row per point.
 

@@ -5,6 +5,7 @@ from tournament_policies import (
     bayesian,
     betting,
     divergence,
+    duelling,
     exponential,
     gambler,
     greedy,
@@ -46,6 +47,8 @@ def tournament_policies() -> dict[str, type]:
         "sequential-halving": halving.SequentialHalving,
         "linucb": linear.LinUCB,
         "linear-thompson": linear.LinearThompson,
+        "decay-ucb": duelling.DecayUCB,
+        "rival-reader": duelling.RivalReader,
         "surplus": surplus.Surplus,
         "scout": scout.Scout,
     }

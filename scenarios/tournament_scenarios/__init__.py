@@ -10,6 +10,7 @@ from tournament_scenarios.changes import Changes, Drift, Switching
 from tournament_scenarios.contextual import Contextual
 from tournament_scenarios.data import Columns, Labelled, Log, Rounds
 from tournament_scenarios.multi_play import MultiPlay
+from tournament_scenarios.santa import Santa
 from tournament_scenarios.survival import Survival
 from tournament_scenarios.waiting import Batches, Delay
 
@@ -23,6 +24,7 @@ def tournament_games() -> dict[str, type[Game]]:
         "multi-play": MultiPlay,
         "best-arm": BestArm,
         "contextual": Contextual,
+        "santa": Santa,
     }
 
 

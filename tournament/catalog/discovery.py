@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints
 
 from tournament.contracts.errors import InputError, unknown
-from tournament.contracts.game import Game
+from tournament.contracts.game import DUEL_METRICS, Game
 from tournament.contracts.hooks import GROUP, manager_for
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.world import Layer
@@ -205,4 +205,10 @@ def game_fault(value: Any) -> str | None:
         return f"whose metric '{min(taken)}' has the name of a standard column."
     if set(value.tie_breaks) - set(names):
         return "whose tie_breaks must be names of its metrics."
+    methods = ("measure", "settle", "ended", "check_pulls")
+    own = [name for name in methods if getattr(value, name) is not getattr(Game, name)]
+    if value.seats == 2 and (own or value.metrics != DUEL_METRICS):
+        return f"which has two seats, so it cannot define {(*own, 'metrics')[0]}."
+    if value.seats != 2 and "measure" not in own:
+        return "which does not define measure()."
     return None

@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
-from tournament.catalog.discovery import discover
+from tournament.catalog.discovery import Catalog, discover
 from tournament.catalog.documents import about
+from tournament.catalog.opponents import is_file
 from tournament.catalog.policies import choose_policies, settings_of
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
@@ -41,12 +43,17 @@ class Lineup:
     parts: dict[str, Part]
     read: dict[str, str] = field(default_factory=dict)
     """The digest of each download, hand-in, adapter and model solution, by its recorded path."""
+    opponents: dict[str, list[Entrant]] = field(default_factory=dict)
+    """The fixed field of each scenario that has one."""
 
     @property
     def confined(self) -> bool:
-        return any(self.sandbox.confines(entrant.source) for entrant in self.entrants)
+        everyone = chain(self.entrants, *self.opponents.values())
+        return any(self.sandbox.confines(entrant.source) for entrant in everyone)
 
     def plays(self, entrant: Entrant, scenario: ResolvedScenario) -> bool:
+        if entrant.unlisted and scenario.is_round_robin:  # where it would change others' scores
+            return False
         return not part_of(entrant) or self.parts[part_of(entrant)].plays(
             scenario.name, scenario.sweep
         )
@@ -72,7 +79,29 @@ def line_up(settings: Settings) -> Lineup:
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins], scenarios)
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     parts = {part.name: part for part in settings.parts}
-    return Lineup(scenarios, entrants, sandbox, catalog.problems, notes, replaced, parts, read)
+    fields = {s.name: _read_opponents(catalog, s, settings) for s in scenarios if s.opponents}
+    problems = catalog.problems
+    return Lineup(scenarios, entrants, sandbox, problems, notes, replaced, parts, read, fields)
+
+
+def _read_opponents(
+    catalog: Catalog, scenario: ResolvedScenario, settings: Settings
+) -> list[Entrant]:
+    """A file among them is played as a hand-in is."""
+    opponents, whole = [], Pick(Choice())
+    for name, written in scenario.opponents.items():
+        with about(f"in {scenario.name}, the opponent {name}"):
+            if not is_file(written):
+                opponents += choose_policies(catalog, [written])
+                continue
+            file = replace(HandIn.parse(written), singly=True)
+            settings.require_private(file.path)
+            source = read_path(file, {"": whole}, whole, settings.off_limits).sources[""]
+            if isinstance(source, Unplayable):
+                raise InputError(f"it {source.failure.reason}")
+            _, parameters, _ = next(settings_of(name, file.parameters))
+            opponents.append(Entrant(name, replace(source, parameters=parameters)))
+    return opponents
 
 
 def _digests(settings: Settings) -> dict[str, str]:

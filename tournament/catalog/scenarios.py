@@ -17,6 +17,7 @@ from tournament.catalog.discovery import Catalog, Offer, Plugin
 from tournament.catalog.documents import about, as_written, build, typed
 from tournament.catalog.games import ChosenGame, choose_game
 from tournament.catalog.layers import build_stack, given_keys, keys_of, layers_for
+from tournament.catalog.opponents import Opponents, checked, name_of
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 from tournament.contracts.scenario import Scenario
@@ -47,6 +48,7 @@ class _Keys:
     rank_by: str | None = None
     suite: str | None = None
     private: bool = False
+    opponents: Opponents = None
 
 
 _COMMON = tuple(field.name for field in dataclasses.fields(_Keys))
@@ -92,7 +94,7 @@ def scenario_of(catalog: Catalog, game: type[Game], keys: Mapping[str, Any]) -> 
 
 
 def require_playable_size(scenarios: Iterable[ResolvedScenario], n_entrants: int) -> None:
-    sizes = {scenario.name: scenario.episodes * scenario.horizon for scenario in scenarios}
+    sizes = {s.name: s.episodes * s.horizon * s.games_for_each(n_entrants) for s in scenarios}
     if (total := n_entrants * sum(sizes.values())) > MAX_DECISIONS:
         largest = max(sizes, key=sizes.__getitem__)
         raise InputError(
@@ -170,7 +172,7 @@ def _unfold(
         built = zip((*stack.layers, game), built_in, strict=True)
         outside_keys = [given_keys([part]) for part, ours in built if not ours]
         scenarios.append(
-            ResolvedScenario(
+            scenario := ResolvedScenario(
                 name=full_name,
                 game_name=chosen.name,
                 game=game,
@@ -194,6 +196,8 @@ def _unfold(
                 token=chosen.token,
             )
         )
+        if opponents := checked(common.opponents, scenario.rules, common.rank_by):
+            scenarios[-1] = replace(scenario, opponents={name_of(o): o for o in opponents})
     return scenarios
 
 

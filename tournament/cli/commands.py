@@ -137,12 +137,13 @@ def replay(
         str | None, Option(metavar="NAME", help="Needed if there were several.")
     ] = None,
     episode: Annotated[int, Option(metavar="N", help="Counted from 0.")] = 0,
+    against: Annotated[str | None, Option(metavar="NAME", help="The opponent, in a duel.")] = None,
     to: Annotated[Path, Option(metavar="DIR", help="For the picture.")] = Path("replays"),
 ) -> None:
     """Show one episode of a run round by round, or why an entrant failed."""
     from tournament.cli import reviewing
 
-    raise typer.Exit(reviewing.replay(settings, entrant, scenario, episode, to))
+    raise typer.Exit(reviewing.replay(settings, entrant, scenario, episode, to, against))
 
 
 @app.command()

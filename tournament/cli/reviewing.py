@@ -8,6 +8,7 @@ from tournament.catalog.settings import Settings
 from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, explain, say, table
 from tournament.downloads.pseudonyms import find_entrant
+from tournament.entrants.advice import OUTSIDE_RANDOMNESS
 from tournament.records.failure import Failure
 from tournament.report import folder, head_to_head, wording
 from tournament.report.plots.replay import replay_plot
@@ -68,16 +69,19 @@ def compare(settings: Settings, first: str, second: str) -> None:
     say("\n↑ means higher is better, ↓ lower. Each interval holds by itself, at 95%.", "dim")
 
 
-def replay(settings: Settings, name: str, scenario: str | None, episode: int, to: Path) -> int:
+def replay(
+    settings: Settings, name: str, scenario: str | None, episode: int, to: Path, against: str | None
+) -> int:
     settings.require_private(to)
     with Progress("Replaying"):
-        replayed = replay_episode(settings, name, scenario, episode)
+        replayed = replay_episode(settings, name, scenario, episode, against)
     finding, subject = replayed.finding, f"{replayed.entrant.name} on {replayed.scenario.name}"
     if isinstance(finding, Failure):
         say(f"{subject}: {finding.status}", "bold")
         say(f"It {finding.reason}")
         explain(finding)
         return 0
+    subject += f" against {finding.opponent}" if finding.opponent else ""
     title = f"{subject}, episode {episode}"
     say(title, "bold")
     rows = finding.pulls.round(4).itertuples(index=False)
@@ -110,7 +114,7 @@ def _agreement(episode: Episode) -> int:
     cause = (
         "The stored result stands. To see that very episode, use the version that played it."
         if episode.software_changed
-        else "The policy depends on something besides its seed, such as the clock."
+        else f"The policy {OUTSIDE_RANDOMNESS}"
     )
     say(f"The replay DIFFERS from the stored result. {cause}", "bold red")
     return 1

@@ -1,10 +1,11 @@
 """What a game declares, and what it is shown."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal
+
+import numpy as np
 
 from tournament.contracts.arms import Arms
 from tournament.contracts.arrays import Bools, Floats, Ints
@@ -61,7 +62,14 @@ class Outcome:
         return gaps
 
 
-class Game(Layer, ABC):
+DUEL_METRICS = (
+    Metric("win_share", "higher", "share"),
+    Metric("payoff", "higher"),
+    Metric("margin", "higher"),
+)
+
+
+class Game(Layer):
     """A set of rules. Subclass it as a dataclass, whose fields are the scenario's own keys.
 
     A game may set `coins` (per round; default 1) and `budget` (at the start; default none),
@@ -77,6 +85,15 @@ class Game(Layer, ABC):
     ruin_line: ClassVar[float] = 0.0
     """Unless `ended` says otherwise, an episode ends when its budget is at most this."""
 
+    seats: ClassVar[int] = 1
+    """With 2 it is a duel, which the higher total wins. It then needs no `metrics` or `measure`,
+    and its hooks get both seats' pulls, an episode's two side by side in a random order."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if cls.seats == 2 and "metrics" not in vars(cls):
+            cls.metrics = DUEL_METRICS
+
     def settle(self, budget: Floats, money: Floats, t: int) -> Floats:
         """The budgets after round `t` (from 1), in which the live episodes earned `money`."""
         return budget + money
@@ -85,9 +102,13 @@ class Game(Layer, ABC):
         """Which of the live episodes end after round `t`."""
         return budget <= self.ruin_line
 
-    @abstractmethod
     def measure(self, outcome: Outcome) -> Mapping[str, Floats | Ints | Bools]:
-        """Every metric's value in every episode."""
+        """Every metric's value in every episode. A game with one seat must define it.
+
+        This one is a duel's, whose outcome has a row for each seat. It speaks for the first.
+        """
+        own, margin = outcome.payoff[0::2], outcome.payoff[0::2] - outcome.payoff[1::2]
+        return {"win_share": (np.sign(margin) + 1) / 2, "payoff": own, "margin": margin}
 
     def formulas_hold(self, arms: Arms) -> bool:
         """Whether the three methods below are right for these arms. If not, they are not asked.

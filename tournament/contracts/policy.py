@@ -41,6 +41,8 @@ class Rules:
     """Whether the policy is asked to recommend an arm at the horizon."""
     extra: dict[str, Any] = field(default_factory=dict, hash=False)
     """Whatever else a game from a plugin makes public."""
+    seats: int = 1
+    """2 in a duel, where another policy plays the same arms."""
 
     def payoff(self, reward: Reward) -> Reward:
         """The money that one coin earns from a reward."""
@@ -58,6 +60,8 @@ class View(NamedTuple):
     means: Floats
     context: Floats | None = None
     """What the game shows before this round, if anything."""
+    rival_arm: int | None = None
+    """In a duel, the other seat's last arm, or -1 at first."""
 
 
 class BatchView(NamedTuple):
@@ -71,6 +75,8 @@ class BatchView(NamedTuple):
     means: Floats
     context: Floats | None = None
     """What the game shows before this round, if anything. Its first axis is the episode."""
+    rival_arm: Ints | None = None
+    """In a duel, the other seat's last arm, or -1 at first."""
 
 
 class Policy(ABC):

@@ -24,14 +24,14 @@ def _secret(purpose: str, seed: int, scenario: ResolvedScenario, block: int, siz
     return hashlib.shake_256(f"{purpose}|{seed}|{block}|{scenario.seed_text}".encode()).digest(size)
 
 
-def policy_seed(seed: int, scenario: ResolvedScenario, block: int) -> int:
+def policy_seed(seed: int, scenario: ResolvedScenario, block: int, seat: int = 0) -> int:
     """The seed of a policy's own randomness. A one-way hash: a generator exposes its seed."""
-    return int.from_bytes(_secret("policy", seed, scenario, block, 16))
+    return int.from_bytes(_secret("rival" if seat else "policy", seed, scenario, block, 16))
 
 
 class Counters(NamedTuple):
     counters: Words
-    """(episodes, arms), like the masks."""
+    """(episodes, arms), like the masks. In a duel, each seat has a row of its own."""
     masks: Words
     words: Words
     """Room for a round's pulls."""
@@ -53,7 +53,9 @@ class Draws:
             return np.frombuffer(stream, "<u8").reshape(shape)
 
         n_episodes, self.scenario = scenario.episodes_in(block), scenario
-        self._of_arms = words("draws", n_episodes, scenario.arms.count, 3)
+        self._of_arms = words(
+            "draws", n_episodes, scenario.arms.count, 1 + 2 * scenario.rules.seats
+        )
         self._of_episodes = words("luck", n_episodes, 3)
         self._begin()
 
@@ -69,12 +71,18 @@ class Draws:
 
     def _begin(self) -> None:
         self.n_episodes = len(self._of_arms)
-        lots, counters, masks = (self._of_arms[..., i].copy() for i in range(3))
-        most = self.n_episodes * min(self.scenario.rules.coins, self.scenario.rules.n_arms)
+        self.n_rows, lots = self.n_episodes * self.scenario.rules.seats, self._of_arms[..., 0]
+        by_seat = (self._of_arms[..., i::2].transpose(0, 2, 1) for i in (1, 2))
+        counters, masks = (each.copy().reshape(self.n_rows, -1) for each in by_seat)
+        most = self.n_rows * min(self.scenario.rules.coins, self.scenario.rules.n_arms)
         self.counters = Counters(counters, masks, np.empty(most, np.uint64), mixed=True)
         self._luck = _Luck(self._of_episodes.copy())
         lots = read_only(np.maximum(lots >> SPARE_BITS, 1) * UNIT)
         self.world = World(self.scenario.rules, self._luck, lots)
+
+    def seating(self) -> Ints:
+        """A duel's rows, with each episode's two swapped or not by lot."""
+        return np.arange(self.n_rows) ^ (self._of_episodes[:, 2] & 1).astype(np.int64).repeat(2)
 
     def move_to(self, t: int) -> None:
         """`t` rounds have been played."""

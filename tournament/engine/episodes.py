@@ -28,7 +28,10 @@ _FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
 
 
 class Episodes:
-    """An episode is a row of the world. A row is a live episode's place in a policy's view."""
+    """An episode is a row of the world. A row is a live episode's place in a policy's view.
+
+    In a duel every table here has two rows for an episode, and only the world has one.
+    """
 
     _kernels: Kernels | None
 
@@ -46,7 +49,12 @@ class Episodes:
         self._own_ending = defines(self._game, "settle") or defines(self._game, "ended")
         self._can_end = self._own_ending or bool(np.isfinite(self.rules.budget))
 
-        self.t, self.n_live = 0, draws.n_episodes
+        self._seats = self.rules.seats
+        self._seating = draws.seating() if self._seats == 2 else None
+        """The order in which hooks see a duel's pulls, so that no game can favour a seat."""
+        self._tallies = self._moving and self._seats == 1
+
+        self.t, self.n_live = 0, draws.n_rows
         self._live = np.arange(self.n_live)
         self._history = History(first + self._live, self.rules.n_arms)
         self._waiting = Waiting(self.rules.horizon)
@@ -74,9 +82,13 @@ class Episodes:
             self._table = at_once.Table._make((*world, *ending, self._live, *self._history.tables))
 
     def view(self) -> BatchView:
-        context = None if self.world.context is None else read_only(self._context()[self._live])
+        context = (
+            None
+            if self.world.context is None
+            else read_only(self._context()[self._live // self._seats])
+        )
         episodes, pulls, totals, means = self._history.shown
-        shown = self.t, episodes, self._shown_budget, pulls, totals, means, context
+        shown = self.t, episodes, self._shown_budget, pulls, totals, means, context, None
         return tuple.__new__(BatchView, shown)  # twice as fast as BatchView(*shown)
 
     def _context(self) -> Floats:
@@ -94,6 +106,9 @@ class Episodes:
         return read_only(array.copy()) if self._guarded else array
 
     def _lent_pulls(self, pulls: Pulls) -> Pulls:
+        if self._seating is not None:
+            seated = (column[self._seating] for column in pulls[1:])
+            return Pulls._make(map(read_only, (pulls.episodes // 2, *seated)))
         return Pulls._make(map(self._lent, pulls)) if self._guarded else pulls
 
     def play_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
@@ -150,7 +165,7 @@ class Episodes:
                 layer.check_pulls(self.world, self._lent_pulls(pulls))
         except InvalidMove as objection:
             refuse(str(objection))
-        if self._moving:
+        if self._tallies:
             self._ledger.note_means(self.means, self._live)
         return pulls
 
@@ -159,14 +174,14 @@ class Episodes:
         rewards = np.asarray(drawn).astype(_FLOAT)
         if rewards.shape != pulls.arms.shape:
             self._blame("must return one reward for each pull from draw_rewards.")
-        return rewards
+        return rewards if self._seating is None else rewards[self._seating]
 
     def settle(self, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats:
         """Book the round, and return the budgets."""
         money = self._ledger.pay(self._live, rows, pulls, rewards)
         if money is None:
             self._blame_range("reward", rewards)
-        if self._moving:
+        if self._tallies:
             self._ledger.add_regret()
         if self._can_end:
             self._settle_budgets(money)
@@ -194,9 +209,11 @@ class Episodes:
         due = np.asarray(due)
         if due.dtype.kind not in "iu" or due.shape not in ((), rewards.shape) or due.min() < now:
             self._blame("must return whole rounds from seen_after, and none that is past.")
+        if self._seating is not None and due.ndim:
+            due = due[self._seating]
         self._waiting.hold((pulls.episodes, pulls.arms, rewards), due)
         for episodes, arms, values in self._waiting.release(now):
-            if self.n_live == self._draws.n_episodes:
+            if self.n_live == self._draws.n_rows:
                 yield episodes, arms, values
             elif (live := np.isin(episodes, self._live)).any():
                 yield self._live.searchsorted(episodes[live]), arms[live], values[live]
@@ -204,7 +221,7 @@ class Episodes:
     def react(self, pulls: Pulls) -> None:
         """Let the pulls change the world."""
         if self._guarded:
-            self._require_means(self.means)
+            self._require_means(self._world_means)
         for layer in self._after:
             layer.after_pulls(self.world, self._lent_pulls(pulls))
 
@@ -237,9 +254,16 @@ class Episodes:
         self.means: Floats = np.array(world.means, np.float64, order="C")
         if self.means.shape != shape:
             self._blame(f"made means of shape {self.means.shape}. Give one per episode and arm.")
+        self._world_means = self.means
+        if self._seats == 2:
+            self.means = self.means.repeat(2, axis=0)
         if world.context is None and self.rules.features:
             self._blame("has features, so it must set world.context before each round.")
-        (low, high), least, most = self.rules.reward_range, self.means.min(), self.means.max()
+        (low, high), least, most = (
+            self.rules.reward_range,
+            self._world_means.min(),
+            self._world_means.max(),
+        )
         if not (low - _ROUNDING <= least and most <= high + _ROUNDING and most - least < np.inf):
             self._blame_range("mean", self.means)
 
@@ -251,7 +275,7 @@ class Episodes:
         outcome = self._ledger.outcome(self.world, self._live, self._budget, final)
         if self._guarded:
             arrays = {k: self._lent(v) for k, v in vars(outcome).items() if type(v) is np.ndarray}
-            means = np.array(self.world.means) if self._moving else self.means
+            means = np.array(self.world.means) if self._moving else self._world_means
             measured = self._game.measure(replace(outcome, **arrays))
             self._require_means(means)
         else:

@@ -87,7 +87,10 @@ def _respond(
     rewards = episodes.rewards(pulls)  # (pulls,)
     budget = episodes.settle(rows, pulls, rewards)  # (live,)
     if observer:
-        numbers, means = episodes.first + pulls.episodes, episodes.means[pulls.episodes]
+        numbers, means = (
+            episodes.first + pulls.episodes // episodes.rules.seats,
+            episodes.means[pulls.episodes],
+        )
         observer(episodes.t + 1, numbers, arms, coins, rewards, budget[rows], means)
     arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
     episodes.react(pulls)

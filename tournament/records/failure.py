@@ -23,6 +23,8 @@ class Failure:
     file: str = ""
     """With `line`, where in its own code. Like `exception`, these are the entrant's own word."""
     line: int = 0
+    seat: int = 0
+    """Whose it is, in the block of a duel."""
 
     @property
     def skipped(self) -> bool:

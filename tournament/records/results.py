@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.game import Metric
+from tournament.records.duels import Pair
 from tournament.records.entrant import Entrant
 from tournament.records.failure import Failure
 from tournament.records.scenario import Sweep
@@ -136,6 +137,11 @@ class ScenarioSummary:
         return bool(self.definition.get("private"))
 
     @property
+    def is_round_robin(self) -> bool:
+        """Its scores then depend on who else has entered."""
+        return self.definition.get("opponents") == "all"
+
+    @property
     def n_arms(self) -> int | None:
         arms = self.definition.get("arms")
         written = len(arms) if isinstance(arms, list | tuple) else (arms or {}).get("count")
@@ -157,6 +163,8 @@ class RunData:
     """By scenario and entrant name."""
     oracle: dict[str, EpisodeResults] = field(default_factory=dict)
     """Always playing the best arm, by scenario."""
+    pairs: dict[str, list[Pair]] = field(default_factory=dict)
+    """For each scenario with two seats, how each entrant did against each opponent."""
 
     def public(self) -> "RunData":
         """The run as it would be had its private scenarios not been played."""
@@ -166,4 +174,5 @@ class RunData:
             scenarios=list(kept.values()),
             matches={key: match for key, match in self.matches.items() if key[0] in kept},
             oracle={name: played for name, played in self.oracle.items() if name in kept},
+            pairs={name: pairs for name, pairs in self.pairs.items() if name in kept},
         )

@@ -17,7 +17,7 @@ def public_rules(
     name: str, game: Game, layers: Sequence[Layer], n_arms: int, horizon: int
 ) -> Rules:
     coins, budget = getattr(game, "coins", 1), getattr(game, "budget", math.inf)
-    rules = Rules(name, n_arms, horizon, coins, budget, game.payoffs)
+    rules = Rules(name, n_arms, horizon, coins, budget, game.payoffs, seats=game.seats)
     for layer in (*layers, game):
         if not isinstance(rules := layer.tell_policy(rules), Rules):
             raise InputError(f"{type(layer).__name__}.tell_policy must return the rules.")
@@ -35,6 +35,10 @@ def _fault(rules: Rules, n_arms: int, horizon: int) -> str | None:
             return f"{name} must be a whole number from {least} to {_MAX_COUNT:,}, not {value!r}"
     if rules.plays > 1 and not rules.coins == rules.plays <= n_arms:
         return f"plays must equal coins and be at most the {n_arms} arms, not {rules.plays}"
+    if rules.seats not in (1, 2):
+        return f"seats must be 1 or 2, not {rules.seats!r}"
+    if rules.seats == 2 and (rules.coins > 1 or rules.recommends or rules.budget != math.inf):
+        return "two seats go with one coin a round, no budget and no recommendation"
     if not _is_number(rules.budget):
         return f"budget must be a number, not {rules.budget!r}"
     if not (_is_pair(rules.payoffs) and all(map(math.isfinite, rules.payoffs))):

@@ -65,6 +65,16 @@ class ResolvedScenario:
     """Those that the game's own class names."""
     token: str = ""
     """For a game that was passed as a class. It is new each time, so that no result is reused."""
+    opponents: dict[str, str] = field(default_factory=dict)
+    """A duel's fixed field, by name: each an installed policy or a path."""
+
+    @property
+    def is_round_robin(self) -> bool:
+        return self.rules.seats == 2 and not self.opponents
+
+    def games_for_each(self, n_entrants: int) -> int:
+        """How often an entrant plays each episode."""
+        return max(n_entrants - 1 if self.is_round_robin else len(self.opponents), 1)
 
     @cached_property
     def rules(self) -> Rules:

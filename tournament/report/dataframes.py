@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from tournament.records.duels import Pair
 from tournament.records.results import EpisodeResults, RunData, checkpoints, has_per_round
 from tournament.report import head_to_head, wording
 from tournament.standings.boards import Board
@@ -125,3 +126,9 @@ def published_csv(frame: pd.DataFrame) -> bytes:
     for name in frame.select_dtypes("float"):
         rounded[name] = [float(f"{round(x, _DIGITS):z.{_DIGITS}g}") for x in frame[name].tolist()]
     return to_csv(rounded)
+
+
+def pair_frame(pairs: list[Pair]) -> pd.DataFrame:
+    columns = ["policy", "opponent", "win_share", "wins", "ties", "losses", "payoff", "margin"]
+    rows = [[getattr(pair, column) for column in columns] for pair in pairs]
+    return pd.DataFrame(rows, columns=columns).sort_values(columns[:2], ignore_index=True)

@@ -301,6 +301,8 @@ def left_out(boards: Boards) -> str:
 
 
 def _why_left_out(summary: ScenarioSummary) -> str:
+    if summary.is_round_robin:
+        return "a round robin's scores depend on who else has entered"
     if width(summary) < 0:
         return "playing the best mean did worse than uniform play, which leaves no scale"
     if width(summary) == 0:

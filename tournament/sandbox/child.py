@@ -159,7 +159,9 @@ class _ViewCopy:
         elif len(news.live) < len(self._live):
             rows = self._live.searchsorted(news.live)
             self._hold(news.live, [array.take(rows, axis=1) for array in self._arrays])
-        return BatchView(news.t, self._live, news.budget, *self._shown, news.context)
+        return BatchView(
+            news.t, self._live, news.budget, *self._shown, news.context, news.rival_arm
+        )
 
     def _hold(self, live: Ints, arrays: list[Any]) -> None:
         self._live, self._arrays = live, arrays

@@ -21,7 +21,7 @@ from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.sandbox import protocol
 from tournament.sandbox.process import Child
 from tournament.sandbox.protocol import BrokenFrame, Feedback, Kind, Round, StartMessage
-from tournament.sandbox.silence import explain_silence, timeout
+from tournament.sandbox.silence import Killed, explain_silence, timeout
 
 _MOVES = {Kind.ARMS, Kind.BETS}
 _BETWEEN_EPISODES = [*[Stage.IMPORTING] * 3, Stage.RENEWING, Stage.STARTING]
@@ -87,7 +87,8 @@ class ChildSeat(Seat):
         return self._ask(Kind.RECOMMEND, view)
 
     def _ask(self, kind: Kind, view: BatchView) -> Ints:
-        self._send(kind, Round(view.t, view.episodes, view.budget, view.context, self._rewards))
+        shown = view.episodes, view.budget, view.context, view.rival_arm
+        self._send(kind, Round(view.t, *shown, self._rewards))
         kind, payload = self._await(_MOVES)
         moves = np.frombuffer(bytearray(payload), np.int64, len(payload) // 8)
         n_rows, n_arms = view.pulls.shape
@@ -101,7 +102,8 @@ class ChildSeat(Seat):
 
     def finish(self) -> None:
         self._stages = Counter([Stage.RENEWING])
-        self._send(Kind.END, Round(0, np.empty(0, np.int64), np.empty(0), None, self._rewards))
+        nobody = np.empty(0, np.int64)
+        self._send(Kind.END, Round(0, nobody, np.empty(0), None, None, self._rewards))
         self._await({Kind.DONE})
 
     def costs(self) -> Costs:
@@ -182,7 +184,11 @@ class ChildSeat(Seat):
 
     def _explain_silence(self) -> NoReturn:
         installed = isinstance(self._message.source, Installed)
-        self._fail(explain_silence(self._child, self._round, self._message.limits, installed))
+        try:
+            self._fail(explain_silence(self._child, self._round, self._message.limits, installed))
+        except Killed as killed:
+            killed.failure = replace(killed.failure, seat=self._message.seat)
+            raise
 
 
 def _plots(message: StartMessage) -> bool:

@@ -22,7 +22,7 @@ from tournament.records.failure import Failure
 from tournament.records.limits import FileAccess, Limits
 
 _HEADER = struct.Struct("<BQ")
-_ROUND = struct.Struct("<qqqq")
+_ROUND = struct.Struct("<5q")
 MAX_FAILURE_BYTES = 1 << 20
 CRASH_FILE = "crash.txt"
 """In the scratch folder: the stack of a crash, which is kept apart from the entrant's output."""
@@ -63,6 +63,7 @@ class StartMessage:
     limits: Limits
     access: FileAccess | None
     """None where the child runs unconfined."""
+    seat: int
 
 
 Feedback = tuple[bytes, bytes, bytes]
@@ -76,30 +77,35 @@ class Round(NamedTuple):
     live: Ints
     budget: Floats
     context: Floats | None
+    rival_arm: Ints | None
     rewards: list[Any]
     """None, one or several. They are sent as Feedback, and arrive as arrays."""
 
     def encode(self) -> bytes:
-        t, live, budget, context, rewards = self
+        t, live, budget, context, rival_arm, rewards = self
         shape = () if context is None else context.shape
         sizes = [len(arms) // 8 for _, arms, _ in rewards]
-        head = array("q", [t, len(live), len(sizes), len(shape), *sizes, *shape])
+        rival = b"" if rival_arm is None else rival_arm.tobytes()
+        head = array("q", [t, len(live), len(rival) // 8, len(sizes), len(shape), *sizes, *shape])
         shown = b"" if context is None else context.tobytes()
-        return b"".join([head, live.tobytes(), budget.tobytes(), *chain(*rewards), shown])
+        return b"".join([head, live.tobytes(), budget.tobytes(), rival, *chain(*rewards), shown])
 
     @classmethod
     def decode(cls, payload: bytes) -> "Round":
         ints, floats = np.frombuffer(payload, np.int64), np.frombuffer(payload)
-        t, n_live, n_updates, axes = _ROUND.unpack_from(payload)
-        first = 4 + n_updates + axes
-        sizes, at, rewards = ints[4:first].tolist(), first + 2 * n_live, []
+        t, n_live, n_rival, n_updates, axes = _ROUND.unpack_from(payload)
+        first = 5 + n_updates + axes
+        sizes, at, rewards = ints[5:first].tolist(), first + 2 * n_live + n_rival, []
+        rival = ints[at - n_rival : at] if n_rival else None
         for count in sizes[:n_updates]:
             arms, values, end = at + count, at + 2 * count, at + 3 * count
             rewards.append((ints[at:arms], ints[arms:values], floats[values:end]))
             at = end
         context = floats[at:].reshape(sizes[n_updates:]) if axes else None
         budget = floats[first + n_live : first + 2 * n_live]
-        return tuple.__new__(cls, (t, ints[first : first + n_live], budget, context, rewards))
+        return tuple.__new__(
+            cls, (t, ints[first : first + n_live], budget, context, rival, rewards)
+        )
 
 
 def send(stream: IO[bytes], kind: Kind, payload: bytes = b"") -> None:

@@ -1,17 +1,18 @@
-"""Play one block of one entrant: choose a way, start the policy, play, and see that it stands."""
+"""Play one block: choose a way, start the policy in each seat, play, and see that it stands."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
+from tournament.engine.duel import at_fault
 from tournament.entrants.playing.in_process import InProcessSeat
 from tournament.entrants.playing.players import BlockSpec
 from tournament.entrants.playing.seat import Costs, Seat
 from tournament.entrants.playing.ways import Way, WrongWay
-from tournament.records.entrant import Source, Unplayable, plays_in_child
+from tournament.records.entrant import InMemory, Installed, Source, plays_in_child
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
@@ -25,7 +26,7 @@ from tournament.sandbox.silence import Killed
 TRIES = 3
 WAYS = tuple(Way)
 
-Play = Callable[[Seat, Sequence[int] | None], EpisodeResults]
+Play = Callable[[list[Seat], Sequence[int] | None], EpisodeResults]
 """Plays the block from its beginning or, in turn, only the episodes with these numbers."""
 
 
@@ -43,19 +44,21 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Launch:
-    source: Source
-    spec: BlockSpec
+    sources: Sequence[Source]
+    specs: Sequence[BlockSpec]
+    """One of each for every seat."""
     sandbox: SandboxConfig
     scratch: Path | None
     play: Play
 
     def run(self) -> Attempt:
         """The first that stands. Only the machine's faults are raised."""
-        if isinstance(self.source, Unplayable):
-            return Attempt(Way.IN_STEP, self.source.failure)
-        ways = list(WAYS if len(self.spec.episodes) > 1 else WAYS[-1:])
-        while not self._stands(attempt := self._attempt(ways[0])):
-            ways = ways[ways.index(attempt.way) + 1 :]
+        ways = list(WAYS if len(self.specs[0].episodes) > 1 else WAYS[-1:])
+        try:
+            while not self._stands(attempt := self._attempt(ways[0])):
+                ways = ways[ways.index(attempt.way) + 1 :]
+        except _UnlikeSeats:
+            return replace(self, specs=[replace(spec, singly=True) for spec in self.specs]).run()
         return attempt
 
     def _stands(self, attempt: Attempt) -> bool:
@@ -85,43 +88,62 @@ class Launch:
         faults: list[MachineFault] = []
         while len(faults) < TRIES:
             try:
-                with closing(self._seat(way, only)) as seat:
-                    return self._played(seat, way, only)
+                with ExitStack() as stack:
+                    made = (self._seat(side, way, only) for side in range(len(self.specs)))
+                    return self._played([stack.enter_context(closing(s)) for s in made], way, only)
             except MachineFault as fault:
                 faults.append(fault)
         last, is_same = faults[-1], len(set(map(str, faults))) == 1
-        if isinstance(last, Killed) and is_same and not self.sandbox.confines(self.source):
-            return Attempt(way, last.failure)  # only an unconfined entrant is able to do that
-        raise last
+        if not (isinstance(last, Killed) and is_same):
+            raise last
+        if self.sandbox.confines(self.sources[last.failure.seat]):
+            raise last
+        return Attempt(way, last.failure)  # only an unconfined entrant is able to do that
 
-    def _seat(self, way: Way, only: list[int] | None) -> Seat:
-        source, limits = self.source, self.sandbox.limits
-        spec = replace(self.spec, way=way, episodes=only or self.spec.episodes)
+    def _seat(self, side: int, way: Way, only: list[int] | None) -> Seat:
+        source, whole = self.sources[side], self.specs[side]
+        spec, limits = replace(whole, way=way, episodes=only or whole.episodes), self.sandbox.limits
         if not plays_in_child(source):
-            assert source.kind != "unplayable"
-            assert source.kind != "submitted"
+            assert isinstance(source, Installed | InMemory)
             return InProcessSeat(source, spec)
         access = self.sandbox.access if self.sandbox.confines(source) else None
         if access and source.kind == "submitted":
             require_confinement(access)
             precompile(source, spec.rules, access.packages)
         if only:  # the limit is on a block's average, which one episode may exceed
-            limits = replace(limits, decision_ms=limits.decision_ms * len(self.spec.episodes))
-        message = StartMessage(source, spec, limits, access)
+            limits = replace(limits, decision_ms=limits.decision_ms * len(whole.episodes))
+        message = StartMessage(source, spec, limits, access, side)
         return (Relay if way is Way.ALONE else ChildSeat)(message, self.scratch)
 
-    def _played(self, seat: Seat, way: Way, only: list[int] | None) -> Attempt:
+    def _played(self, seats: list[Seat], way: Way, only: list[int] | None) -> Attempt:
         outcome: EpisodeResults | Failure | None
+        seat = seats[0]
         try:
-            seat.start()
-            outcome = self.play(seat, only)
-            seat.finish()
+            _each(seats, lambda seat: seat.start())
+            if len({seat.singly for seat in seats}) > 1:
+                raise _UnlikeSeats
+            if len({seat.in_turn for seat in seats}) > 1:
+                raise WrongWay
+            way = Way.IN_TURN if way is Way.IN_STEP and seat.in_turn else way
+            outcome = self.play(seats, only)
+            _each(seats, lambda seat: seat.finish())
         except WrongWay:
             outcome = None
         except MatchFailed as failed:
-            outcome = seat.completed(failed.failure)
-        taken = Way.IN_TURN if way is Way.IN_STEP and seat.in_turn else way
-        return Attempt(taken, outcome, seat.singly, max(seat.begun - 1, 0), seat.costs())
+            seat = seats[failed.failure.seat]
+            outcome = replace(seat.completed(failed.failure), seat=failed.failure.seat)
+        return Attempt(way, outcome, seat.singly, max(seat.begun - 1, 0), seat.costs())
+
+
+class _UnlikeSeats(Exception):
+    """A batch policy has met a plain one. It is then started for each episode too, so that its
+    luck does not depend on the way that the other needs."""
+
+
+def _each(seats: list[Seat], action: Callable[[Seat], None]) -> None:
+    for side, seat in enumerate(seats):
+        with at_fault(side):
+            action(seat)
 
 
 def _extremes(results: EpisodeResults) -> list[int]:

@@ -10,11 +10,16 @@ from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.engine.draws import Draws
 from tournament.engine.rounds import Observer, play_rounds
+from tournament.records.duels import for_second_seat
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults
 from tournament.scheduling.referee import Task, referee
 
 COLUMNS = ("round", "arm", "coins", "reward", "budget", "mean", "best_arm", "regret")
+DUEL_COLUMNS = (
+    *("round", "arm", "reward", "mean", "rival_arm", "rival_reward", "rival_mean"),
+    *("best_arm", "margin"),
+)
 
 
 @dataclass(frozen=True)
@@ -59,11 +64,7 @@ def replay(task: Task, row: int) -> Replay:
         return observe
 
     outcome = referee(task, watch)
-    result = (
-        {name: float(values[row]) for name, values in outcome.metrics.items()}
-        if isinstance(outcome, EpisodeResults)
-        else outcome
-    )
+    result = one_episode(outcome, row) if isinstance(outcome, EpisodeResults) else outcome
     means = distinct_means[0] if len(distinct_means) == 1 else None
     table = np.array(pulls, np.float64).reshape(-1, len(COLUMNS))
     names: list[tuple[str, ...]] = []
@@ -72,6 +73,35 @@ def replay(task: Task, row: int) -> Replay:
         if regret:
             table[:, -1] = np.array(regret)[table[:, 0].astype(np.int64) - 1]
     return Replay(table, means, result, names)
+
+
+def replay_duel(task: Task, row: int, seat: int) -> Replay:
+    """As that seat saw it, with DUEL_COLUMNS."""
+    rounds: list[tuple[Any, ...]] = []
+    payoff = task.scenario.rules.payoff
+
+    def observe(
+        t: int, episodes: Ints, arms: Ints, _: Ints, rewards: Floats, __: Floats, means: Floats
+    ) -> None:
+        if len(both := np.flatnonzero(episodes == row)):
+            own, rival = both[seat], both[1 - seat]
+            gain = payoff(rewards[own]) - payoff(rewards[rival])
+            margin = gain + (rounds[-1][-1] if rounds else 0)
+            moves = [(arms[i], rewards[i], means[i, arms[i]]) for i in (own, rival)]
+            rounds.append((t, *moves[0], *moves[1], means[own].argmax(), margin))
+
+    def watch() -> Observer:
+        rounds.clear()
+        return observe
+
+    outcome = referee(task, watch)
+    result = one_episode(outcome, row, seat) if isinstance(outcome, EpisodeResults) else outcome
+    return Replay(np.array(rounds, np.float64).reshape(-1, len(DUEL_COLUMNS)), None, result, [])
+
+
+def one_episode(block: EpisodeResults, row: int, seat: int = 0) -> dict[str, float]:
+    metrics = for_second_seat(dict(block.metrics)) if seat else block.metrics
+    return {name: float(values[row]) for name, values in metrics.items()}
 
 
 def _retraced(task: Task, row: int, pulls: Floats) -> tuple[list[tuple[str, ...]], list[float]]:

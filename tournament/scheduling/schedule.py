@@ -35,8 +35,14 @@ Progress = Callable[[int, int], None]
 class Match:
     scenario: ResolvedScenario
     source: Source | None
+    rival: Source | None
     blocks: list[str]
     failures: dict[int, Failure] = field(default_factory=dict)
+
+    @property
+    def sources(self) -> list[Source | None]:
+        """One for each seat."""
+        return [self.source, self.rival] if self.rival else [self.source]
 
     @property
     def failure(self) -> Failure | None:
@@ -51,6 +57,7 @@ class Schedule:
     def __init__(self, store: Store, seed: int, sandbox: SandboxConfig) -> None:
         self._store, self._seed, self._sandbox = store, seed, sandbox
         self._missing: dict[str, list[tuple[Match, int]]] = {}  # twins share a block
+        self._keys: dict[tuple[int, int], tuple[str, object, object]] = {}
         self._has_failures, self.reused = store.has_failures(), 0
 
     @cached_property
@@ -58,14 +65,16 @@ class Schedule:
         """Slow to gather, and not needed until something has failed."""
         return keys.circumstances(self._sandbox)
 
-    def add(self, scenario: ResolvedScenario, source: Source | None) -> Match:
+    def add(
+        self, scenario: ResolvedScenario, source: Source | None, rival: Source | None = None
+    ) -> Match:
         """Plan a match. Its outcome is known once `play` has returned."""
-        key = keys.match_key(scenario, source, self._seed, self._sandbox)
-        blocks = [keys.block_key(key, scenario, block) for block in range(scenario.n_blocks)]
-        match = Match(scenario, source, blocks)
+        match = Match(scenario, source, rival, blocks := [])
+        key = keys.joined([self._key_of(scenario, each) for each in match.sources])
+        blocks += [keys.block_key(key, scenario, block) for block in range(scenario.n_blocks)]
         if isinstance(source, Unplayable):
             match.failures[0] = source.failure
-        limited = plays_in_child(source)
+        limited = any(map(plays_in_child, match.sources))
         for block, key in enumerate(blocks):
             if not match.needs(block):
                 break
@@ -77,6 +86,13 @@ class Schedule:
                 self._missing.setdefault(key, []).append((match, block))
         return match
 
+    def _key_of(self, scenario: ResolvedScenario, source: Source | None) -> str:
+        """Kept, since in a round robin every entrant's is needed for every other."""
+        if (known := (id(scenario), id(source))) not in self._keys:
+            key = keys.match_key(scenario, source, self._seed, self._sandbox)
+            self._keys[known] = key, scenario, source  # held, so that their ids stay theirs
+        return self._keys[known][0]
+
     def play(self, jobs: int | None, scheduler: str | None, progress: Progress) -> int:
         """Save each block as it comes in. Returns how many were played."""
         sizes = {key: _decisions(*places[0]) for key, places in self._missing.items()}
@@ -86,7 +102,7 @@ class Schedule:
         # First blocks first, so that a failure is known before the match's other blocks start;
         # and long ones first, so that no core is left alone with one at the end.
         order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))
-        sources = [places[0][0].source for places in self._missing.values()]
+        sources = [each for places in self._missing.values() for each in places[0][0].sources]
         cores = 1 if scheduler else jobs or joblib.cpu_count()
         jobs = min(cores, len(order))
         live = sorted({source.token for source in sources if isinstance(source, InMemory)})
@@ -140,7 +156,9 @@ class Schedule:
             if not match.needs(block):
                 tally.cross_off(key)
                 continue
-            task = Task(match.scenario, match.source, block, self._seed, self._sandbox)
+            task = Task(
+                match.scenario, match.source, block, self._seed, self._sandbox, rival=match.rival
+            )
             yield (
                 key,
                 pack(task, flags if self._is_local else None) if travels else task,
@@ -151,7 +169,7 @@ class Schedule:
         if isinstance(result, EpisodeResults):
             self._store.save_block(key, result, self._sandbox.limits)
             return
-        source = self._missing[key][0][0].source
+        source = self._missing[key][0][0].sources[result.seat]
         # Any other process sees the whole environment, so its failure may not be its own.
         if result.repeatable and source and (result.skipped or self._sandbox.confines(source)):
             self._store.save_failure(key + self._circumstances, result)
@@ -161,8 +179,9 @@ class Schedule:
     def _fingerprints(self) -> list[SoftwareFingerprint]:
         matches = {match.blocks[-1]: match for (match, _), *_ in self._missing.values()}
         found = (
-            SoftwareFingerprint.of(match.scenario, match.source, self._sandbox)
+            SoftwareFingerprint.of(match.scenario, source, self._sandbox)
             for match in matches.values()
+            for source in match.sources
         )
         return list({repr(each): each for each in found}.values())
 

@@ -22,6 +22,7 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
         "horizon": horizon,
         "episodes": scenario.episodes,
         "rank_by": scenario.rank_by,
+        "opponents": "all" if scenario.is_round_robin else list(scenario.opponents) or None,
         "private": scenario.private or None,
         **scenario.game_keys,
     }
@@ -30,6 +31,8 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
             try_briefly(scenario)
     with blamed_on(scenario), watch_on(scenario.game_name, scenario.outside_code, [game]):
         uniform, best = map(float, game.scale(arms, horizon)) if has("scale") else (0.0, 0.0)
+        if scenario.rules.seats == 2:  # from losing every game to winning every game
+            uniform, best = 0.0, 1.0
         ceiling = game.ceiling(arms, horizon) if has("ceiling") else None
         growth = game.lai_robbins(arms) if has("lai_robbins") else None
         numbers = [uniform, best, ceiling or 0, growth or 0]

@@ -14,6 +14,7 @@ from tournament.contracts.errors import InputError
 from tournament.contracts.table import Table
 from tournament.entrants.loading.in_memory import by_value
 from tournament.provenance.fingerprint import SoftwareFingerprint
+from tournament.records.entrant import Source
 from tournament.records.failure import Failure, MachineFault
 from tournament.records.results import EpisodeResults
 from tournament.scheduling.referee import Task, referee
@@ -53,8 +54,9 @@ def pack(task: Task, shared: Path | None = None) -> bytes:
     except (pickle.PicklingError, TypeError) as error:
         game = task.scenario.game
         raise InputError(f"{game!r} cannot be sent to a worker ({error}). Pass jobs=1.") from None
-    fingerprint = SoftwareFingerprint.of(task.scenario, task.source, task.sandbox)
-    return pickle.dumps((fingerprint, buffer.getvalue()))
+    sources: list[Source | None] = [*task.sources] or [None]
+    fingerprints = [SoftwareFingerprint.of(task.scenario, each, task.sandbox) for each in sources]
+    return pickle.dumps((fingerprints, buffer.getvalue()))
 
 
 def run_task(key: str, task: Task | bytes, flag: str) -> Answer:
@@ -63,8 +65,9 @@ def run_task(key: str, task: Task | bytes, flag: str) -> Answer:
     `flag` names a file through which local workers hear of a failure at once.
     """
     if isinstance(task, bytes):
-        fingerprint, packed = pickle.loads(task)
-        fingerprint.check()
+        fingerprints, packed = pickle.loads(task)
+        for fingerprint in fingerprints:
+            fingerprint.check()
         task = pickle.loads(packed)
     assert isinstance(task, Task)
     marker = Path(flag)

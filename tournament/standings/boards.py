@@ -229,7 +229,9 @@ def _quantiles(
 
 
 def _overall_board(run: RunData, boards: list[Board]) -> Board:
-    failures = _failures(run, run.scenarios)
+    # A round robin stands alone, since what happens there depends on who else has entered.
+    boards = [b for b in boards if not (b.scenario and b.scenario.is_round_robin)] or boards
+    failures = _failures(run, [board.scenario for board in boards if board.scenario])
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
     counted = list(filter(counts, run.scenarios))
     values = [(s, _values(run, s, finishers, s.metrics[0])) for s in counted]

@@ -37,7 +37,7 @@ def episodes_to_count(summary: ScenarioSummary) -> float:
 
 
 def counts(summary: ScenarioSummary) -> bool:
-    return summary.episodes >= episodes_to_count(summary)
+    return not summary.is_round_robin and summary.episodes >= episodes_to_count(summary)
 
 
 def scaled_score(summary: ScenarioSummary, values: Numbers) -> float:

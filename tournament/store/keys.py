@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
@@ -41,6 +42,11 @@ def match_key(
     return _hash(
         seed, scenario.identity, entrant, asdict(SoftwareFingerprint.of(scenario, source, sandbox))
     )
+
+
+def joined(match_keys: Sequence[str]) -> str:
+    """Of those in the seats, in their order."""
+    return match_keys[0] if len(match_keys) == 1 else _hash(*match_keys)
 
 
 def block_key(match: str, scenario: ResolvedScenario, block: int) -> str:

@@ -1,16 +1,18 @@
 """The record of a finished run in the store, from which it can be read back whole."""
 
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib import metadata
+from itertools import chain
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from tournament.contracts.table import Table, file_in, with_file
 from tournament.provenance.digests import digest_as_loaded
+from tournament.records.duels import Games, Pair, Pairing, against_all, for_second_seat
 from tournament.records.entrant import Entrant, InMemory, Submitted
 from tournament.records.failure import Failure
 from tournament.records.limits import SandboxConfig
@@ -36,18 +38,35 @@ class RunManifest:
     software: dict[str, str]
     asked: dict[str, Any] = field(default_factory=dict)
     """Plain data about the settings. It is stored with the run, and not read down here."""
+    opponents: dict[str, list[Entrant]] = field(default_factory=dict)
+    pairings: dict[str, list[Pairing]] = field(default_factory=dict)
+    """For each scenario with two seats. There an entrant's match lists no blocks of its own."""
 
     def load(self, store: Store, unlisted: bool = False) -> RunData:
         """Without the entrants that are `unlisted`, unless they are asked for."""
         entrants = {e.name: e for e in self.entrants if unlisted or not e.unlisted}
-        matches: dict[tuple[str, str], EpisodeResults | Failure] = {
-            (scenario, name): match if isinstance(match, Failure) else join_blocks(store, match)
-            for scenario, by_name in self.matches.items()
-            for name, match in by_name.items()
-            if name in entrants
-        }
+        matches: dict[tuple[str, str], EpisodeResults | Failure] = {}
+        pairs: dict[str, list[Pair]] = {}
+        for scenario, by_name in self.matches.items():
+            duels: dict[str, Games] = {}
+            if scenario in self.pairings:
+                games = (each for each in self._games(store, scenario) if each[0] in entrants)
+                duels, pairs[scenario] = against_all(games)
+            for name, match in ((n, match) for n, match in by_name.items() if n in entrants):
+                if isinstance(match, Failure):
+                    matches[scenario, name] = match
+                else:
+                    played = EpisodeResults(duels[name], {}) if duels else join_blocks(store, match)
+                    matches[scenario, name] = played
         oracle = {scenario: join_blocks(store, keys) for scenario, keys in self.oracle.items()}
-        return RunData(self.seed, self.scenarios, list(entrants.values()), matches, oracle)
+        return RunData(self.seed, self.scenarios, list(entrants.values()), matches, oracle, pairs)
+
+    def _games(self, store: Store, scenario: str) -> Iterator[tuple[str, str, Games]]:
+        for pairing in self.pairings[scenario]:
+            games = dict(join_blocks(store, pairing.blocks).metrics)
+            yield pairing.first, pairing.second, games
+            if scenario not in self.opponents:
+                yield pairing.second, pairing.first, for_second_seat(games)
 
 
 def join_blocks(store: Store, blocks: Sequence[str]) -> EpisodeResults:
@@ -73,13 +92,24 @@ def software(scenarios: list[ResolvedScenario]) -> dict[str, str]:
 
 def save(store: Store, name: str, manifest: RunManifest) -> None:
     with store.locked():
-        entrants = [replace(e, source=_storable(store, e.source)) for e in manifest.entrants]
-        plain = asdict(replace(manifest, entrants=entrants))
+        fields = {name: _all_storable(store, own) for name, own in manifest.opponents.items()}
+        entrants = _all_storable(store, manifest.entrants)
+        plain = asdict(replace(manifest, entrants=entrants, opponents=fields))
         key_of = cache(lambda table: store.save_file(table.to_bytes()))
         for scenario in plain["scenarios"]:
             if table := file_in(scenario["definition"]):
                 scenario["definition"] = with_file(scenario["definition"], key_of(table))
         store.save_run(name, plain | {"seed": str(manifest.seed)})
+
+
+def _all_storable(store: Store, entrants: list[Entrant]) -> list[Entrant]:
+    return [replace(entrant, source=_storable(store, entrant.source)) for entrant in entrants]
+
+
+def sources_in(plain: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those of the entrants and the opponents, in a manifest's JSON form."""
+    everyone = chain(plain["entrants"], *plain.get("opponents", {}).values())
+    return [entrant["source"] for entrant in everyone]
 
 
 def _storable(store: Store, source: Any) -> Any:
@@ -102,7 +132,7 @@ def latest(store: Store, name: str | None) -> RunManifest:
         return found
 
     plain = store.manifest(store.last_run(name))
-    for source in (entrant["source"] for entrant in plain["entrants"]):
+    for source in sources_in(plain):
         if "files" in source:
             source["files"] = {path: content(key) for path, key in source["files"].items()}
         if source.get("adapter"):

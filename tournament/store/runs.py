@@ -5,6 +5,7 @@ from typing import Any
 
 from tournament.contracts.table import file_in
 from tournament.store.database import Store, StoredRun
+from tournament.store.manifest import sources_in
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,9 @@ def _needs(manifests: list[dict[str, Any]]) -> tuple[set[str], set[str]]:
     for manifest in manifests:
         for by_name in (*manifest["matches"].values(), manifest["oracle"]):
             blocks.update(*(match for match in by_name.values() if isinstance(match, list)))
-        for source in (entrant["source"] for entrant in manifest["entrants"]):
+        for pairings in manifest.get("pairings", {}).values():
+            blocks.update(*(pairing["blocks"] for pairing in pairings))
+        for source in sources_in(manifest):
             files.update(source.get("files", {}).values(), filter(None, [source.get("adapter")]))
         tables = (file_in(scenario["definition"]) for scenario in manifest["scenarios"])
         files.update(filter(None, tables))

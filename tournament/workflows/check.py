@@ -1,8 +1,9 @@
 """A short trial of one entrant under the real rules."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import repeat
 from pathlib import Path
 
@@ -58,6 +59,15 @@ class Trial:
 
 def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     """On the scenarios that the settings name, or else on one for each game that a run plays."""
+    has_played = False
+    for trial in _trials(target, settings):
+        has_played |= not (trial.failure and trial.failure.skipped)
+        yield trial
+    if not (has_played or settings.scenarios or settings.suite):
+        yield from _trials(target, replace(settings, suite=["duels"]))
+
+
+def _trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
     catalog = discover()
     settings = replace(settings, paths=[], submissions=[], late=[], policies=[], episodes=None)
     settings = replace(settings, marking=Marking())  # so that no model solution plays
@@ -81,7 +91,10 @@ def trials(target: PolicyChoice | Path, settings: Settings) -> Iterator[Trial]:
                 short.rules if settings.scenarios or settings.suite else short.game_name, short
             )
         for scenario in list(by_rules.values())[:MAX_SCENARIOS]:
-            trial = _trial(entrant, scenario, lineup.sandbox, baselines)
+            rival = lineup.opponents.get(scenario.name, baselines[::-1])[0].source
+            task = partial(Task, block=0, seed=0, sandbox=lineup.sandbox)
+            task = partial(task, rival=rival if scenario.rules.seats == 2 else None)
+            trial = _trial(entrant, scenario, task, lineup.sandbox, baselines)
             yield trial
             fault = trial.failure
             if not fault or fault.skipped:
@@ -107,14 +120,18 @@ def _is_path(text: str) -> bool:
 
 
 def _trial(
-    entrant: Entrant, scenario: ResolvedScenario, sandbox: SandboxConfig, baselines: list[Entrant]
+    entrant: Entrant,
+    scenario: ResolvedScenario,
+    task: Callable[[ResolvedScenario, Source], Task],
+    sandbox: SandboxConfig,
+    baselines: list[Entrant],
 ) -> Trial:
     """A few episodes to learn its speed, and then as many as fit in the time."""
     whole, scenario = scenario, replace(scenario, episodes=min(_EPISODES[0], scenario.episodes))
-    first = played = _timed(scenario, entrant.source, sandbox)
+    first = played = _timed(task(scenario, entrant.source))
     outcome = first.attempt.outcome
     repeats = not isinstance(outcome, EpisodeResults) or (
-        _timed(scenario, entrant.source, sandbox).moves == first.moves
+        _timed(task(scenario, entrant.source)).moves == first.moves
     )
     each = first.seconds / scenario.episodes
     fitting = [n for n in _EPISODES[1:] if each * n < _SECONDS_PER_GAME]
@@ -122,12 +139,12 @@ def _trial(
         fitting = [] if first.attempt.costs.renewals else [whole.episodes]
     if isinstance(outcome, EpisodeResults) and fitting:
         scenario = replace(scenario, episodes=min(fitting[-1], whole.episodes, whole.block_size))
-        played = _timed(scenario, entrant.source, sandbox)
+        played = _timed(task(scenario, entrant.source))
     if isinstance(result := played.attempt.outcome, Failure):
         return Trial(entrant, scenario, result, 0.0, {})
     warning = _cost_of_state(played, scenario, whole) if repeats else OUTSIDE_RANDOMNESS
     trial = Trial(entrant, scenario, None, played.ms, {}, warning)
-    others = {each.name: referee(Task(scenario, each.source, 0, 0, sandbox)) for each in baselines}
+    others = {each.name: referee(task(scenario, each.source)) for each in baselines}
     values = {
         name: results.metrics[trial.metric.name]
         for name, results in {"": result, **others}.items()
@@ -161,14 +178,14 @@ class _Timed:
     """Of a first, short trial: each episode, round, arm and its coins."""
 
 
-def _timed(scenario: ResolvedScenario, source: Source, sandbox: SandboxConfig) -> _Timed:
+def _timed(task: Task) -> _Timed:
     rounds: list[tuple[float, int]] = []
     moves: list[tuple[int, int, int, int]] = []
 
     def observe(t: int, episodes: Ints, arms: Ints, coins: Ints, *_: object) -> None:
         numbers = episodes.tolist()
         rounds.append((time.perf_counter(), len(set(numbers))))
-        if scenario.episodes <= _EPISODES[0]:
+        if task.scenario.episodes <= _EPISODES[0]:
             moves.extend(zip(numbers, repeat(t), arms.tolist(), coins.tolist()))
 
     def watch() -> Observer:
@@ -176,7 +193,7 @@ def _timed(scenario: ResolvedScenario, source: Source, sandbox: SandboxConfig) -
         moves.clear()
         return observe
 
-    attempt = last_attempt(Task(scenario, source, 0, 0, sandbox), watch)
+    attempt = last_attempt(task, watch)
     ms = 1000 * attempt.costs.deciding / max(sum(count for _, count in rounds), 1)
     seconds = rounds[-1][0] - rounds[0][0] if rounds else 0.0
     return _Timed(attempt, ms, seconds, sorted(moves))

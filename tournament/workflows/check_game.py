@@ -15,6 +15,7 @@ from tournament.contracts.game import Game
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
+from tournament.engine.duel import BothSeats
 from tournament.engine.rounds import Observer, play_rounds
 from tournament.records.failure import MatchFailed
 from tournament.records.results import EpisodeResults
@@ -35,7 +36,8 @@ def game_faults(game: type[Game] | str, keys: Mapping[str, Any]) -> list[str]:
         cls = catalog.games.find(game).value if isinstance(game, str) else game
         if fault := game_fault(cls):
             return [f"The game is {getattr(cls, '__name__', cls)}, {fault}"]
-        scenario = scenario_of(catalog, cls, {**DEFAULT_KEYS, **keys})
+        duel = {"opponents": "all"} if cls.seats == 2 else {}
+        scenario = scenario_of(catalog, cls, {**DEFAULT_KEYS, **duel, **keys})
         with blamed_on(scenario):
             faults = [*_dependence(replace(scenario, episodes=_FEW)), *_bias(scenario)]
     except InputError as error:
@@ -46,11 +48,11 @@ def game_faults(game: type[Game] | str, keys: Mapping[str, Any]) -> list[str]:
 class _Dice(BatchPolicy):
     """Plays at random, and makes the same moves in step and in turn."""
 
-    def __init__(self, scenario: ResolvedScenario) -> None:
-        self.rules, self.n_episodes = scenario.rules, scenario.episodes_in(0)
+    def __init__(self, scenario: ResolvedScenario, seat: int) -> None:
+        self.rules, self.n_episodes, self._seat = scenario.rules, scenario.episodes_in(0), seat
 
     def choose(self, view: BatchView) -> Ints:
-        rng = np.random.default_rng(view.t)
+        rng = np.random.default_rng([view.t, self._seat])
         lots = rng.random((self.n_episodes, self.rules.n_arms))[view.episodes]
         return top_arms(lots, self.rules.plays, rng) * (self.rules.coins // self.rules.plays)
 
@@ -65,7 +67,8 @@ def _play(
     in_turn: bool = False,
     judged: bool = False,
 ) -> EpisodeResults:
-    draws, dice = Draws(0, scenario, 0), _Dice(scenario)
+    draws, seats = Draws(0, scenario, 0), [_Dice(scenario, n) for n in range(scenario.rules.seats)]
+    dice = BothSeats(seats, scenario.rules) if len(seats) == 2 else seats[0]
     return play_rounds(scenario, draws, dice, observer, in_turn=in_turn, judged=judged)
 
 
@@ -111,7 +114,8 @@ def _bias(scenario: ResolvedScenario) -> Iterator[str]:
             first_means[episodes] = means
 
     metrics = _play(scenario, observe).metrics
-    if any(abs(row.mean()) > _margin(row) for row in surplus):
+    is_duel = scenario.rules.seats == 2  # which has no regret, and where pulls may interfere
+    if not is_duel and any(abs(row.mean()) > _margin(row) for row in surplus):
         yield (
             "gives rewards whose average is not the arm's mean, so its regret is wrong. Make "
             "draw_rewards average to pulls.means, and change world.means to change what arms pay."

@@ -28,6 +28,8 @@ class ScenarioEnv(Env[Observation, Any]):
 
     def __init__(self, scenario: ResolvedScenario) -> None:
         self._scenario, self.rules = scenario, scenario.rules
+        if self.rules.seats == 2:
+            raise InputError(f"{scenario.name} is a duel, and an environment has only one seat.")
         parts = *scenario.layers, scenario.game
         self._watch = watch_on(scenario.game_name, scenario.outside_code, parts, playing=True)
         self._begin(0)  # to learn the context's shape

@@ -1,8 +1,9 @@
-"""A third-party plugin with a policy, two games and their scenarios."""
+"""A third-party plugin with a policy, three games and their scenarios."""
 
 from pathlib import Path
 
 from tournament import Game, hookimpl
+from tournament_example.collision import Collision
 from tournament_example.policy import WinStayLoseShift
 from tournament_example.race import Race
 from tournament_example.rotting import Rotting
@@ -15,9 +16,10 @@ def tournament_policies() -> dict[str, type]:
 
 @hookimpl
 def tournament_games() -> dict[str, type[Game]]:
-    return {"race": Race, "rotting": Rotting}
+    return {"race": Race, "rotting": Rotting, "collision": Collision}
 
 
 @hookimpl
 def tournament_scenarios() -> list[Path]:
-    return [Path(__file__).parent / name for name in ("race-to-100.toml", "rotting.toml")]
+    names = "race-to-100", "rotting", "collision"
+    return [Path(__file__).parent / f"{name}.toml" for name in names]

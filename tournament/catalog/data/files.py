@@ -12,6 +12,7 @@ import pandas as pd
 
 from tournament.catalog.data.reading import read_table
 from tournament.catalog.documents import as_written, read_toml
+from tournament.catalog.opponents import opponent_paths, with_opponents_in
 from tournament.contracts.errors import InputError
 from tournament.contracts.scenario import Scenario
 from tournament.contracts.table import Table, file_in, with_file
@@ -19,7 +20,8 @@ from tournament.report.dataframes import as_text
 
 
 def located(keys: Any, folder: Path) -> Any:
-    """A scenario whose file, if it names one, is relative to `folder`."""
+    """A scenario whose files, if it names any, are relative to `folder`."""
+    keys = with_opponents_in(keys, folder)
     file = file_in(keys)
     return with_file(keys, folder / file) if isinstance(file, str | PathLike) else keys
 
@@ -29,12 +31,13 @@ def keys_in(path: Path) -> dict[str, Any]:
 
 
 def data_paths(choice: object) -> list[Path]:
-    """The file that a scenario names, which is as secret as the scenario."""
+    """The files that a scenario names, which are as secret as the scenario."""
     keys = choice.keys if isinstance(choice, Scenario) else choice
     if isinstance(choice, Path):
         with suppress(InputError):  # said when the scenario is played
             keys = keys_in(choice)
-    return [Path(file)] if isinstance(file := file_in(keys), str | PathLike) else []
+    table = [Path(file)] if isinstance(file := file_in(keys), str | PathLike) else []
+    return table + opponent_paths(keys)
 
 
 def loaded(keys: Mapping[str, Any]) -> dict[str, Any]:

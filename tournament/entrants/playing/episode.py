@@ -66,5 +66,7 @@ class _OneRow(Policy):
 
 
 def _as_block(view: View) -> BatchView:
-    arrays = (None if array is None else array[None] for array in view[2:])
-    return BatchView._make([view.t, _ONLY_EPISODE, read_only(np.array([view.budget])), *arrays])
+    arrays = (None if array is None else array[None] for array in view[2:-1])
+    budget = read_only(np.array([view.budget]))
+    rival = None if view.rival_arm is None else read_only(np.array([view.rival_arm]))
+    return BatchView._make([view.t, _ONLY_EPISODE, budget, *arrays, rival])

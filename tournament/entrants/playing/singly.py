@@ -170,7 +170,8 @@ def _next_handle() -> int:
 def _rows(view: BatchView) -> list[View]:
     """Of copies, so that a view which a policy keeps does not change under it."""
     count = len(view.episodes)
-    shown: Any = view[3:]
+    shown: Any = view[3:-1]
+    rivals = [None] * count if view.rival_arm is None else view.rival_arm.tolist()
     arrays = ([None] * count if a is None else read_only(np.array(a, order="C")) for a in shown)
-    rows = zip([view.t] * count, view.budget.tolist(), *arrays, strict=True)
+    rows = zip([view.t] * count, view.budget.tolist(), *arrays, rivals, strict=True)
     return list(map(partial(tuple.__new__, View), rows))  # twice as fast as View._make

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from tournament.entrants.interfaces import CHOOSING_METHODS, HOW_TO_BE_A_POLICY
+from tournament.entrants.kaggle import is_agent
 from tournament.entrants.reading.adapter_advice import fitting, unknown_interface
 from tournament.entrants.reading.definitions import Definition, Family, definitions
 from tournament.entrants.reading.notebooks import (
@@ -147,6 +148,8 @@ def _offending_line(fault: SyntaxError, source: bytes) -> str:
 
 def _needs_adapter(found: Definition, family: Family) -> bool:
     """A class that was named, and that has no base from which a known interface could come."""
+    if _kaggle_agents([found]):
+        return False
     known = family.plays(found) or family.may_play(found) or family.outside_bases(found)
     return not known and bool(unknown_interface([found], family))
 
@@ -191,7 +194,17 @@ def _candidates(
         return [each for each in considered if each.name == choice.class_name]
     if adapter:
         return fitting(adapter, considered, family)
-    return list(filter(family.plays, considered)) or list(filter(family.may_play, considered))
+    plays = list(filter(family.plays, considered)) or list(filter(family.may_play, considered))
+    return plays or _kaggle_agents(considered)
+
+
+def _kaggle_agents(considered: list[Definition]) -> list[Definition]:
+    """Kaggle calls the last thing that a file defines."""
+    return [
+        last
+        for last in {each.file: each for each in considered}.values()
+        if last.function and is_agent([a.arg for a in last.function.args.args], last.name)
+    ]
 
 
 def _distinct(found: list[Definition], files: Mapping[str, bytes]) -> list[Definition]:

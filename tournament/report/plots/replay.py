@@ -17,12 +17,13 @@ def replay_plot(
 ) -> bytes:
     """`pulls` has the columns round, arm, coins, reward, regret and, with a budget, budget.
 
-    Where the means moved, they are None, and it has the column best_arm.
+    Where the means moved, they are None, and it has the column best_arm. A duel has rival_arm and
+    margin in place of coins and regret.
     """
     marks = pulls.iloc[:: len(pulls) // _MAX_MARKS + 1]
-    running = "budget" if "budget" in pulls else "regret"
+    running = next(column for column in ("margin", "budget", "regret") if column in pulls)
     split = 0.5 if pulls["reward"].between(0, 1).all() else float(f"{pulls['reward'].mean():.2g}")
-    n_arms = int(pulls[["arm", "best_arm"]].to_numpy().max()) + 1 if means is None else len(means)
+    n_arms = int(pulls.filter(regex="arm$").to_numpy().max()) + 1 if means is None else len(means)
     labels = list(map(plot_style.short, names)) if names else [f"arm {i}" for i in range(n_arms)]
     n_arms = len(labels)
     with plot_style.figure(8, 5.5) as drawn:
@@ -33,7 +34,7 @@ def replay_plot(
             (False, plot_style.COLOURS[1], -0.17),
         ):
             some = marks[(marks["reward"] >= split) == won]
-            sizes = 12 + 40 * some["coins"] / pulls["coins"].max()
+            sizes = 12 + 40 * some["coins"] / pulls["coins"].max() if "coins" in pulls else 20
             dots = top.scatter(
                 some["round"], some["arm"] + shift, sizes, colour, marker="|", linewidths=0.8
             )
@@ -41,8 +42,10 @@ def replay_plot(
                 (dots, f"reward ≥ {split:g} (above)" if won else f"reward < {split:g} (below)")
             )
         if means is None:
-            dots = top.scatter(marks["round"], marks["best_arm"], 3, "black", linewidths=0)
-            entries.append((dots, "best arm of the round"))
+            other = "rival_arm" if "rival_arm" in pulls else "best_arm"
+            dots = top.scatter(marks["round"], marks[other], 3, "black", linewidths=0)
+            label = "the opponent's arm" if other == "rival_arm" else "best arm of the round"
+            entries.append((dots, label))
             top.set_ylabel("arm")
             top.yaxis.set_major_locator(MaxNLocator(integer=True))
             if names and n_arms <= 30:

@@ -1,0 +1,79 @@
+"""Who meets whom in a game with two seats, and whose games count once some have failed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import combinations
+
+from tournament.contracts.errors import InputError
+from tournament.records.duels import Pairing
+from tournament.records.entrant import Source, Submitted, Unplayable
+from tournament.records.failure import Failure
+from tournament.records.scenario import ResolvedScenario
+from tournament.scheduling.schedule import Schedule
+from tournament.store.keys import code_digest
+
+_NO_OPPONENT = Failure("skipped", "has no opponent left to play.")
+
+
+class Duels:
+    """One scenario's. Its `outcome` is known once the schedule has been played."""
+
+    def __init__(
+        self,
+        schedule: Schedule,
+        scenario: ResolvedScenario,
+        entrants: Mapping[str, Source],
+        opponents: Mapping[str, Source],
+    ) -> None:
+        """Without `opponents` it is a round robin."""
+        self._scenario, self._names, self._is_round_robin = scenario, list(entrants), not opponents
+        self._out = {n: s.failure for n, s in entrants.items() if isinstance(s, Unplayable)}
+        playing = sorted(entrants.keys() - self._out.keys())
+        if opponents:
+            pairs = [(name, opponent) for name in playing for opponent in opponents]
+        else:
+            seated = sorted(playing, key=lambda name: _place(name, entrants[name]))
+            pairs = list(combinations(seated, 2))
+        rivals = opponents or entrants
+        self._matches = {(a, b): schedule.add(scenario, entrants[a], rivals[b]) for a, b in pairs}
+
+    def outcome(self) -> tuple[dict[str, list[str] | Failure], list[Pairing]]:
+        """Each entrant's failure or else no blocks of its own, and the games that count."""
+        faults = {pair: m.failure for pair, m in self._matches.items() if m.failure}
+        out = self._out | (_leavers(faults) if self._is_round_robin else self._failed(faults))
+        pairings = [
+            Pairing(*pair, match.blocks)
+            for pair, match in self._matches.items()
+            if out.keys().isdisjoint(pair if self._is_round_robin else pair[:1])
+        ]
+        played = {name for pairing in pairings for name in (pairing.first, pairing.second)}
+        out = dict.fromkeys(set(self._names) - played, _NO_OPPONENT) | out
+        return {name: out.get(name) or [] for name in self._names}, pairings
+
+    def _failed(self, faults: Mapping[tuple[str, str], Failure]) -> dict[str, Failure]:
+        """A fixed opponent is part of the scenario, so without it there is nothing to rank."""
+        out = {name: fault for (name, _), fault in reversed(dict(faults).items()) if not fault.seat}
+        for (name, opponent), fault in faults.items():
+            if fault.seat and name not in out:
+                raise InputError(
+                    f"in {self._scenario.name}, against {name}, the opponent {opponent} "
+                    f"{fault.reason} Mend it, or take it out of `opponents`."
+                )
+        return out
+
+
+def _place(name: str, source: Source) -> tuple[str, str]:
+    """Who sits first depends on neither the order of entry nor the name that files came under."""
+    return code_digest(source) if isinstance(source, Submitted) else "", name
+
+
+def _leavers(faults: Mapping[tuple[str, str], Failure]) -> dict[str, Failure]:
+    """A fault against an entrant that leaves goes with the rest of that entrant's games."""
+    standing = [(pair[f.seat], pair[1 - f.seat], replace(f, seat=0)) for pair, f in faults.items()]
+    out: dict[str, Failure] = {}
+    while standing:
+        faulty = {name for name, _, _ in standing}
+        for name, _, fault in [each for each in standing if each[1] not in faulty] or standing:
+            out.setdefault(name, fault)
+        standing = [each for each in standing if out.keys().isdisjoint(each[:2])]
+    return out
