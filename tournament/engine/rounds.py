@@ -61,7 +61,7 @@ def _play_episodes(
             answer = policy.choose(episodes.view())  # (live,) arms, or (live, arms) coins
             rows, arms, coins = legal_pulls(answer, episodes.n_live, rules, episodes.t)  # (pulls,)
             with games_turn:
-                arrived = _respond(episodes, rows, arms, coins, observer)
+                arrived = respond(episodes, rows, arms, coins, observer)
             for feedback in arrived:
                 policy.update(*feedback)
         final = episodes.t == rules.horizon or not episodes.n_live
@@ -74,7 +74,7 @@ def _play_episodes(
             break
 
 
-def _respond(
+def respond(
     episodes: Episodes, rows: Ints, arms: Ints, coins: Ints, observer: Observer | None
 ) -> list[Feedback]:
     """The game's side of a round. Returns the rewards that are seen after it.

@@ -15,7 +15,7 @@ from tournament.engine.draws import Draws
 from tournament.engine.episodes import Episodes
 from tournament.engine.legality import legal_pulls
 from tournament.engine.own_luck import watch_on
-from tournament.engine.rounds import _respond as respond
+from tournament.engine.rounds import respond
 from tournament.records.failure import MatchFailed
 from tournament.records.moves import recommended_arms
 from tournament.records.scenario import ResolvedScenario
