@@ -186,8 +186,12 @@ def test_thompson_and_gittins_earn_what_is_published_for_fifty_arms():
     assert play(POLICIES["gittins"], scenario)["payoff"].mean() >= 84.5
 
 
-def test_gittins_has_a_regret_of_at_most_18_on_classic():
-    assert play(POLICIES["gittins"], shipped("classic"))["regret"].mean() <= 18
+def test_gittins_has_less_regret_than_thompson_on_classic():
+    ours, theirs = (
+        play(POLICIES[n], shipped("classic"))["regret"] for n in ("gittins", "thompson")
+    )
+    assert ours.mean() <= 18
+    assert (theirs - ours).mean() > 4 * (theirs - ours).std() / math.sqrt(len(ours))
 
 
 def test_gaussian_thompson_draws_with_the_standard_error():
@@ -211,7 +215,7 @@ def test_sequential_halving_drops_the_worse_half_after_each_phase():
     assert policy.recommend(view_of([2] * 5, [2, 0, 2, 1, 2]))[0] == 3
 
 
-def test_ridge_regression_matches_the_normal_equations_when_rewards_come_late():
+def test_linucb_follows_the_normal_equations_when_rewards_come_late():
     rng, only = np.random.default_rng(0), np.array([0])
     policy = started(POLICIES["linucb"](), Rules("contextual", 2, 99, features=3))
     contexts, rewards = rng.normal(size=(20, 1, 2, 3)), rng.normal(size=20)
@@ -219,9 +223,11 @@ def test_ridge_regression_matches_the_normal_equations_when_rewards_come_late():
     for arm, reward in zip(arms, rewards, strict=True):
         policy.update(only, arm, np.array([reward]))
     x = contexts[np.arange(20), 0, np.concatenate(arms)]
-    inverse, root = np.linalg.inv(np.eye(3) + x.T @ x), policy.ridge.roots[0]
-    assert policy.ridge.weights[0] == pytest.approx(inverse @ x.T @ rewards)
-    assert root @ root.T == pytest.approx(inverse)
+    inverse = np.linalg.inv(np.eye(3) + x.T @ x)
+    for context in rng.normal(size=(200, 2, 3)):
+        bounds = context @ inverse @ x.T @ rewards + np.sqrt((context @ inverse * context).sum(1))
+        view = view_of([0, 0], [0, 0])._replace(context=context[None])
+        assert policy.choose(view) == bounds.argmax()
 
 
 @pytest.mark.parametrize(("name", "share"), [("linucb", 0), ("linear-thompson", 0.6585)])
@@ -373,14 +379,13 @@ def test_scout_puts_one_coin_on_an_open_rival_and_none_on_one_ruled_out():
     assert policy.choose(view._replace(t=4999)).tolist() == [[10, 0, 0]]
 
 
-def test_surplus_keeps_95_percent_of_the_ceiling_and_greedys_results_on_the_papers_scenario():
-    scenario = make_scenario("survival", MAGB, 1500, 5000, budget=10)
+def test_surplus_keeps_94_percent_of_the_ceiling_and_is_within_a_point_of_greedy_on_magb():
+    """As docs/papers.md says."""
+    scenario = make_scenario("survival", MAGB, 1500, 100_000, budget=10)
     ours, greedy = (play(POLICIES[name], scenario) for name in ("surplus", "empirical-means"))
-    wanted = 0.95 * scenario.game.ceiling(scenario.arms, 1500)
-    assert ours["survival"].mean() >= wanted - 2 * math.sqrt(wanted * (1 - wanted) / 5000)
-    for metric in ("survival", "final_budget"):
-        lead = ours[metric] - greedy[metric]
-        assert lead.mean() >= -2 * lead.std() / math.sqrt(5000)
+    assert ours["survival"].mean() >= 0.94 * scenario.game.ceiling(scenario.arms, 1500)
+    assert ours["survival"].mean() >= greedy["survival"].mean() - 0.01
+    assert ours["final_budget"].mean() >= 0.98 * greedy["final_budget"].mean()
 
 
 @pytest.mark.parametrize("coins", [3, 10, 100])

@@ -4,6 +4,7 @@ import numpy as np
 
 from tournament.contracts.arrays import Floats
 from tournament.contracts.game import Metric
+from tournament.contracts.kernels import compiled
 from tournament.records.results import EpisodeResults, checkpoints, has_per_round, per_round
 from tournament.records.scenario import ResolvedScenario
 
@@ -30,7 +31,21 @@ class Measurements:
 
     def _moments(self, metric: Metric) -> Floats:
         values = self._values[metric.name]
-        terms = [values, values * values]
+        squared = [values]
         if has_per_round(metric):
-            terms.append(per_round(metric, values, np.array(self.stops)) ** 2)
-        return np.array([term.sum(axis=1) for term in terms])
+            squared.append(per_round(metric, values, np.array(self.stops)))
+        moments = np.empty((1 + len(squared), len(values)))
+        moments[0] = values.sum(axis=1)
+        for terms, sums in zip(squared, moments[1:], strict=True):
+            _sum_squares(terms, sums)
+        return moments
+
+
+@compiled
+def _sum_squares(values: Floats, sums: Floats) -> None:
+    """Without an array of the squares, which would cost more than the sums."""
+    for checkpoint in range(len(values)):
+        total = 0.0
+        for episode in range(values.shape[1]):
+            total += values[checkpoint, episode] ** 2
+        sums[checkpoint] = total

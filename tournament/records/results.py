@@ -38,7 +38,9 @@ def has_per_round(metric: Metric) -> bool:
 def per_round(metric: Metric, values: Floats, rounds: Ints) -> Floats:
     """From values so far, (checkpoints, episodes), to a round's since the checkpoint before."""
     totals = values * rounds[:, None] if metric.name == "best_arm_share" else values
-    each: Floats = np.diff(totals, axis=0, prepend=0) / np.diff(rounds, prepend=0)[:, None]
+    each = totals.astype(np.float64)
+    each[1:] -= totals[:-1]
+    each /= np.diff(rounds, prepend=0)[:, None]
     return each
 
 
