@@ -21,19 +21,21 @@ class Cautious(Policy):
     def update(self, arm, reward):
         {holder}.gains[arm] += 2 * reward - 1
 """
-_A_BUSY_SECOND = """
+_BUSY = """
 import time
 
 began = time.process_time()
-while time.process_time() < began + 1:
+while time.process_time() < began + {seconds}:
     pass
 """
 
 
 def cautious(state: str) -> str:
-    """All episodes share a library's module, so state that is kept there is played in turn."""
+    """Its state is on `self`, in globals or on a library."""
     holder = {"self": "self", "globals": "memory", "library": "math"}[state]
     return _CAUTIOUS.format(holder=holder)
 
 
-SLOW_IMPORT = _A_BUSY_SECOND + cautious("self")
+def slow_import(seconds: float) -> str:
+    """Too costly to import for every episode, so it is played in turn."""
+    return _BUSY.format(seconds=seconds) + cautious("self")

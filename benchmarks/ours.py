@@ -1,10 +1,7 @@
-"""Time `tournament.run()` on a fresh store, for each line of JSON that comes in.
+"""Time `tournament.run()` on a fresh store, for each line of JSON that comes in."""
 
-It runs under today's version and under the release, so it uses only what both offer.
-"""
-
+import importlib
 import json
-import runpy
 import sys
 import tempfile
 import time
@@ -19,7 +16,10 @@ def measure(
 ) -> dict[str, float]:
     keys = {"game": "classic", "arms": MEANS, "horizon": HORIZON, "episodes": 5000} | keys
     paths = [file] if file and not in_process else []
-    policies = [runpy.run_path(file)[Path(file).stem.title()]] if in_process else policies
+    if in_process:
+        sys.path.insert(0, str(Path(file).parent))
+        name = Path(file).stem
+        policies = [getattr(importlib.import_module(name), name.title().replace("_", ""))]
     with tempfile.TemporaryDirectory() as store:
         options = {"store": store, "out": False, "config": False, "seed": 0, "jobs": 1}
         # Imports and compilation are not timed for the peers either.
