@@ -36,6 +36,7 @@ def marks(text, students=None, groups=None, played=6, **scheme):
     "text",
     [
         "id,points\n11,3.5\n12,0",
+        'id;points;note\n11;3,5;2\n12;0;"Two lines,\nof which 1 is short"',
         "id\tpoints\n11\t3.5E+00\n12\t0",
         "\ufeffReports;;\r\n\r\n Note ;Points;ID\r\nGood;3,5;11.0\r\n;0,00;012\r\n;;13\r\n;;\r\n",
         'name,id,points,note\nx,S-01,"3,500","Good, really"\ny,Student 02,0,\nz,gone,0,',
@@ -54,6 +55,7 @@ def test_a_file_as_people_save_it_joins_the_total(text):
         ("11,3\n12,-1", "from 0 to 4, not '-1'"),
         ("11,3\n12,3/4", "from 0 to 4, not '3/4'"),
         ("11,3\n12,3,5", "a comma seems to have split"),
+        ('11,3\n12,3,"Good\n13,4,Fine', "seems to hold the rows below it"),
         ("11,3\n12,3\n11,2", "11 has two rows"),
         ("11,3\n12,3\ns-01,2", "two rows"),
         ("11,3\n12,3\n99,2", "unknown student '99'"),
@@ -63,6 +65,12 @@ def test_a_file_as_people_save_it_joins_the_total(text):
 def test_a_doubtful_file_stops_the_marking(rows, words):
     with pytest.raises(InputError, match=words):
         marks(f"id,points,note\n{rows}")
+
+
+@pytest.mark.parametrize("text", ["id,points,\n11,3,5", "id,points,by,note\n11,3,5,AB,"])
+def test_a_decimal_comma_is_not_lost_in_a_column_that_is_ignored(text):
+    with pytest.raises(InputError, match="a comma seems to have split"):
+        marks(f"{text}\n12,0")
 
 
 def test_a_members_row_wins_and_a_report_without_code_counts():
