@@ -103,7 +103,7 @@ def test_a_model_solution_sets_the_standard_and_reaches_nobody():
     write("class/a.py", GREEDY)
     policy_file("class/b.py", f"raise ValueError(open({str(model)!r}).read())")
     final = {"name": "final", "game": "classic", "arms": [0, 1], "horizon": 9, "private": True}
-    assignment("[[grading]]\nscenario = 'tiny'\nmatches = 'class/answer.py:Answer'\npoints = 5")
+    assignment("[[grading]]\nscenario = 'tiny'\nbaseline = 'class/answer.py:Answer'\npoints = 5")
     write(
         "tournament.toml",
         Path("tournament.toml").read_text().replace('scenarios = ["tiny.toml"]', ""),

@@ -167,9 +167,11 @@ def test_an_assignment_with_a_model_solution_and_a_report():
         "[50, 100, 200, 400, 800]": "[20, 25, 30, 35, 40]",
         "horizon = 1000": "horizon = 100",
         "horizon = 15000": "horizon = 40",
-        "episodes = 600": "episodes = 30",
+        "episodes = 600": "episodes = 20",
         "episodes = 200": "episodes = 5",
-        "[0.3, 0.5, 0.7]": "[0.1, 0.9]",
+        # So few episodes can tell only algorithms that draw nothing, on arms that are certain.
+        '"thompson", scenario = "three", matches': '"thompson", scenario = "three", baseline',
+        "[0.3, 0.5, 0.7]": "[0, 1]",
     }
     for old, new in small.items():
         settings = settings.replace(old, new)

@@ -166,11 +166,41 @@ def test_a_rule_or_a_part_that_makes_no_sense_is_refused_before_play(table, word
 
 def test_a_match_fails_on_both_sides_and_a_twin_on_other_luck_never_does(with_regrets):
     for seed in range(20):
-        baseline, twin, other = np.random.default_rng(seed).gamma(16, 2, (3, 400))
+        baseline, twin, other = np.random.default_rng(seed).gamma(16, 1, (3, 400))
         played = with_regrets(baseline, better=0.8 * other, twin=twin, worse=1.2 * other)
         found = verdicts(played, GradingRule(1, "tiny", matches="ucb1"))
         assert [verdict.points for verdict in found.values()] == [0, 1, 0]
     assert "not the algorithm that was asked for" in found["better"].reasons[0]
+
+
+def test_a_match_needs_more_than_the_same_mean(with_regrets):
+    baseline = np.tile([8, 12], 200)
+    played = with_regrets(baseline, greedy=np.tile([0, 0, 0, 40], 100))
+    verdict = verdicts(played, GradingRule(1, "tiny", matches="ucb1"))["greedy"]
+    assert (verdict.points, verdict.close) == (0, False)
+    assert "an episode lies 15" in verdict.reasons[0]
+
+
+@pytest.mark.parametrize(
+    ("baseline", "margin", "words"),
+    [
+        ([10], 0, "so few episodes"),
+        ([2, 18] * 20, 0, "so few episodes. Give it about 800"),
+        ([30, 38] * 30, 0, "too near that of random play, 36"),
+        ([9, 11] * 200, 30, "less margin"),
+    ],
+)
+def test_a_match_that_cannot_tell_gives_no_marks(with_regrets, baseline, margin, words):
+    played = with_regrets(baseline, twin=baseline)
+    with pytest.raises(InputError, match=words):
+        verdicts(played, GradingRule(1, "tiny", matches="ucb1", margin=margin))
+
+
+def test_the_allowance_is_the_baselines_own_noise_whatever_interval_is_shown(with_regrets):
+    played = with_regrets([9, 11] * 50, a=[10] * 100)
+    played = replace(played, scenarios=[replace(played.scenarios[0], spread=20.0)])
+    (attempt,) = verdicts(played, GradingRule(1, baseline="ucb1"))["a"].attempts
+    assert attempt.standard.allowance == pytest.approx(0.4 / 36, rel=0.02)
 
 
 def test_a_ratio_is_the_threshold_but_spares_the_baselines_twin(with_regrets):
@@ -194,3 +224,10 @@ def test_each_scenario_of_a_sweep_counts_for_an_equal_share():
     played = run(policy_file("a.py", "return view.t % 2"), scenarios=[sweep]).run
     verdict = verdicts(played, GradingRule(1, "s", at_most=5))["a"]  # its regrets: 2, 4 and 20
     assert (verdict.points, verdict.met, len(verdict.reasons)) == (2 / 3, False, 3)
+
+
+def test_another_policy_that_would_earn_a_match_is_named():
+    policies = ["ucb1", "ucb1:alpha=2.01", "thompson"]
+    played = run(policy_file("a.py", "return 0"), policies=policies).run
+    assert verdicts(played, GradingRule(1, "tiny", matches="ucb1"))["a"].lookalikes == policies[1:2]
+    assert verdicts(played, AS_GOOD)["a"].lookalikes == []

@@ -62,6 +62,11 @@ def _about_noise(graded: Graded) -> Iterator[str]:
     if close := sum(any(verdict.close for verdict in work.verdicts) for work in graded.works):
         yield f"Within noise: {close}. More --episodes would settle most of them."
     for verdict in first.verdicts:
+        if alike := verdict.lookalikes:
+            yield (
+                f"Rule {verdict.number} would also give points to {wording.listed(alike)}. If that "
+                "is not the algorithm you ask for, use other horizons or arms, or read the code."
+            )
         if needed := max(_episodes_needed(each.standard, graded) for each in verdict.attempts):
             yield (
                 f"Rule {verdict.number} has so few episodes that luck may decide it. Give its "

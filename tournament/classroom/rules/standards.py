@@ -1,5 +1,6 @@
 """What a rule asks of everyone on one board. It depends on no student's score."""
 
+import math
 from dataclasses import dataclass
 
 from tournament.catalog.marking import GradingRule
@@ -14,6 +15,8 @@ LEAST_FOR_A_MATCH = 0.01
 """Faithful versions of one algorithm differ this little, as by counting rounds from 0 or 1."""
 WIDTHS_FOR_A_MATCH = 1.5
 """A match can fail on two sides, and a whole class of correct hand-ins must pass it."""
+LEAD_FOR_A_MATCH = 4
+"""In allowances. Nearer than this to random play, all algorithms score much alike."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,17 @@ class Standard:
         if sign * (score - self.target) >= -slack:
             return 1.0
         return 0.0 if zero_at is None else max((score - zero_at) / (self.target - zero_at), 0.0)
+
+    def spread(self, row: Row) -> float:
+        """How far an episode's score lies from the mean, on average."""
+        return float(abs(self.board.scores.parts([row.index])[1]).sum())
+
+    def varies_otherwise(self, row: Row, allowances: int = 1) -> bool:
+        """Greedy play can have UCB's mean, but only as a mix of far better and far worse."""
+        if self.best is None or self.baseline is None:
+            return False
+        reach = self.rule.margin + allowances * self.allowance + self.board.scores.slack
+        return abs(self.spread(row) - self.spread(self.baseline)) > reach
 
 
 def standards_of(rule: GradingRule, boards: Boards) -> list[Standard]:
@@ -76,9 +90,10 @@ def _from_baseline(rule: GradingRule, board: Board, baseline: Row) -> Standard:
     one policy. Shared draws make that gap smaller still.
     """
     sign, room = board.metric.sign, abs(_perfect(board) - baseline.score)
-    noise, most = baseline.score_high - baseline.score_low, MOST_ALLOWED * room
+    noise, most = baseline.noise, MOST_ALLOWED * room
     if rule.matches is not None:
         noise = max(WIDTHS_FOR_A_MATCH * noise, LEAST_FOR_A_MATCH * room)
+        _require_telling(rule, board, baseline, noise, most)
     allowance, margin = min(noise, most), rule.margin
     if rule.ratio is not None:
         margin = _margin_of(rule.ratio, board, baseline)
@@ -89,6 +104,31 @@ def _from_baseline(rule: GradingRule, board: Board, baseline: Row) -> Standard:
     best = None if rule.matches is None else baseline.score + reach
     shortfall = (noise / most) ** 2 if noise > most > 0 else 1.0
     return Standard(rule, board, baseline.score - reach, baseline, allowance, shortfall, best)
+
+
+def _require_telling(
+    rule: GradingRule, board: Board, baseline: Row, noise: float, most: float
+) -> None:
+    """Refuse a match that would give points, or withhold them, by luck."""
+    cannot = f"{board.name} cannot tell {rule.reference_label} from other algorithms"
+    if baseline.noise > most:
+        times = (noise / most) ** 2 if most else math.inf
+        needed = min(1.2 * times * board.scores.most_episodes, 10**6) if times < math.inf else 400
+        raise InputError(
+            f"{cannot} in so few episodes. Give it about {math.ceil(needed / 100) * 100} "
+            "episodes, and run again."
+        )
+    if rule.matches == "random" or (board.scenario and board.metric != board.scenario.metrics[0]):
+        return
+    at_random = board.scenario.scale[0] if board.scenario else 0.0
+    if abs(baseline.score - at_random) <= max(LEAD_FOR_A_MATCH * noise, rule.margin + noise):
+        theirs, chance = (wording.number(x, board.metric) for x in (baseline.score, at_random))
+        margin = ", or the rule less margin" if rule.margin else ""
+        raise InputError(
+            f"{cannot}: its score of {theirs} is too near that of random play, {chance}. Give "
+            f"the scenario a longer horizon or more episodes{margin}, and run again. For a "
+            "policy that is not meant to learn, use baseline."
+        )
 
 
 def _margin_of(ratio: float, board: Board, baseline: Row) -> float:

@@ -26,17 +26,19 @@ class Attempt:
 
     @property
     def share(self) -> float:
-        return 0.0 if self.row.failure else self.standard.share(self.row.score)
+        if self.row.failure or self.standard.varies_otherwise(self.row):
+            return 0.0
+        return self.standard.share(self.row.score)
 
     @property
     def doubt(self) -> float:
         """How far the share varies over the 95% interval."""
-        if self.row.failure:
+        if self.row.failure or self.standard.varies_otherwise(self.row, allowances=2):
             return 0.0
         low, high = self._interval()
         scores = low, high, min(max(self.standard.target, low), high)
         shares = [self.standard.share(score) for score in scores]
-        return max(shares) - min(shares)
+        return max(shares) - min(self.share, *shares)
 
     def _interval(self) -> tuple[float, float]:
         """A threshold that comes from a baseline moves with the same draws, so this is paired."""
@@ -59,7 +61,15 @@ class Attempt:
             return f"no score, because the policy {why}; {needed}"
         if (zero_at := standard.rule.zero_at) is not None and self.share < 1:
             needed += f"; the points fall to nothing at {wording.number(zero_at, metric)}"
-        if not self.share and metric.sign * (self.row.score - standard.target) > 0:
+        if standard.baseline and not self.share and standard.share(self.row.score):
+            own, theirs = _told_apart(
+                [standard.spread(self.row), standard.spread(standard.baseline)], metric
+            )
+            needed += (
+                f"; but an episode lies {own} from that mean on average, against {theirs} for "
+                f"{standard.rule.reference_label}, so it is not the algorithm that was asked for"
+            )
+        elif not self.share and metric.sign * (self.row.score - standard.target) > 0:
             needed += "; that is clearly better, so it is not the algorithm that was asked for"
         noise = "; within noise" if self.doubt >= REAL_SHARE else ""
         return f"{wording.label(metric)} {score}, {needed}{noise}"
@@ -103,6 +113,13 @@ class Verdict:
     def close(self) -> bool:
         """Whether other draws could plausibly have changed it."""
         return any(attempt.doubt >= REAL_SHARE for attempt in self.attempts)
+
+    @property
+    def lookalikes(self) -> list[str]:
+        """The run's other installed policies that would get points for matching the baseline."""
+        standards = (each.standard for each in self.attempts if self.rule.matches)
+        rivals = (Attempt(s, r) for s in standards for r in s.board.rows if r is not s.baseline)
+        return sorted({each.row.name for each in rivals if each.row.entrant.origin and each.share})
 
     @property
     def summary(self) -> str:
