@@ -60,7 +60,7 @@ def test_no_two_outputs_disagree(run):
         assert f"({board.name}.csv)): {headline}\n" in front
         assert f"**{headline}**" in markdown.board_page(boards, board, masthead).decode()
         won = headline.startswith(("Winner", "Joint winners"))
-        assert won == shown["won"] == ("winner" in shown["brief"])
+        assert won == shown["won"] == (shown["brief"] in ("winner", "joint winners"))
 
         names = [row.name for row in board.finishers]
         said = {pair: verdicts[board.name] for pair, verdicts in compared.items()}

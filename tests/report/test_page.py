@@ -13,7 +13,7 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from made_up import SKIPPED, results_of, run_of, summary
+from made_up import CRASHED, SKIPPED, results_of, run_of, summary
 from support import GREEDY, eventually, policy_file, run, tiny, write
 from tournament import api
 from tournament.catalog.settings import load_settings
@@ -243,9 +243,9 @@ def test_six_scenario_columns_fit_a_laptop(page, no_plots):
     expect(page.get_by_role("button", name="scenario-5")).to_be_in_viewport(ratio=1)
 
 
-def publish_made_up(data):
+def publish_made_up(data, **masthead):
     with patch("tournament.report.plots.all_plots", return_value=[]):
-        api.publish(load_settings(out="out"), results_of(data))
+        api.publish(load_settings(out="out"), results_of(data), **masthead)
     return Path("out/index.html").resolve().as_uri()
 
 
@@ -273,7 +273,7 @@ def test_the_first_screen_names_each_scenarios_best(suite, size):
     suite.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
     lines = suite.locator("#best li")
     assert lines.locator("b").all_text_contents()[:10] == ["special"] * 10
-    assert lines.locator("small").all_text_contents()[9:11] == ["winner", "too close to call"]
+    assert lines.locator("small").all_text_contents()[9:11] == ["winner", "no clear winner"]
     expect(lines.nth(13)).to_be_in_viewport(ratio=1)
     assert "ranks 31 of 32 entrants" in suite.inner_text("#verdict")
 
@@ -333,6 +333,46 @@ def test_on_a_phone_the_board_the_links_and_the_interval_are_in_sight(suite):
     follow(suite, "Head to head")
     expect(suite.locator("#duel .interval").first).to_contain_text(" to ")
     expect(suite.locator("#duel .interval").first).to_be_in_viewport(ratio=1)
+
+
+CUT = """cells => cells.filter(cell => {
+    const edge = cell.closest(".scroll").getBoundingClientRect().right;
+    const range = document.createRange();
+    range.selectNodeContents(cell);
+    const { left, right } = range.getBoundingClientRect();
+    return left < edge - 1 && right > edge;
+}).map(cell => cell.textContent)"""
+
+
+@pytest.mark.parametrize("width", [360, 390, 430])
+def test_on_a_phone_a_competition_cuts_no_number_reason_or_tag(page, width):
+    boards, rng = ["five-arms", "ten-arms", "unseen"], np.random.default_rng(0)
+    scores = {f"student-{n}": rng.normal(1200 + 99 * n, 50, (3, 30)) for n in range(7)}
+    scores |= {"a-team-with-a-rather-long-name": [[1e3] * 30] * 3, "broken": [CRASHED] * 3}
+    address = publish_made_up(
+        run_of([summary(30, name, scale=(2000.0, 0.0)) for name in boards], scores),
+        facts={f"Fact {n}": "A sentence that is about as long as most are. " * 2 for n in range(4)},
+        tags={"unseen": "private"},
+        reasons={"broken": "raised ModuleNotFoundError (policy.py, line 34). " * 2},
+    )
+    page.set_viewport_size({"width": width, "height": 740})
+    for view in ("", "#unseen", "#unseen?entrant=student-1", "#overall?entrant=broken"):
+        page.goto("about:blank")
+        page.goto(address + view)
+        table = page.locator("table:visible")
+        assert table.locator("th, td").evaluate_all(CUT) == []
+        assert table.evaluate("t => t.parentNode.scrollHeight <= t.parentNode.clientHeight")
+        expect(page.locator("nav .tag")).to_be_in_viewport(ratio=1)
+        assert page.locator("#facts").bounding_box()["height"] < 220
+        if "broken" not in view:
+            expect(table.locator("td .beneath:visible").first).to_contain_text(" to ")
+        if "student" not in view:
+            reason = table.locator(".reason").first.bounding_box()
+            assert width - 50 < reason["width"] < width - reason["x"]
+    page.goto(address + "#overall?entrant=student-0")
+    expect(page.locator("#entrant td.rank").first).to_have_text("2 of 8")
+    follow(page, "overall")
+    assert "ranks 8 of 9 entrants, ahead of 1 that failed" in page.inner_text("#verdict")
 
 
 def test_the_focus_is_never_under_the_tables_header(suite):

@@ -142,8 +142,8 @@ def test_the_overall_board_names_no_winner_over_an_unranked_leader(special, won)
     scores = {"good": [[10] * 99] * 2, "poor": [[90] * 99] * 2, "special": special}
     results = results_of(run_of([summary(99), summary(99, "t")], scores))
     assert winners(results.boards.overall) == ["good"] * won
-    ranked = 3 if CRASHED in special else 2
-    assert f"ranks {ranked} of 3 entrants" in wording.verdict(results.boards.overall)
+    failed = ", ahead of 1 that failed" * (CRASHED in special)
+    assert wording.verdict(results.boards.overall).endswith(f"ranks 2 of 3 entrants{failed}.")
     shown = results.overall.set_index("policy").loc["special", ["scaled_s", "scaled_t"]].tolist()
     assert shown == pytest.approx([1 - special[0][0] / 100, np.nan], nan_ok=True)
 

@@ -223,8 +223,10 @@ def verdict(board: Board) -> str:
     if flagged := [row.name for row in board.rows if row.impossible]:
         sentences.append(f"Impossible, being well above the ceiling: {', '.join(flagged)}")
     if not board.scenario:
-        ranked, entrants = sum(not row.skipped for row in board.listed), len(board.listed)
-        sentences.append(f"This board ranks {ranked:,} of {counted(entrants, 'entrant')}")
+        ranked, entrants = len(board.finishers), counted(len(board.listed), "entrant")
+        failed = sum(not row.skipped for row in board.listed) - ranked
+        after = f", ahead of {failed:,} that failed" if failed else ""
+        sentences.append(f"This board ranks {ranked:,} of {entrants}{after}")
     return ". ".join(sentences) + "."
 
 
@@ -235,7 +237,7 @@ def in_brief(board: Board) -> tuple[list[Row], str]:
     words = {
         Finding.NO_SCORE: "no scores",
         Finding.IMPOSSIBLE: "impossible",
-        Finding.OPEN: "too close to call",
+        Finding.OPEN: "no clear winner",
     }
     first = [row for row in board.finishers if row.rank == 1]
     return first, words.get(board.verdict.finding, "needs more episodes")

@@ -1,4 +1,6 @@
 const [RANK, RANGE, NAME, SCORE, INTERVAL] = [0, 1, 2, 3, 4];
+const KINDS = ["rank", "range", "name", "score", "interval"];
+const LONG_TABLE = 20;
 const overall = data.boards.find((board) => board.name === data.overall);
 const scenarios = data.boards.filter((board) => board !== overall);
 const everyone = overall.rows.map((row) => row.name);
@@ -34,10 +36,24 @@ function go(changes, method = "pushState") {
 const link = (href, name) => element("a", { href }, ...wrapping(name));
 const cell = (kind, ...children) => element("td", { class: kind || false }, ...children);
 const tagOf = (board) => (board.tag ? [" ", element("span", { class: "tag" }, board.tag)] : []);
-const reasonOf = (row) => (row.reason ? [element("small", { class: "reason" }, row.reason)] : []);
 const boardCell = (board, ...more) => cell("name", element("div", {}, element("span", {}, link(boardAddress(board), board.name), ...tagOf(board), ...more)));
 const scoreOf = (row) => row.noScore || row.cells[SCORE];
 const marksOf = (text) => (text ? [" ", element("small", { class: "mark" }, text)] : []);
+// On a phone, an interval stands beneath its score.
+const beneath = (text) => (text ? [element("small", { class: "beneath" }, text)] : []);
+const scoreCell = (row) => cell(`score ${row.absence ? "why" : ""}`, scoreOf(row), ...beneath(row.cells[INTERVAL]));
+
+// A row of a table, and under it the reason for a failure, which needs the whole width.
+function lines(row, kind, cells) {
+  const reason = element("td", { colspan: cells.length }, element("small", { class: "reason" }, row.reason));
+  return [element("tr", { class: kind }, ...cells), ...(row.reason ? [element("tr", { class: `${kind} explained` }, reason)] : [])];
+}
+
+// Only a long table scrolls up and down by itself.
+function fillTable(id, rows, most) {
+  byId(id).tBodies[0].replaceChildren(...rows);
+  byId(id).parentNode.classList.toggle("tall", most > LONG_TABLE);
+}
 
 function chosenOn(board, params) {
   if (params.has("chosen")) return params.getAll("chosen").filter((name) => everyone.includes(name));
@@ -60,9 +76,10 @@ function headingCell(heading, i, { column, direction }) {
     byId("board").querySelector("[aria-sort] button").focus();
     byId("board").parentNode.scrollTop = 0;
   };
-  return element("th", { class: i === NAME && "name", "aria-sort": i === column && (direction > 0 ? "ascending" : "descending") },
+  return element("th", { class: KINDS[i] ?? false, "aria-sort": i === column && (direction > 0 ? "ascending" : "descending") },
     element("button", { type: "button", onclick }, heading.replace(/ (?=[↑↓])/, "\u00a0"),
-      i === column ? element("small", { class: "order" }, ORDERS[Number(i === NAME)][Number(direction < 0)]) : ""));
+      i === column ? element("small", { class: "order" }, ORDERS[Number(i === NAME)][Number(direction < 0)]) : ""),
+    ...beneath(i === SCORE && "95% interval"));
 }
 
 function nameCell(row, chosen) {
@@ -74,7 +91,7 @@ function nameCell(row, chosen) {
   };
   const box = element("input", { type: "checkbox", value: row.name, checked: ticked, autocomplete: "off", "aria-label": `Draw ${row.name}`, onchange });
   const note = marksOf(row.absence ? row.marks : row.note);
-  return cell("name", element("div", {}, box, element("span", {}, link(entrantAddress(row.name), row.name), ...note, ...reasonOf(row))));
+  return cell("name", element("div", {}, box, element("span", {}, link(entrantAddress(row.name), row.name), ...note)));
 }
 
 function showTable(board, params, chosen) {
@@ -85,12 +102,13 @@ function showTable(board, params, chosen) {
   const order = (a, b) => (sort.column === NAME
     ? sort.direction * a.name.localeCompare(b.name, "en", { numeric: true })
     : lacks(a) - lacks(b) || sort.direction * (a.keys[sort.column] - b.keys[sort.column]));
-  const rows = board.rows.filter((row) => plain(row.name).includes(query)).sort(order).map((row) =>
-    element("tr", { class: `${row.status} ${chosen.includes(row.name) ? "chosen" : ""}` },
-      ...row.cells.map((text, i) => (i === NAME ? nameCell(row, chosen) : cell(row.absence && "why", i === SCORE ? scoreOf(row) : text)))));
+  const rows = board.rows.filter((row) => plain(row.name).includes(query)).sort(order).flatMap((row) =>
+    lines(row, `${row.status} ${chosen.includes(row.name) ? "chosen" : ""}`,
+      row.cells.map((text, i) => (i === NAME ? nameCell(row, chosen) : i === SCORE ? scoreCell(row) : cell(KINDS[i], text)))));
   const nobody = element("tr", {}, element("td", { class: "words", colspan: 99 }, "No entrant has that name."));
   byId("board").tHead.replaceChildren(element("tr", {}, ...board.headings.map((heading, i) => headingCell(heading, i, sort))));
-  byId("board").tBodies[0].replaceChildren(...(rows.length ? rows : [nobody]));
+  fillTable("board", rows.length ? rows : [nobody], board.rows.length);
+  byId("sideways").hidden = board.headings.length <= KINDS.length;
 }
 
 // In characters, and from every row, so that the charts do not move while a search is typed.
@@ -130,14 +148,14 @@ function showEntrant(name) {
   byId("entrant-name").textContent = name;
   for (const about of document.querySelectorAll(".about")) about.hidden = about.dataset.entrant !== name;
   byId("entrant-duel").href = duelAddress(name, rivalOf(name, overall));
-  byId("entrant").tBodies[0].replaceChildren(...data.boards.map((board) => {
+  fillTable("entrant", data.boards.flatMap((board) => {
     const [row, leader] = [rowOn(board, name), board.rows[0]];
-    return element("tr", { class: row.status },
-      boardCell(board, ...marksOf(row.marks), ...reasonOf(row)),
-      cell("", row.absence ? "" : `${row.cells[RANK]} of ${board.finishers}`),
-      cell("", row.cells[RANGE]), cell(row.absence && "why", scoreOf(row)), cell("", row.cells[INTERVAL]), cell("words", board.metric),
-      cell("words", leader.absence ? "" : link(entrantAddress(leader.name), leader.name)), cell("", leader.cells[SCORE]));
-  }));
+    return lines(row, row.status, [
+      boardCell(board, ...marksOf(row.marks)),
+      cell("rank", row.absence ? "" : `${row.cells[RANK]} of ${board.finishers}`),
+      cell("range", row.cells[RANGE]), scoreCell(row), cell("interval", row.cells[INTERVAL]), cell("words", board.metric),
+      cell("words", leader.absence ? "" : link(entrantAddress(leader.name), leader.name)), cell("", leader.cells[SCORE])]);
+  }), data.boards.length);
   showCharts("entrant-charts", overall, [name]);
 }
 
