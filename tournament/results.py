@@ -78,7 +78,8 @@ class Results(Mapping[str, pd.DataFrame]):
 
     @property
     def overall(self) -> pd.DataFrame:
-        return self[OVERALL]
+        """The overall board or, where a duel is the only scenario, its board."""
+        return self[self.boards.main.name]
 
     @property
     def failures(self) -> dict[tuple[str, str], Failure]:

@@ -58,7 +58,7 @@ def test_no_two_outputs_disagree(run):
         headline = shown["verdict"]
         assert headline in terminal.getvalue().partition(f"\n{board.name}\n")[2]
         assert f"({board.name}.csv)): {headline}\n" in front
-        assert f"**{headline}**" in markdown.board_page(boards, board, masthead).decode()
+        assert f"**{headline}**" in markdown.board_page(run, boards, board, masthead).decode()
         won = headline.startswith(("Winner", "Joint winners"))
         assert won == shown["won"] == (shown["brief"] in ("winner", "joint winners"))
 

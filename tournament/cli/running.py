@@ -10,14 +10,16 @@ from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import DEFAULT_CONFIG, Settings, load_settings
 from tournament.cli.progress import Progress
 from tournament.cli.terminal import command, harmless, say, table
-from tournament.report import wording
+from tournament.records.results import RunData
+from tournament.report import pairs, wording
 from tournament.results import Results
-from tournament.standings.boards import Board, Row
+from tournament.standings.boards import Board, Boards, Row
 from tournament.workflows.reproduce import find_study
 
 LONG_BOARD = 40
 SHOWN_OF_LONG_BOARD = 15
 SHOWN_OF_SEVERAL = 3
+MOST_PAIRED = 8
 
 
 def _play(settings: Settings, progress: Progress) -> Results:
@@ -57,8 +59,10 @@ def _show_all(results: Results, settings: Settings) -> None:
         return
     boards = results.boards
     for board in boards.scenarios:
-        _show(board, _chosen(board, several=len(boards.scenarios) > 1))
-    _show(boards.overall, boards.overall.listed, wording.left_out(boards))
+        _show(boards, board, _chosen(board, several=len(boards.scenarios) > 1))
+        _show_pairs(results.run, board)
+    if boards.main is boards.overall:
+        _show(boards, boards.overall, boards.overall.listed, wording.left_out(boards))
     say(wording.shared_footnotes(results.boards), "dim")
     if outcome := wording.settling_outcome(results.boards):
         say(f"\n{outcome}")
@@ -76,9 +80,9 @@ def _chosen(board: Board, several: bool) -> list[Row]:
     return [row for row in rows if row.name in wanted]
 
 
-def _show(board: Board, rows: list[Row], note: str = "") -> None:
+def _show(boards: Boards, board: Board, rows: list[Row], note: str = "") -> None:
     say(f"\n{board.name}", "bold underline")
-    say(f"{wording.summary(board)} {note}".strip(), "dim")
+    say(f"{wording.summary(boards, board)} {note}".strip(), "dim")
     headings, cells = wording.table(board)
     names = {row.name for row in rows}
     if shown := [line for line in cells if line[2] in names]:
@@ -86,6 +90,12 @@ def _show(board: Board, rows: list[Row], note: str = "") -> None:
     if len(shown) < len(cells):
         say(f"... and {len(cells) - len(shown)} more")
     say(wording.verdict(board), "bold")
+
+
+def _show_pairs(run: RunData, board: Board) -> None:
+    if found := pairs.PairTable.of(run, board, MOST_PAIRED):
+        say(f"\n{pairs.TITLE}. {found.note}", "dim")
+        table(*found.as_text(), left=(0,))
 
 
 def _show_failures(results: Results, settings: Settings) -> None:

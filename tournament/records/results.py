@@ -139,6 +139,10 @@ class ScenarioSummary:
         return bool(self.definition.get("private"))
 
     @property
+    def is_duel(self) -> bool:
+        return "opponents" in self.definition
+
+    @property
     def is_round_robin(self) -> bool:
         """Its scores then depend on who else has entered."""
         return self.definition.get("opponents") == "all"

@@ -6,11 +6,13 @@ from urllib.parse import quote
 
 from tabulate import tabulate
 
-from tournament.report import wording
+from tournament.records.results import RunData
+from tournament.report import pairs, wording
 from tournament.report.masthead import Masthead
 from tournament.report.pictures import Plot
 from tournament.standings.boards import Board, Boards
 
+_MOST_PAIRED = 40
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # An underscore inside a word is harmless. The last three choices would start a link or an emoji.
 _SPECIAL = re.compile(r"[\\`*\[\]|$~#!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|\w+:)|(?<=www)\.|[&<>]")
@@ -64,11 +66,18 @@ def standings(boards: Boards, board: Board, masthead: Masthead | None = None) ->
     ]
 
 
-def board_page(boards: Boards, board: Board, masthead: Masthead) -> bytes:
+def _pairs(run: RunData, board: Board) -> list[str]:
+    if not (table := pairs.PairTable.of(run, board, _MOST_PAIRED)):
+        return []
+    link = f"[All pairs as CSV]({quote(pairs.csv_path(board.name))})"
+    return [f"## {pairs.TITLE}", escape(table.note), pipe_table(*table.as_text(), left=(0,)), link]
+
+
+def board_page(run: RunData, boards: Boards, board: Board, masthead: Masthead) -> bytes:
     name = quote(board.name, safe="")
     links = f"[Curves and head to head](index.html#{name}) · [CSV]({name}.csv)"
     title = f"# {escape(masthead.tagged(board.name))}"
-    return document(title, *standings(boards, board, masthead), links)
+    return document(title, *standings(boards, board, masthead), links, *_pairs(run, board))
 
 
 def heading(masthead: Masthead) -> list[str]:
@@ -84,14 +93,14 @@ def front_page(boards: Boards, plots: list[Plot], masthead: Masthead) -> bytes:
     lines = [
         f"- [{escape(masthead.tagged(board.name))}]({quote(board.name)}.md) "
         f"([CSV]({quote(board.name)}.csv)): {escape(wording.verdict(board))}"
-        for board in (*boards.scenarios, boards.overall)
+        for board in sorted(boards, key=lambda board: board is boards.overall)
     ]
     return document(
         *heading(masthead),
         "Open [index.html](index.html) in a browser to see curves, and to search and compare "
         "entrants.",
         "\n".join(lines),
-        "## Overall",
-        *standings(boards, boards.overall, masthead),
+        "## Overall" if boards.main is boards.overall else f"## {escape(boards.main.name)}",
+        *standings(boards, boards.main, masthead),
         *map(image, plots),
     )

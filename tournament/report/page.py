@@ -10,6 +10,7 @@ from tournament.contracts.game import Metric
 from tournament.records.results import EpisodeResults, RunData, checkpoints
 from tournament.report import head_to_head, wording
 from tournament.report.masthead import Masthead
+from tournament.report.pairs import PairTable
 from tournament.report.pictures import COLOURS, Plot
 from tournament.report.templating import render
 from tournament.standings.boards import Board, Boards, Row
@@ -35,8 +36,8 @@ def page_data(run: RunData, boards: Boards, masthead: Masthead) -> dict[str, Any
     detailed = min(MAX_DETAILED, math.isqrt(2 * MAX_PAIRS // len(boards.by_name)))
     return {
         "colours": COLOURS,
-        "entrants": wording.counted(len(boards.overall.listed), "entrant"),
-        "overall": boards.overall.name,
+        "entrants": wording.counted(len(boards.main.listed), "entrant"),
+        "overall": boards.main.name,
         "overviewCharts": _OVERVIEW_CHARTS,
         "clear": Finding.CLEAR,
         "noContest": head_to_head.NO_CONTEST,
@@ -51,6 +52,7 @@ def _board(
     headings, cells = wording.table(board)
     summary, listed = board.scenario, {row.name for row in board.listed}
     unlisted = [row.name for row in boards.overall.listed if row.name not in listed]
+    pairs = PairTable.of(run, board, MAX_DETAILED)
     leaders, brief = wording.in_brief(board)
     return {
         "name": board.name,
@@ -70,6 +72,7 @@ def _board(
             for row, text in zip(board.listed, cells, strict=True)
         ],
         "unlisted": {name: head_to_head.absence(board.row(name)) for name in unlisted},
+        "pairs": pairs and pairs.for_page(board.name),
         "duels": _duels(board, detailed),
         "rounds": checkpoints(summary.horizon).tolist() if summary else [],
         "charts": [

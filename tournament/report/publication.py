@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tournament.provenance.digests import digest_files
 from tournament.records.results import RunData
-from tournament.report import dataframes, folder, markdown
+from tournament.report import dataframes, folder, markdown, pairs
 from tournament.report.masthead import Masthead
 from tournament.report.page import page, page_data, page_without_boards
 from tournament.report.pictures import Plot
@@ -35,8 +35,10 @@ def leaderboard_files(
         }
     data, files = page_data(run, boards, masthead), {}
     for board in boards:
-        files[f"{board.name}.md"] = markdown.board_page(boards, board, masthead)
+        files[f"{board.name}.md"] = markdown.board_page(run, boards, board, masthead)
         files[f"{board.name}.csv"] = dataframes.published_csv(dataframes.board_frame(board))
+    for name, played in run.pairs.items():
+        files[pairs.csv_path(name)] = dataframes.published_csv(dataframes.pair_frame(played))
     key = _plots_key(data, files, sweep_series(boards))
     if (plots := _kept_plots(out, key)) is None:
         from tournament.report.plots import all_plots  # loads matplotlib
@@ -44,10 +46,10 @@ def leaderboard_files(
         plots = all_plots(run, boards)
     titles = {plot.path: plot.title for plot in plots}
     files[_PLOT_LIST] = json.dumps({"key": key, "titles": titles}).encode()
-    overall = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.")]
+    main = [plot for plot in plots if plot.path.startswith(f"plots/{boards.main.name}.")]
     sweeps = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.sweep-")]
     files |= {
-        "README.md": markdown.front_page(boards, overall, masthead),
+        "README.md": markdown.front_page(boards, main, masthead),
         "index.html": page(data, sweeps, masthead),
     }
     return files | {plot.path: plot.svg for plot in plots}

@@ -6,7 +6,7 @@ from tournament.contracts.game import Metric
 from tournament.records.results import ScenarioSummary, Settling
 from tournament.standings.boards import Board, Boards, Row
 from tournament.standings.ranking import MIN_EPISODES
-from tournament.standings.scaling import HIGHEST, LOWEST, width
+from tournament.standings.scaling import HIGHEST, LOWEST, counting, width
 from tournament.standings.scores import HANDFUL
 from tournament.standings.settling import open_rows
 from tournament.standings.verdicts import Finding
@@ -114,20 +114,28 @@ def _note(board: Board, row: Row, mark_baselines: bool) -> str:
     return ", ".join(["baseline"] * (mark_baselines and row.entrant.baseline) + marks(board, row))
 
 
-def summary(board: Board) -> str:
+def scale(scenarios: list[ScenarioSummary]) -> str:
+    """What 0 and 1 stand for in the overall score of these."""
+    duels = {summary.is_duel for summary in counting(scenarios)}
+    if duels == {True}:
+        return "0 is losing every game and 1 is winning every game"
+    usual = "0 is uniform play and 1 is the best possible"
+    return f"{usual} (a duel counts by its win share)" if True in duels else usual
+
+
+def summary(boards: Boards, board: Board) -> str:
     """What was played and which direction is better."""
     if not (summary := board.scenario):
         if not board.others:
             return "No scenario counts towards the overall score, so it is 0 for everyone."
         return (
-            "Each scenario is scaled so that 0 is uniform play and 1 is the best possible. The "
-            "overall score averages these within each game, and then across games. "
-            "Higher is better."
+            f"Each scenario is scaled so that {scale(boards.summaries)}. The overall score "
+            "averages these within each game, and then across games. Higher is better."
         )
     ranking = ", then ".join(label(summary.metric(name)) for name in summary.ranking)
     text = (
         f"Game {summary.game}: {counted(summary.episodes, 'episode')} of up to "
-        f"{counted(summary.horizon, 'round')}. "
+        f"{counted(summary.horizon, 'round')}{_opposition(summary)}. "
         f"Ranked by {ranking}; {board.metric.better} is better."
     )
     if summary.ceiling is not None:
@@ -139,12 +147,18 @@ def summary(board: Board) -> str:
     return text
 
 
+def _opposition(summary: ScenarioSummary) -> str:
+    if summary.is_round_robin:
+        return ", against each of the other entrants"
+    return ", against each fixed opponent" if summary.is_duel else ""
+
+
 def introduction(boards: Boards, board: Board) -> str:
     """All that stands above a table, but for the verdict."""
     if board.scenario is None:
-        return f"{summary(board)} {left_out(boards)}".strip()
+        return f"{summary(boards, board)} {left_out(boards)}".strip()
     about = board.scenario.description.strip()
-    return f"{about}{'.' * about[-1:].isalnum()} {summary(board)}".strip()
+    return f"{about}{'.' * about[-1:].isalnum()} {summary(boards, board)}".strip()
 
 
 def footnotes(board: Board) -> str:

@@ -13,7 +13,13 @@ from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults, Numbers, RunData, ScenarioSummary, Settling
 from tournament.standings.disasters import ranking_disasters
 from tournament.standings.ranking import MIN_EPISODES, Ranges, rank_ranges, ranks
-from tournament.standings.scaling import counts, overall_interval, overall_scores, scaled_score
+from tournament.standings.scaling import (
+    counting,
+    joined,
+    overall_interval,
+    overall_scores,
+    scaled_score,
+)
 from tournament.standings.scores import Scores, floor_of
 from tournament.standings.verdicts import Verdict, judge_first_place
 
@@ -141,6 +147,16 @@ class Boards:
         """False where every scenario is left out, so that the overall board says nothing."""
         return len(self.left_out) < len(self.scenarios)
 
+    @property
+    def summaries(self) -> list[ScenarioSummary]:
+        return [board.scenario for board in self.scenarios if board.scenario]
+
+    @property
+    def main(self) -> Board:
+        """The one that speaks for the run: the overall board, or a duel that is all there is."""
+        alone = self.scenarios[0].scenario if len(self.scenarios) == 1 else None
+        return self.scenarios[0] if alone and alone.is_duel else self.overall
+
     @cached_property
     def by_name(self) -> dict[str, Board]:
         return {board.name: board for board in (self.overall, *self.scenarios)}
@@ -149,12 +165,14 @@ class Boards:
         return self.by_name[name]
 
     def __iter__(self) -> Iterator[Board]:
-        return iter(self.by_name.values())
+        """Without an overall board that would only repeat the main one."""
+        return iter(self.by_name.values() if self.main is self.overall else self.scenarios)
 
 
 def all_boards(run: RunData) -> Boards:
     boards = [_scenario_board(run, summary) for summary in run.scenarios]
-    left_out = [summary for summary in run.scenarios if not counts(summary)]
+    counted = {summary.name for summary in counting(run.scenarios)}
+    left_out = [summary for summary in run.scenarios if summary.name not in counted]
     return Boards(_overall_board(run, boards), boards, left_out)
 
 
@@ -229,11 +247,11 @@ def _quantiles(
 
 
 def _overall_board(run: RunData, boards: list[Board]) -> Board:
-    # A round robin stands alone, since what happens there depends on who else has entered.
-    boards = [b for b in boards if not (b.scenario and b.scenario.is_round_robin)] or boards
+    names = {summary.name for summary in joined(run.scenarios)}
+    boards = [board for board in boards if board.name in names]
     failures = _failures(run, [board.scenario for board in boards if board.scenario])
     finishers = [entrant for entrant in run.entrants if entrant.name not in failures]
-    counted = list(filter(counts, run.scenarios))
+    counted = counting(run.scenarios)
     values = [(s, _values(run, s, finishers, s.metrics[0])) for s in counted]
     scores = overall_scores(values) if values else Scores.of(np.zeros((len(finishers), 2)))
     plans = filter(None, (summary.settling for summary in run.scenarios))

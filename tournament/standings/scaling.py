@@ -1,4 +1,4 @@
-"""Put scenarios on one scale, so that they can be averaged. Nothing depends on who entered."""
+"""Put scenarios on one scale, so that they can be averaged. No scale depends on who entered."""
 
 import math
 from collections import Counter
@@ -36,8 +36,16 @@ def episodes_to_count(summary: ScenarioSummary) -> float:
     return math.ceil((Z_95 * spread / gap) ** 2)
 
 
-def counts(summary: ScenarioSummary) -> bool:
-    return not summary.is_round_robin and summary.episodes >= episodes_to_count(summary)
+def joined(scenarios: list[ScenarioSummary]) -> list[ScenarioSummary]:
+    """Those that the overall board speaks for.
+
+    A round robin's scores depend on who else has entered, so it joins only others of its kind.
+    """
+    return [summary for summary in scenarios if not summary.is_round_robin] or scenarios
+
+
+def counting(scenarios: list[ScenarioSummary]) -> list[ScenarioSummary]:
+    return [s for s in joined(scenarios) if s.episodes >= episodes_to_count(s)]
 
 
 def scaled_score(summary: ScenarioSummary, values: Numbers) -> float:

@@ -47,10 +47,11 @@ def all_plots(run: RunData, boards: Boards) -> list[Plot]:
         for metric in _curved(board):
             add(curve_figure(run, board, metric), board.name, metric.name)
         add(_score_figure(board), board.name, "scores")
-    if boards.overall.finishers and boards.has_overall_score:
-        add(_score_figure(boards.overall), OVERALL, "scores")
-    if any(row.others for row in boards.overall.rows) and len(boards.overall.others) <= MAX_COLUMNS:
-        add(_heat_map(boards.overall), OVERALL, "scenarios")
+    if (overall := boards.overall) is boards.main:
+        if overall.finishers and boards.has_overall_score:
+            add(_score_figure(overall), OVERALL, "scores")
+        if any(row.others for row in overall.rows) and len(overall.others) <= MAX_COLUMNS:
+            add(_heat_map(overall, wording.scale(run.scenarios)), OVERALL, "scenarios")
     for number, series in enumerate(sweep_series(boards)[:MAX_SWEEPS], 1):
         add(sweep_figure(series), OVERALL, f"sweep-{number}")
     return plots
@@ -192,7 +193,7 @@ def _label_rows(axes: Axes, labels: list[str]) -> None:
 
 
 @plot_style.style()
-def _heat_map(board: Board) -> Figure:
+def _heat_map(board: Board, scale: str) -> Figure:
     scored, names = [row for row in board.rows if row.others], [m.name for m in board.others]
     rows = scored[:MAX_ROWS]
     values = np.array([[row.others.get(name, np.nan) for name in names] for row in rows])
@@ -200,7 +201,7 @@ def _heat_map(board: Board) -> Figure:
         [plot_style.short(row.name) for row in rows],
         list(map(plot_style.short, names)),
     )
-    title = f"Scaled score by scenario: 0 is uniform play, 1 the best possible{_some_of(scored)}"
+    title = f"Scaled score by scenario: {scale}{_some_of(scored)}"
     slant = plot_style.inches(columns)
     margins = plot_style.inches(labels) + 0.2 + 0.01 * len(names), slant + 0.2, 0.6 + slant / 2, 0.2
     axes = plot_style.new_axes(title, max(0.8 * len(names), 2), _ROW_INCHES * len(rows), *margins)

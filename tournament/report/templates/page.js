@@ -105,6 +105,7 @@ function showTable(board, params, chosen) {
   const rows = board.rows.filter((row) => plain(row.name).includes(query)).sort(order).flatMap((row) =>
     lines(row, `${row.status} ${chosen.includes(row.name) ? "chosen" : ""}`,
       row.cells.map((text, i) => (i === NAME ? nameCell(row, chosen) : i === SCORE ? scoreCell(row) : cell(KINDS[i], text)))));
+  showPairs(board, (name) => plain(name).includes(query));
   const nobody = element("tr", {}, element("td", { class: "words", colspan: 99 }, "No entrant has that name."));
   byId("board").tHead.replaceChildren(element("tr", {}, ...board.headings.map((heading, i) => headingCell(heading, i, sort))));
   fillTable("board", rows.length ? rows : [nobody], board.rows.length);
