@@ -33,7 +33,8 @@ class _Wear:
 
 
 def _wears_out(rules: Rules) -> bool:
-    return rules.seats == 2 and "decay" in rules.extra and (rules.delay, rules.batch) == (0, 1)
+    one_arm_at_once = (rules.plays, rules.delay, rules.batch) == (1, 0, 1)
+    return rules.seats == 2 and "decay" in rules.extra and one_arm_at_once
 
 
 @dataclass

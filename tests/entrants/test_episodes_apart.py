@@ -65,7 +65,7 @@ def ways(monkeypatch):
 
     def noted(self, way, only=None):
         made = attempt(self, way, only)
-        taken.extend([made.way] * (not only and self.source.kind == "submitted"))
+        taken.extend([made.way] * (not only and self.sources[0].kind == "submitted"))
         return made
 
     monkeypatch.setattr(launch.Launch, "_attempt", noted)

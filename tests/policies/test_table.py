@@ -21,6 +21,7 @@ SETTINGS = {
     "[0, 1], 2 to 1,000 coins": {"coins": 2},
     "best-arm, single": {"recommends": True},
     "a context, single": {"features": 1},
+    "a duel, single": {"seats": 2, "extra": {"decay": 0.97}},
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from direct import catalog, make_scenario, play, watch
 from support import board, run, tiny, write
-from tournament import InputError, Metric, World
+from tournament import Game, InputError, Metric, World
 from tournament.catalog.scenarios import installed_scenarios
 from tournament.engine.draws import Draws
 from tournament.engine.references import UniformPlay, try_briefly
@@ -190,3 +190,21 @@ def test_the_built_in_layers_pass_each_other_only_what_the_world_declares():
         draws = Draws(0, few, 0)
         play_rounds(few, draws, UniformPlay(few, 0))
         assert vars(draws.world).keys() <= World.__annotations__.keys()
+
+
+def test_a_game_that_remembers_earlier_plays_is_refused_before_anyone_plays():
+    rounds = []
+
+    @dataclass(frozen=True)
+    class Tiring(Game):
+        metrics = (Metric("payoff", "higher"),)
+
+        def before_round(self, world):
+            rounds.append(world.t)
+            world.means = world.base / len(rounds)
+
+        def measure(self, outcome):
+            return {"payoff": outcome.payoff}
+
+    with pytest.raises(InputError, match="plays differently a second time"):
+        run(policies=["ucb1"], scenarios=[tiny(game=Tiring)])

@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from tournament.contracts.arrays import Ints
+from tournament.contracts.errors import InputError
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
@@ -64,15 +66,24 @@ class _TrialOver(Exception):
 
 
 def try_briefly(scenario: ResolvedScenario) -> None:
-    """Play a few rounds, so that a faulty game is most often refused before anyone has played.
+    """Play a few rounds twice, so that a faulty game is most often refused before anyone plays."""
+    few = replace(scenario, episodes=_TRIAL_EPISODES)
+    if _first_rounds(few) != _first_rounds(few):
+        raise InputError(
+            f"the game '{scenario.game_name}' plays differently a second time with the same seed, "
+            "so entrants would not meet the same world. Keep what changes on `world`, not on the "
+            "game or in a module, and take random numbers from world.luck."
+        )
 
-    Nothing rests on this: every round of a run is checked in the same way.
-    """
 
-    def stop(t: int, *_: object) -> None:
+def _first_rounds(scenario: ResolvedScenario) -> list[bytes]:
+    seen: list[bytes] = []
+
+    def note(t: int, *columns: Any) -> None:
+        seen.extend(column.tobytes() for column in columns)
         if t > _TRIAL_ROUNDS:
             raise _TrialOver
 
-    few = replace(scenario, episodes=_TRIAL_EPISODES)
     with suppress(_TrialOver):
-        play_rounds(few, Draws(0, few, 0), UniformPlay(few, 0), stop, judged=False)
+        play_rounds(scenario, Draws(0, scenario, 0), UniformPlay(scenario, 0), note, judged=False)
+    return seen

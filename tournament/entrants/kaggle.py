@@ -35,8 +35,6 @@ class _Struct(dict[str, Any]):
 class KaggleAgent(Adapter):
     """Seats are alike here, so every agent is told that it is number 0."""
 
-    _arm: int
-
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         if rules.seats == 1:
@@ -66,8 +64,9 @@ class KaggleAgent(Adapter):
             lastActions=[int(self._arm), view.rival_arm] if view.t else [],
             remainingOverageTime=60,
         )
-        self._arm = self.entry(*(observation, self._configuration)[: self._count])
-        return self._arm
+        move: ArrayLike = self.entry(*(observation, self._configuration)[: self._count])
+        self._arm: Any = move
+        return move
 
     def update(self, arm: int, reward: float) -> None:
         self._total += self.rules.payoff(reward)

@@ -13,8 +13,8 @@ from typing import IO, Any, NoReturn
 import numpy as np
 
 from tournament import contracts
-from tournament.contracts.arrays import Floats, Ints, read_only
-from tournament.contracts.policy import BatchView
+from tournament.contracts.arrays import Ints, read_only
+from tournament.contracts.policy import BatchView, View
 from tournament.entrants.loading import importing as loading
 from tournament.entrants.loading.own_files import OwnFiles, reachable
 from tournament.entrants.loading.reimport import Reimporter
@@ -24,9 +24,10 @@ from tournament.entrants.playing.starting import load_player
 from tournament.entrants.playing.ways import WrongWay
 from tournament.entrants.tracebacks import failure_from, where_it_chooses
 from tournament.records.entrant import Installed, Submitted
+from tournament.records.moves import single_moves
 from tournament.sandbox import protocol
 from tournament.sandbox.confinement import restrain
-from tournament.sandbox.protocol import CRASH_FILE, Kind, Round, StartMessage
+from tournament.sandbox.protocol import ARM, CRASH_FILE, STEP, Kind, Round, StartMessage
 
 
 def main() -> NoReturn:
@@ -122,17 +123,34 @@ class _Session:
         view = _ViewCopy(rules.n_arms)
         while True:
             kind, payload = protocol.receive(self._requests, math.inf)
+            if kind == Kind.STEP:
+                self._step(player, view, *STEP.unpack(payload))
+                continue
             news, self._stage = Round.decode(payload), Stage.PLAYING
-            for arrived in news.rewards:
-                view.count(*arrived)
+            for episodes, arms, rewards in news.rewards:
+                view.count((arms, view.live.searchsorted(episodes)), rewards)
             for arrived in news.rewards:
                 player.update(*arrived)
-            if kind is Kind.END:
+            if kind == Kind.END:
                 return
             self._round = min(news.t + 1, rules.horizon)
-            ask = player.choose if kind is Kind.CHOOSE else player.recommend
-            moves = np.asarray(ask(view.at(news)))
-            self._send(Kind.ARMS if moves.ndim == 1 else Kind.BETS, moves.tobytes())
+            ask = player.choose if kind == Kind.CHOOSE else player.recommend
+            self._send_moves(np.asarray(ask(view.at(news))))
+
+    def _step(
+        self, player: Any, view: "_ViewCopy", t: int, budget: float, arm: int, reward: float
+    ) -> None:
+        """With numbers in place of arrays, which halves the cost of a round in turn."""
+        self._round = t + 1
+        view.count((arm, 0), reward)
+        answer = player.step(arm, reward, view.alone(t, budget) if player.shows_views else None)
+        if type(answer) in (int, np.int64) and 0 <= answer < player.spec.rules.n_arms:
+            self._send(Kind.ARMS, ARM.pack(answer))
+        else:
+            self._send_moves(single_moves([answer], player.spec.rules, t))
+
+    def _send_moves(self, moves: Ints) -> None:
+        self._send(Kind.ARMS if moves.ndim == 1 else Kind.BETS, moves.tobytes())
 
 
 class _ViewCopy:
@@ -141,13 +159,9 @@ class _ViewCopy:
     def __init__(self, n_arms: int) -> None:
         self._n_arms = n_arms
 
-    def count(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
+    def count(self, cells: tuple[Any, Any], rewards: Any) -> None:
+        """`cells` are arms and rows."""
         pulls, totals, means = self._arrays
-        cells: Any
-        if len(self._live) == len(arms) == 1:  # numpy is far quicker with single numbers
-            cells, rewards = (arms[0], 0), rewards[0]
-        else:
-            cells = arms, self._live.searchsorted(episodes)
         pulls[cells] = counts = pulls[cells] + 1
         totals[cells] = sums = totals[cells] + rewards
         means[cells] = sums / counts
@@ -156,14 +170,19 @@ class _ViewCopy:
         if news.t == 0:
             shape = self._n_arms, len(news.live)
             self._hold(news.live, [np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape)])
-        elif len(news.live) < len(self._live):
-            rows = self._live.searchsorted(news.live)
+        elif len(news.live) < len(self.live):
+            rows = self.live.searchsorted(news.live)
             self._hold(news.live, [array.take(rows, axis=1) for array in self._arrays])
-        return BatchView(
-            news.t, self._live, news.budget, *self._shown, news.context, news.rival_arm
-        )
+        return BatchView(news.t, self.live, news.budget, *self._shown, news.context, news.rival_arm)
+
+    def alone(self, t: int, budget: float) -> View:
+        """Of read-only copies."""
+        pulls, totals, means = self._arrays
+        counts = np.frombuffer(pulls.tobytes(), pulls.dtype)
+        sums = np.frombuffer(totals.tobytes()), np.frombuffer(means.tobytes())
+        return tuple.__new__(View, (t, budget, counts, *sums, None, None))
 
     def _hold(self, live: Ints, arrays: list[Any]) -> None:
-        self._live, self._arrays = live, arrays
+        self.live, self._arrays = live, arrays
         pulls, totals, means = (read_only(array.T) for array in arrays)
         self._shown = pulls, totals, means

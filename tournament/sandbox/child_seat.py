@@ -20,9 +20,10 @@ from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.sandbox import protocol
 from tournament.sandbox.process import Child
-from tournament.sandbox.protocol import BrokenFrame, Feedback, Kind, Round, StartMessage
+from tournament.sandbox.protocol import ARM, BrokenFrame, Feedback, Kind, Round, StartMessage
 from tournament.sandbox.silence import Killed, explain_silence, timeout
 
+_INT64, _PLAYING = np.dtype(np.int64), Stage.PLAYING
 _MOVES = {Kind.ARMS, Kind.BETS}
 _BETWEEN_EPISODES = [*[Stage.IMPORTING] * 3, Stage.RENEWING, Stage.STARTING]
 """Comparing the last import's state, a new import and noting its state each count as an import."""
@@ -80,21 +81,33 @@ class ChildSeat(Seat):
             begins = self.in_turn and not view.t
             self._stages, self.begun = Counter(_BETWEEN_EPISODES * begins), self.begun + begins
         self._round = view.t + 1
+        is_bare = view.context is None and view.rival_arm is None
+        if self.in_turn and view.t and is_bare and self._has_one_reward():
+            ((_, arm, reward),), self._rewards = self._rewards, []
+            self._send(Kind.STEP, ARM.pack(view.t) + view.budget.tobytes() + arm + reward, 1)
+            return self._moves(view)
         return self._ask(Kind.CHOOSE, view)
 
     def recommend(self, view: BatchView) -> Ints:
         self._round = view.t
         return self._ask(Kind.RECOMMEND, view)
 
-    def _ask(self, kind: Kind, view: BatchView) -> Ints:
+    def _ask(self, kind: int, view: BatchView) -> Ints:
         shown = view.episodes, view.budget, view.context, view.rival_arm
-        self._send(kind, Round(view.t, *shown, self._rewards))
+        news, self._rewards = Round(view.t, *shown, self._rewards), []
+        self._send(kind, news.encode(), len(view.episodes))
+        return self._moves(view)
+
+    def _has_one_reward(self) -> bool:
+        return len(self._rewards) == 1 and len(self._rewards[0][1]) == ARM.size
+
+    def _moves(self, view: BatchView) -> Ints:
         kind, payload = self._await(_MOVES)
-        moves = np.frombuffer(bytearray(payload), np.int64, len(payload) // 8)
+        moves = np.frombuffer(bytearray(payload), _INT64, len(payload) // 8)
         n_rows, n_arms = view.pulls.shape
-        if len(payload) != 8 * n_rows * (1 if kind is Kind.ARMS else n_arms):
+        if len(payload) != 8 * n_rows * (1 if kind == Kind.ARMS else n_arms):
             self._explain_silence()
-        return moves if kind is Kind.ARMS else moves.reshape(n_rows, n_arms)
+        return moves if kind == Kind.ARMS else moves.reshape(n_rows, n_arms)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
         """They travel with the next request."""
@@ -103,7 +116,7 @@ class ChildSeat(Seat):
     def finish(self) -> None:
         self._stages = Counter([Stage.RENEWING])
         nobody = np.empty(0, np.int64)
-        self._send(Kind.END, Round(0, nobody, np.empty(0), None, None, self._rewards))
+        self._send(Kind.END, Round(0, nobody, np.empty(0), None, None, self._rewards).encode(), 0)
         self._await({Kind.DONE})
 
     def costs(self) -> Costs:
@@ -135,34 +148,35 @@ class ChildSeat(Seat):
         played = self._round > starting or self.begun > 1 or self._saw_rewards
         return replace(failure, reason=reason, traceback=trace, output=output, saw_rewards=played)
 
-    def _send(self, kind: Kind, news: Round) -> None:
-        self._rewards, self._child.own_time.waiting = [], True
-        self.accounts.begin(Stage.PLAYING)
-        self.accounts.allow(len(news.live))
+    def _send(self, kind: int, payload: bytes, decisions: int) -> None:
+        self._child.own_time.waiting = True
+        if self.accounts.stage is not _PLAYING:
+            self.accounts.begin(_PLAYING)
+        self.accounts.allow(decisions)
         try:
-            protocol.send(self._child.requests, kind, news.encode())
+            protocol.send(self._child.requests, kind, payload)
         except BrokenFrame:
             self._explain_silence()
         self._child.own_time.waiting = False
 
-    def _await(self, expected: set[Kind]) -> tuple[Kind, bytes]:
+    def _await(self, expected: set[int]) -> tuple[int, bytes]:
         child, clock = self._child, self._child.own_time
         clock.waiting = True
         try:
             while True:
                 kind, payload = protocol.receive(child.replies, self._at_most)
                 clock.frames += 1
-                if kind is not Kind.STAGE:
+                if kind != Kind.STAGE:
                     break
                 self._change_stage(payload)
             clock.waiting = False
-            if kind is Kind.FAILED:
+            if kind == Kind.FAILED:
                 self._fail(protocol.decode_failure(payload))
         except BrokenFrame:
             self._explain_silence()
         if kind not in expected:
             in_step = self._message.spec.way is Way.IN_STEP and not self.in_turn
-            if kind is Kind.WRONG_WAY and self.singly and in_step:
+            if kind == Kind.WRONG_WAY and self.singly and in_step:
                 raise WrongWay
             self._explain_silence()
         if expected is not _MOVES and self.accounts.overdrawn():  # between two ticks

@@ -8,7 +8,6 @@ import json
 import struct
 from array import array
 from dataclasses import asdict, dataclass, replace
-from enum import IntEnum
 from itertools import chain
 from typing import IO, Any, NamedTuple
 
@@ -23,16 +22,23 @@ from tournament.records.limits import FileAccess, Limits
 
 _HEADER = struct.Struct("<BQ")
 _ROUND = struct.Struct("<5q")
+STEP = struct.Struct("<qdqd")
+"""The round, the budget, and the last arm with its reward."""
+ARM = struct.Struct("<q")
 MAX_FAILURE_BYTES = 1 << 20
 CRASH_FILE = "crash.txt"
 """In the scratch folder: the stack of a crash, which is kept apart from the entrant's output."""
 
 
-class Kind(IntEnum):
+class Kind:
+    """Plain numbers, since an Enum's members would be a tenth of the cost of a round."""
+
     START = 1
     CHOOSE = 2
     RECOMMEND = 3
     END = 4
+    STEP = 13
+    """CHOOSE in short, for the usual round in turn: one reward, and nothing else to show."""
     # From the child:
     READY = 5
     """It is confined, and none of the entrant's code has run."""
@@ -45,9 +51,6 @@ class Kind(IntEnum):
     """After the start, it says whether the episodes are to come in turn."""
     FAILED = 11
     WRONG_WAY = 12
-
-
-_KINDS = {kind.value: kind for kind in Kind}  # far quicker than Kind(number)
 
 
 class BrokenFrame(Exception):
@@ -108,7 +111,7 @@ class Round(NamedTuple):
         )
 
 
-def send(stream: IO[bytes], kind: Kind, payload: bytes = b"") -> None:
+def send(stream: IO[bytes], kind: int, payload: bytes = b"") -> None:
     try:
         stream.write(_HEADER.pack(kind, len(payload)) + payload)
         stream.flush()
@@ -116,11 +119,10 @@ def send(stream: IO[bytes], kind: Kind, payload: bytes = b"") -> None:
         raise BrokenFrame from error
 
 
-def receive(stream: IO[bytes], at_most: float) -> tuple[Kind, bytes]:
+def receive(stream: IO[bytes], at_most: float) -> tuple[int, bytes]:
     try:
         kind, size = _HEADER.unpack(stream.read(_HEADER.size))
-        kind = _KINDS[kind]
-    except (struct.error, KeyError) as error:
+    except struct.error as error:
         raise BrokenFrame from error
     if size > at_most or len(payload := stream.read(size)) != size:
         raise BrokenFrame

@@ -27,11 +27,12 @@ _BEAT_SECONDS = 0.25
 
 class SinglyPlayer(Player):
     singly = True
+    _current: Episode
 
     def __init__(self, importer: Importer, spec: BlockSpec, first: Copy, limits: Limits) -> None:
         super().__init__(importer, spec, first)
         self._copier, self._limits = importer.copier, limits
-        self._shows_views = is_shown_views(first.cls)
+        self.shows_views = is_shown_views(first.cls)
         self._episodes: dict[int, Episode] = {}
         self._calls = self._slow_calls = self._slow_beats = 0
 
@@ -86,6 +87,7 @@ class SinglyPlayer(Player):
         number, copier = self._to_come.pop(), self._copier
         if self._episodes:
             self._end(set(self._episodes))
+            del self._current
             self.importer.announce(Stage.IMPORTING)
             was = self._after_import
             if not (was and was[0].still_holds() and was[1] == copier.files()):
@@ -95,7 +97,7 @@ class SinglyPlayer(Player):
         if self._to_come and not self._after_import and not self.copy.drew:
             self.importer.announce(Stage.IMPORTING)
             self._after_import = copier.snapshot(self.copy), copier.files()
-        self._episodes[row] = Episode(self.importer, self.spec, number, self.copy)
+        self._episodes[row] = self._current = Episode(self.importer, self.spec, number, self.copy)
         self._calls = self._slow_calls = 0
         self.importer.announce(Stage.PLAYING)
 
@@ -121,13 +123,10 @@ class SinglyPlayer(Player):
         numbers, episodes, now = view.episodes.tolist(), self._episodes, time.perf_counter
         if len(numbers) < len(episodes):
             self._end(episodes.keys() - numbers)
-        is_shown = self._shows_views or method != "choose"
+        is_shown = self.shows_views or method != "choose"
         views = _rows(view) if is_shown else [None] * len(numbers)
         if self.in_turn:
-            began, answer = now(), episodes[numbers[0]].call(method, views[0])
-            self._calls += 1
-            self._slow_calls += now() - began > self._limits.decision_ms / 1000
-            return [answer]
+            return [self._timed(method, views[0])]
         answers = []
         for number, seen in zip(numbers, views, strict=True):
             answers.append(episodes[number].call(method, seen))
@@ -135,6 +134,17 @@ class SinglyPlayer(Player):
             if now() > self._beat_at:
                 self._beat()
         return answers
+
+    def step(self, arm: int, reward: float, view: View | None) -> Any:
+        """update() and then choose(), for the one episode that is in turn."""
+        self._current.unheard.append((arm, reward))
+        return self._timed("choose", view)
+
+    def _timed(self, method: str, view: View | None) -> Any:
+        began, answer = time.perf_counter(), self._current.call(method, view)
+        self._calls += 1
+        self._slow_calls += time.perf_counter() - began > self._limits.decision_ms / 1000
+        return answer
 
     def _end(self, numbers: set[int]) -> None:
         for number in sorted(numbers):
