@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from direct import catalog, make_scenario, play, watch
-from support import board, run, tiny, write
+from support import GREEDY, TINY_TOML, board, cli, run, tiny, write
 from tournament import Game, InputError, Metric, World
 from tournament.catalog.scenarios import installed_scenarios
 from tournament.engine.draws import Draws
@@ -172,6 +172,19 @@ def test_editing_a_file_that_a_key_names_plays_the_scenario_again(install, named
         write("data/mean.txt", str(mean))
         results = run(policies=["random"], scenarios=scenarios)
         assert (board(results).payoff.item(), bool(results.blocks_played)) == (5 * mean, played)
+
+
+def test_grade_notices_an_edit_to_a_file_that_a_key_names(install):
+    install("acme-files", FROM_FILE)
+    write("mean.txt", "1")
+    write("class/student-01.py", GREEDY)
+    write("s.toml", TINY_TOML.replace("classic", "from-file") + 'files = ["mean.txt"]')
+    rule = '[[grading]]\nscenario = "s"\nat_most = 1\npoints = 1'
+    write("tournament.toml", f'scenarios = ["s.toml"]\nsubmissions = "class"\n{rule}')
+    run(scenarios=None)
+    cli("grade")
+    write("mean.txt", "0")
+    assert "has changed since the run" in cli("grade", status=2).stderr
 
 
 def test_a_file_that_changes_during_the_run_stops_it(install):

@@ -107,6 +107,8 @@ def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
                 now.rank_by,
                 now.episodes,
             )
+            digests = played[now.name].named_files
+            changed |= any(digests.get(name, its) != its for name, its in now.named_files.items())
         if changed:
             raise InputError(
                 f"the scenario {family or now.name} has changed since the run. {_AGAIN}"

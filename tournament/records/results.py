@@ -133,6 +133,8 @@ class ScenarioSummary:
     """With it, `episodes` may have grown past the number in `definition`."""
     arm_count: int | None = None
     """None in a run from before store format 3."""
+    named_files: dict[str, str] = field(default_factory=dict)
+    """The digest of each file that a plugin's keys named."""
 
     @property
     def private(self) -> bool:

@@ -56,6 +56,7 @@ def summarise(scenario: ResolvedScenario) -> ScenarioSummary:
             {k: v for k, v in definition.items() if v is not None}, scenario.table
         ),
         arm_count=arms.count,
+        named_files=scenario.named_files,
         lai_robbins=None if growth is None else float(growth),
     )
 
