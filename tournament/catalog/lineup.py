@@ -16,7 +16,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.downloads.hand_ins import HandIn, Pick, Work, digest_of, read_class, read_path
 from tournament.downloads.replacing import Register
 from tournament.downloads.students import Part, entrant_of, part_of
-from tournament.entrants.reading.adapter_advice import BLANK
+from tournament.entrants.reading.adapter_advice import BLANK, LOSES_ARMS
 from tournament.entrants.reading.finding import Choice
 from tournament.provenance.imports import MAX_SOURCE_BYTES, parse
 from tournament.records.entrant import Entrant, Source, Unplayable
@@ -136,6 +136,12 @@ def read_adapter(path: Path | None) -> bytes | None:
             raise InputError(f"line {error.lineno or 1} has a syntax error: {error.msg}.") from None
         if b"Adapter" not in source:
             raise InputError("an adapter needs a class that derives from tournament.Adapter.")
+        if LOSES_ARMS.search(source):
+            raise InputError(
+                "this adapter fails a correct hand-in that names an arm with no pulls. The "
+                "course's batches play without an adapter, so take it out of the settings or the "
+                "command, and run again."
+            )
     return source
 
 

@@ -26,6 +26,10 @@ _IN_CHOOSE = {
 }
 BLANK = re.compile(r"<fill in: [^<>]*>")
 """Stands for what the source does not show. It is no Python, so the adapter cannot run."""
+LOSES_ARMS = re.compile(
+    rb"(self\.\w+)\b.*= *np\.repeat\(\*.*give_pull\(\)\)(?s:.*)get_reward\(\{.* in \1\}\)"
+)
+"""An adapter for the course's batches that reports only the arms which were pulled."""
 _IN_UPDATE = {REWARD: "reward", ARM: "arm"}
 
 
