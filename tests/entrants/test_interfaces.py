@@ -6,7 +6,7 @@ import pytest
 
 from support import board, run, tiny, write
 from tournament import InputError, Rules
-from tournament.entrants.arguments import construct, teller
+from tournament.entrants.arguments import construct, takes_batches, teller
 from tournament.records.failure import MatchFailed
 
 RULES = Rules("classic", 3, 99)
@@ -27,7 +27,16 @@ def taking(parameters):
         ("arms, _horizon", (3, 99)),
         ("k, _", (3, None)),
         ("k", (3,)),
-        ("nbArms, *rest", (3, ())),
+        ("num_arms, *rest", (3, (99,))),
+        ("num_arms, c=2, *rest", (3, 2, ())),
+        ("*sizes, c=2, **more", (2, (3, 99), {})),
+        ("c=0.5, **sizes", (0.5, {"num_arms": 3, "horizon": 99})),
+        ("num_arms, **more", (3, {})),
+        ("n_options, iterations", (3, 99)),
+        ("nA, T_max", (3, 99)),
+        ("n=2, game_horizon=1000", (3, 99)),
+        ("K, T, max_steps=30, n_slots=4", (3, 99, 30, 4)),
+        ("num_arms, rounds=5", (3, 5)),
         ("*sizes", ((3, 99),)),
         ("**sizes", ({"num_arms": 3, "horizon": 99},)),
         ("num_arms, T=2.0", (3, 2.0)),
@@ -36,7 +45,7 @@ def taking(parameters):
         ("num_arms, window_horizon=100, batch_size=32", (3, 100, 32)),
         ("n_arms, c=2, horizon=10", (3, 2, 99)),
         ("epsilon=0.1, slots=10", (0.1, 3)),
-        ("window=50", (50,)),
+        ("d=3", (3,)),
         ("num_arms, /, *, horizon", (3, 99)),
         ("", ()),
     ],
@@ -47,11 +56,34 @@ def test_a_constructor_gets_the_sizes_that_it_names(parameters, given):
 
 @pytest.mark.parametrize(
     "parameters",
-    ["num_arms, epsilon", "epsilon", "num_arms, k", "k, n", "num_arms, horizon, c", "k, m"],
+    [
+        "num_arms, epsilon",
+        "epsilon",
+        "num_arms, k",
+        "k, n",
+        "num_arms, horizon, c",
+        "k, m",
+        "k, T, b",
+    ],
 )
 def test_a_tuning_parameter_is_never_filled_by_position(parameters):
     with pytest.raises(MatchFailed, match=f"needs a value for `{parameters.split()[-1]}`"):
         construct(taking(parameters), RULES)
+
+
+def test_a_default_never_stands_in_for_the_number_of_arms():
+    with pytest.raises(MatchFailed, match="If `d` is, call it num_arms"):
+        construct(taking("d=2, horizon=100"), RULES)
+
+
+def test_only_the_courses_call_has_a_horizon_to_pass_on():
+    assert construct(taking("nbArms, *rest"), RULES, course=False) == (3, ())
+
+
+def test_a_batch_size_is_told_from_a_tuning_parameter():
+    assert construct(taking("k, T, b"), RULES, batched=True) == (3, 99, 1)
+    assert takes_batches(taking("k, T, batch_size"), taking("self, reward"))
+    assert not takes_batches(taking("k, T, batch_size=32"), taking("self, reward"))
 
 
 def test_the_value_that_the_message_asks_for_makes_it_play():
@@ -164,3 +196,16 @@ def test_a_suggested_adapter_learns_from_whole_rewards_or_cannot_run(ask, told, 
     write("adapter.py", re.sub("<fill in.*>", blank or "", adapter))
     twin = board(run(write("twin.py", TWIN), scenarios=SMALL)).score["twin"]
     assert board(run("work", adapter="adapter.py", **options)).score["work"] == twin
+
+
+def test_an_adapter_that_would_fail_legal_batches_is_refused_before_play():
+    write("a.py", BATCHED.format(answer="[0, 1], [self.size, 0]", arms="[0, 1]"))
+    adapter = """
+        class Batches(Adapter):
+            def choose(self, view):
+                self.plan = np.repeat(*self.agent.give_pull())
+            def update(self, arm, reward):
+                self.agent.get_reward({a: self.seen[self.plan == a] for a in self.plan})
+        """
+    with pytest.raises(InputError, match=r"with no pulls.*without an adapter"):
+        run("a.py", adapter=write("adapter.py", adapter))

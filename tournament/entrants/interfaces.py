@@ -1,7 +1,6 @@
 """What counts as a policy, and how a class that was written for something else becomes one."""
 
 import inspect
-import re
 import reprlib
 from collections import deque
 from collections.abc import Collection
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tournament.contracts.adapter import Adapter
 from tournament.contracts.policy import BatchPolicy, Policy, Rules, View
-from tournament.entrants.arguments import BATCH, construct, named_parameters, teller
+from tournament.entrants.arguments import construct, takes_batches, teller
 from tournament.entrants.kaggle import KaggleAgent, is_agent
 from tournament.records.failure import Failure, MatchFailed
 from tournament.records.moves import refuse, refuse_arm
@@ -43,7 +42,7 @@ class _Foreign(Adapter):
         return rules.plays == 1  # these interfaces name one arm a round
 
     def start(self) -> None:
-        self._inner = construct(self.entry, self.rules)
+        self._inner = construct(self.entry, self.rules, course=isinstance(self, _Course))
         self._ask, tell = (getattr(self._inner, name) for name in self.methods)
         self._tell = teller(tell)
 
@@ -106,15 +105,6 @@ class _CourseBatches(_Course):
         return arms.astype(int).tolist(), counts.astype(int).tolist()
 
 
-def _takes_batches(cls: Any) -> bool:
-    """Whether get_reward() has one parameter, and a name there or in the constructor says so."""
-    told = [p.name for p in named_parameters(cls.get_reward)[1:]]
-    if len(told) != 1:
-        return False
-    has_size = any(BATCH.fullmatch(p.name) for p in named_parameters(cls))
-    return has_size or bool(re.search("rewards|batch|dict", told[0], re.I))
-
-
 class _SMPyBandits(_Foreign):
     methods = "choice", "getReward"
 
@@ -162,4 +152,4 @@ def adapter_for(cls: Any) -> type[Adapter] | None:
     if issubclass(cls, Policy | BatchPolicy):
         return None
     found = next(each for each in _FOREIGN if has_interface(False, {*each.methods} & {*dir(cls)}))
-    return _CourseBatches if found is _Course and _takes_batches(cls) else found
+    return _CourseBatches if found is _Course and takes_batches(cls, cls.get_reward) else found
