@@ -3,34 +3,43 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from tournament import (
-    BatchPolicy,
-    BatchView,
     Block,
     FormulaPolicy,
-    Ints,
     KernelPlan,
     KernelPolicy,
     Rules,
-    best_arms,
     compiled,
     formula,
-    top_arms,
 )
 from tournament_policies.numerics.sampling import uniform
 from tournament_policies.parameters import require
 from tournament_policies.suitability import all_seen_after
 
 
-class Random(BatchPolicy):
+class Random(KernelPolicy):
     """A uniformly random arm in every round: the zero of the overall score."""
 
-    def choose(self, view: BatchView) -> Ints:
-        if self.rules.plays > 1:
-            return top_arms(self.rng.random(view.pulls.shape), self.rules.plays, self.rng)
-        return (self.rng.random(len(view.episodes)) * self.rules.n_arms).astype(np.int64)
+    warm_up = False
+
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_any_arm if self.rules.plays == 1 else _any_order)
+
+
+@compiled
+def _any_arm(t: int, block: Block) -> None:
+    block.has_picked[0] = True
+    for row in range(len(block.arms)):
+        block.arms[row] = int(uniform(block.streams[row]) * len(block.scores))
+        block.streams[row] += 1
+
+
+@compiled
+def _any_order(t: int, block: Block) -> None:
+    for arm in range(len(block.scores)):
+        for row in range(len(block.arms)):
+            block.scores[arm, row] = uniform(block.streams[row])
+            block.streams[row] += 1
 
 
 class EmpiricalMeans(FormulaPolicy):
@@ -73,7 +82,7 @@ def _epsilon_greedy(t: int, block: Block) -> None:
 
 
 @dataclass
-class ExploreThenCommit(BatchPolicy):
+class ExploreThenCommit(KernelPolicy):
     """Try every arm the same number of times, then keep to the best mean for good.
 
     By default, pulls = (horizon / arms)^(2/3), rounded up: the order that is best when the gaps
@@ -81,6 +90,8 @@ class ExploreThenCommit(BatchPolicy):
     """
 
     pulls: int | None = None
+
+    warm_up = False
 
     def __post_init__(self) -> None:
         if self.pulls is not None:
@@ -94,11 +105,19 @@ class ExploreThenCommit(BatchPolicy):
         n_arms = self.rules.n_arms
         pulls = self.pulls or math.ceil((self.rules.horizon / n_arms) ** (2 / 3))
         self.commit_at = all_seen_after(pulls * n_arms, self.rules)
-        self.committed = np.zeros(self.n_episodes, np.int64)
 
-    def choose(self, view: BatchView) -> Ints:
-        if view.t < self.commit_at:
-            return np.full(len(view.episodes), view.t % self.rules.n_arms)
-        if view.t == self.commit_at:
-            self.committed[view.episodes] = best_arms(view.means, self.rng)
-        return self.committed[view.episodes]
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_explore_then_commit, (self.commit_at,))
+
+
+@compiled
+def _explore_then_commit(t: int, block: Block) -> None:
+    commit_at, (n_arms, n_rows) = block.numbers[0], block.scores.shape
+    block.has_picked[0] = t != commit_at
+    if t < commit_at:
+        for row in range(n_rows):
+            block.arms[row] = t % n_arms
+    elif t == commit_at:
+        for arm in range(n_arms):
+            for row in range(n_rows):
+                block.scores[arm, row] = block.means[arm, row]

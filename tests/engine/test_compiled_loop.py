@@ -139,6 +139,23 @@ def test_a_kernel_that_fails_while_learning_is_not_passed_over():
     assert "cannot learn" in failed.value.failure.reason
 
 
+def test_a_kernel_that_picks_an_arm_that_is_not_there_makes_an_invalid_move():
+    @compiled
+    def pick(t, block):
+        block.has_picked[0], block.arms[-1] = True, t
+
+    class Stray(KernelPolicy):
+        warm_up = False
+
+        def kernel_plan(self):
+            return KernelPlan(pick)
+
+    with pytest.raises(MatchFailed) as failed:
+        played(Stray, make_scenario("classic", LADDER, 30, 3))
+    assert failed.value.failure.status == "invalid"
+    assert "round 11" in failed.value.failure.reason
+
+
 def test_python_gets_a_turn_for_ctrl_c_after_a_bounded_amount_of_work(monkeypatch):
     rounds, call = [], at_once.call
 

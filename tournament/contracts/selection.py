@@ -53,6 +53,14 @@ def _by_arm(scores: Floats) -> Floats:
 
 
 @compiled
+def any_outside(arms: Ints, n_arms: int) -> bool:
+    outside = False
+    for i in range(len(arms)):
+        outside |= (arms[i] < 0) | (arms[i] >= n_arms)
+    return outside
+
+
+@compiled
 def pick_best(by_arm: Floats, streams: Ints, arms: Ints, notes: Floats) -> bool:
     """`best_arms` for kernels, with a random stream for each episode. False if a score is NaN.
 

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tournament.contracts.arrays import Bools, Floats, Ints
-from tournament.contracts.fast_forms.kernel_policy import Kernels
+from tournament.contracts.fast_forms.kernel_policy import Kernels, score_and_pick
 from tournament.contracts.game import Game
 from tournament.contracts.kernels import call_at, compiled
-from tournament.contracts.selection import pick_best
 from tournament.engine.draws import Counters, draw
 from tournament.engine.history import count_rewards
 from tournament.engine.ledger import Books, close, pay
@@ -97,18 +96,15 @@ def play_stretch(
 ) -> int:
     """Play on from `clock[0]` rounds, and keep that up to date. Returns as `play_round` does.
 
-    It stops early at a score that is NaN, or when a quarter of the episodes have ended. Until then
-    an ended episode plays on without coins, which is quicker than moving the others up.
+    It stops early at a move that is not legal, or when a quarter of the episodes have ended. Until
+    then an ended episode plays on without coins, which is quicker than moving the others up.
     """
     block, n_rows, all_ended = policy.block, len(now.arms), 0
     for t in range(clock[0], stop):
-        if t < policy.opening:
-            for row in range(n_rows):
-                now.arms[row] = t
-        else:
-            call_at(policy.score, (t, block))
-            if not pick_best(block.scores, block.streams, now.arms, notes):
-                break
+        if t >= policy.opening and not score_and_pick(policy.score, t, block, notes):
+            break
+        for row in range(n_rows):
+            now.arms[row] = t if t < policy.opening else block.arms[row]
         n_ended = play_round(table, now, t + 1)
         if n_ended == OUT_OF_RANGE:
             return OUT_OF_RANGE

@@ -8,6 +8,7 @@ import numpy as np
 from tournament.contracts.arrays import Ints
 from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import Rules
+from tournament.contracts.selection import any_outside
 from tournament.records.moves import batch_moves, refuse_arm, refuse_stake, refuse_total
 from tournament.records.scenario import BLOCK_EPISODES
 
@@ -23,7 +24,7 @@ def legal_pulls(answer: Any, n_rows: int, rules: Rules, t: int) -> Stakes:
     if moves.ndim == 2:
         return _spread(moves, rules, t)
     arms = moves.copy()  # the policy may write to its own array again
-    if _any_outside(arms, rules.n_arms):
+    if any_outside(arms, rules.n_arms):
         refuse_arm(arms[(arms < 0) | (arms >= rules.n_arms)][0], rules, t)
     rows, coins = _all_in(n_rows, rules.coins)
     return rows, arms, coins
@@ -45,14 +46,6 @@ def _spread(bets: Ints, rules: Rules, t: int) -> Stakes:
         spent = bets.sum(axis=1, dtype=np.float64)
         refuse_total(spent[spent != rules.coins][0], rules, t)
     return rows[:count], arms[:count], coins[:count]
-
-
-@compiled
-def _any_outside(arms: Ints, n_arms: int) -> bool:
-    outside = False
-    for i in range(len(arms)):
-        outside |= (arms[i] < 0) | (arms[i] >= n_arms)
-    return outside
 
 
 @compiled

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from tournament.contracts.arrays import Floats, Ints, read_only
+from tournament.contracts.arrays import Bools, Floats, Ints, read_only
 from tournament.contracts.compiling.recipes import depends_on_arguments_alone
 from tournament.contracts.kernels import Kernel, call_at, compiled
 from tournament.contracts.policy import BatchView, IndexPolicy
-from tournament.contracts.selection import pick_best
+from tournament.contracts.selection import any_outside, pick_best
 
 _MOST_TABLES = 4
 _fixed = np.ascontiguousarray
@@ -36,6 +36,10 @@ class Block(NamedTuple):
     """Memory that starts as zeros: (slots, arms, episodes)."""
     per_episode: Floats
     """Likewise: (slots, episodes)."""
+    arms: Ints
+    """The arms that were last picked."""
+    has_picked: Bools
+    """Set its one entry to have `arms` played as the kernel leaves them, whatever the scores."""
     numbers: Floats
     tables: tuple[Floats, ...]
 
@@ -88,9 +92,9 @@ class KernelPolicy(IndexPolicy):
         plan = self.kernel_plan()
         if plan.split:
             return plan.split(self.__scored(view, plan))
-        arms, block = np.empty(len(view.episodes), np.int64), self.__block(view, plan)
-        if _call_score(plan, view.t, block, arms, np.empty((3, len(arms)))):
-            return arms
+        block = self.__block(view, plan)
+        if _call_score(plan, view.t, block, np.empty((3, len(block.arms)))) or block.has_picked[0]:
+            return block.arms.copy()
         return super()._choose_by_index(view)  # which says what is wrong
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
@@ -125,18 +129,19 @@ class KernelPolicy(IndexPolicy):
 
     def __scored(self, view: BatchView, plan: KernelPlan) -> Block:
         block = self.__block(view, plan)
-        _call_score(plan, view.t, block, _NO_ARMS, _NO_NOTES)
+        _call_score(plan, view.t, block, _NO_NOTES)
         return block
 
     def __blank(self, plan: KernelPlan, n_rows: int) -> Block:
         shape, streams = (self.rules.n_arms, n_rows), self.rng.integers(2**62, size=n_rows)
         memory = np.zeros((plan.per_arm, *shape)), np.zeros((plan.per_episode, n_rows))
         view = np.arange(n_rows), *_EXAMPLE[1:5]
-        return Block._make((*view, np.zeros(shape), streams, *memory, *_settings(plan)))
+        picks = np.zeros(n_rows, np.int64), np.zeros(1, np.bool_)
+        return Block._make((*view, np.zeros(shape), streams, *memory, *picks, *_settings(plan)))
 
     def __block(self, view: BatchView, plan: KernelPlan) -> Block:
         last = self.__memory or self.__blank(plan, max(self.n_episodes, len(view.episodes)))
-        episodes, memory = last.episodes, last[5:9]
+        episodes, memory = last.episodes, last[5:10]
         if len(view.episodes) < len(episodes):
             rows = episodes.searchsorted(view.episodes)
             episodes = episodes[rows]
@@ -146,7 +151,7 @@ class KernelPolicy(IndexPolicy):
         shape = memory[0].shape
         if not (pulls.shape == totals.shape == means.shape == shape and len(budget) == shape[1]):
             raise ValueError(f"the view must be of shape {shape[::-1]}, not {view.pulls.shape}")
-        fields = episodes, budget, pulls, totals, means, *memory, *_settings(plan)
+        fields = episodes, budget, pulls, totals, means, *memory, last.has_picked, *_settings(plan)
         self.__memory = block = tuple.__new__(Block, fields)
         return block
 
@@ -172,6 +177,8 @@ _EXAMPLE = Block(
     streams=_NO_ARMS,
     per_arm=_NO_TABLES[0],
     per_episode=_NO_NOTES,
+    arms=_NO_ARMS,
+    has_picked=np.zeros(1, np.bool_),
     numbers=np.empty(0),
     tables=_NO_TABLES,
 )
@@ -191,16 +198,19 @@ def _address(kernel: object, example: Callable[[], tuple[Any, ...]]) -> int:
     return kernel.address(example)
 
 
-def _call_score(plan: KernelPlan, t: int, block: Block, arms: Ints, notes: Floats) -> bool:
-    call = cast(Kernel, _score).unchecked(lambda: (0, *_to_score(), _NO_ARMS, _NO_NOTES))
-    return bool(call(_address(plan.score, _to_score), t, block, arms, notes))
+def _call_score(plan: KernelPlan, t: int, block: Block, notes: Floats) -> bool:
+    call = cast(Kernel, score_and_pick).unchecked(lambda: (0, *_to_score(), _NO_NOTES))
+    return bool(call(_address(plan.score, _to_score), t, block, notes))
 
 
 @compiled
-def _score(score: int, t: int, block: Block, arms: Ints, notes: Floats) -> bool:
-    """And fill `arms`, if there are any. Returns whether that could be done."""
+def score_and_pick(score: int, t: int, block: Block, notes: Floats) -> bool:
+    """Returns whether `block.arms` is a legal move. Without `notes` to work in, it only scores."""
+    block.has_picked[0] = False
     call_at(score, (t, block))
-    return len(arms) > 0 and pick_best(block.scores, block.streams, arms, notes)
+    if block.has_picked[0]:
+        return not any_outside(block.arms, len(block.scores))
+    return len(notes) > 0 and pick_best(block.scores, block.streams, block.arms, notes)
 
 
 @compiled
