@@ -70,9 +70,9 @@ def test_only_open_boards_play_on_and_they_get_the_numbers_of_a_fixed_run():
     assert run(policies=policies, scenarios=scenarios, settle=1).blocks_played == 0
 
 
-def test_entrants_that_are_the_same_in_every_episode_stop_it_early():
+def test_entrants_that_are_the_same_in_every_episode_stop_it_after_a_thousand():
     results = run(policies=["ucb1", "ucb1:alpha=2", "random"], settle=3)
-    assert results["tiny"].episodes[0] == 40
+    assert results["tiny"].episodes[0] == 1280
     assert "the same regret in every episode" in repr(results)
 
 

@@ -123,7 +123,7 @@ def test_compare_gives_the_paired_interval_and_a_plain_verdict():
 def test_an_open_comparison_says_how_many_episodes_would_settle_it():
     # A gap of 0.1 with a standard deviation of 1 needs ((1.96 + 0.84) / 0.1)^2 = 784 episodes.
     scores = Scores.of(np.array([[1.1, -0.9] * 50, [0.0] * 100]))
-    first, second = (Row(1, Mock(), 1, 2, score=scores.means[i], index=i) for i in (0, 1))
+    first, second = (Row(2, Mock(), 2, 3, score=scores.means[i], index=i) for i in (0, 1))
     apart = rank_ranges(scores, 1).apart
     level = Board("b", Metric("m", "higher"), (), [first, second], scores, apart, Mock())
     found = compare(level, first, second)

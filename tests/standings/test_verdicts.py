@@ -128,6 +128,44 @@ def test_twins_win_together_by_the_same_test():
         assert "a and b lead, but three more episodes" in wording.verdict(board)
 
 
+def test_settling_looks_for_the_rare_episode_that_parts_twins():
+    def draw(rng, n):
+        usual = rng.exponential(0.5, n)
+        return np.where(rng.random(n) < 0.007, 1000, usual), usual
+
+    rng = np.random.default_rng(0)
+    boards = [played(draw, {"scale": (500.0, 0.0)}, rng, 25, 1600) for _ in range(20)]
+    assert not any("worse" in winners(board) for board in boards)
+
+
+@pytest.mark.parametrize("n", [999, 1000])
+def test_joint_winners_of_few_episodes_are_not_called_equal(n):
+    for board in one_board({"a": [1] * n, "b": [1] * n, "c": [60] * n}).boards:
+        assert ("One may yet be better" in wording.verdict(board)) == (n < 1000)
+
+
+def test_the_episodes_that_compare_asks_for_pass_the_test_for_first_place():
+    rng = np.random.default_rng(0)
+
+    def compared(gaps):
+        rest = {f"poor-{i}": [15 + i] * len(gaps) for i in range(20)}
+        results = one_board({"a": 10 - gaps, "b": [10] * len(gaps), **rest}, scale=(12.0, 0.0))
+        return results.comparisons("a", "b")[1]
+
+    for n in (100, 300):  # too close to call, and then a lead by the single test alone
+        needed = compared(np.array([1.15, -0.85] * (n // 2))).episodes_needed
+        named = sum(compared(rng.normal(0.15, 1, needed)).better is not None for _ in range(25))
+        assert 15 <= named < 25
+
+
+def test_a_board_without_a_winner_is_not_called_settled():
+    scores = {"good": [[10] * 99] * 2, "poor": [[90] * 99] * 2, "special": [[0] * 99, SKIPPED]}
+    scenarios = settling.planned([summary(99), summary(99, "t")], 1, 99)
+    outcome = wording.settling_outcome(all_boards(run_of(scenarios, scores)))
+    assert "Settled" not in outcome
+    assert "no winner on overall" in outcome
+
+
 def test_the_same_survival_by_other_play_makes_no_twins():
     results = run(policies=["random", "thompson"], scenarios=[tiny(game="survival", budget=1000)])
     assert winners(results.boards["tiny"]) == []

@@ -8,7 +8,7 @@ from tournament.standings.boards import Board, Boards, Row
 from tournament.standings.ranking import MIN_EPISODES
 from tournament.standings.scaling import HIGHEST, LOWEST, counting, width
 from tournament.standings.scores import HANDFUL
-from tournament.standings.settling import open_rows
+from tournament.standings.settling import TWIN_EPISODES, open_rows
 from tournament.standings.verdicts import Finding
 
 PERCENT_UNITS = ("rate", "share")
@@ -222,6 +222,11 @@ def settling_outcome(boards: Boards) -> str:
         if (rows := open_rows(board))
     ]
     if not lines:
+        if unwon := [board.name for board in boards if not board.verdict.winners]:
+            return (
+                f"No more episodes are needed for {_top_ranks(settling)}, but there is no winner "
+                f"on {listed(unwon, _NAMED)}. The headline says why."
+            )
         return f"Settled on every board: {_top_ranks(settling)}."
     heading = f"Still open at the cap of {counted(settling.max_episodes, 'episode')}:"
     return "\n".join([heading, *lines, "Raise --max-episodes to play on; what was played is kept."])
@@ -268,7 +273,10 @@ def _winners(board: Board) -> str:
     else:
         who, whose = f"Joint winners: {listed(names, _NAMED)}, with {sameness(board)}", "Their"
     alone = len(names) == len(board.finishers)
-    return f"{who}. {'Nobody else has a score' if alone else f'{whose} lead is beyond luck'}"
+    text = f"{who}. {'Nobody else has a score' if alone else f'{whose} lead is beyond luck'}"
+    if len(names) > 1 and (episodes := board.scores.episodes) < TWIN_EPISODES:
+        text += f". One may yet be better, in episodes too rare for these {episodes} to show"
+    return text
 
 
 def _why_no_winner(board: Board) -> str:

@@ -7,6 +7,8 @@ import numpy as np
 from tournament.standings.boards import Board, Row
 from tournament.standings.verdicts import Finding, episodes_needed, judge_pairs
 
+_CAN_SETTLE = Finding.OPEN, Finding.FRAGILE, Finding.CONTESTED
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -36,6 +38,6 @@ def compare(board: Board, first: Row, second: Row) -> Comparison:
     pairs = judge_pairs(board, [first, second])
     difference, low, high = (float(x[0, 1]) for x in (pairs.differences, pairs.low, pairs.high))
     finding, needed = Finding(pairs.findings[0, 1]), None
-    if finding in (Finding.OPEN, Finding.FRAGILE) and abs(difference) > board.scores.slack:
+    if finding in _CAN_SETTLE and abs(difference) > board.scores.slack:
         needed = episodes_needed(board, pairs, first, second, 1)
     return Comparison(board, first, second, finding, difference, low, high, needed)

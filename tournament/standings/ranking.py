@@ -12,6 +12,7 @@ from tournament.standings.scores import Scores
 MIN_EPISODES = 20
 """With fewer, a sample says too little about its own tail for any two entrants to be apart."""
 
+_RISK = 0.05
 _STEP = 256  # entrants at a time
 # A sum with random signs, divided by its norm, has at most this many times the normal tail, for
 # any number of terms (Bentkus and Dzindzalieta, 2015).
@@ -47,7 +48,7 @@ def rank_ranges(scores: Scores, sign: int, looks: int = 1) -> Ranges:
         return Ranges(best, worst, apart)
     for first in range(0, count, _STEP):
         some = slice(first, first + _STEP)
-        apart[some] = _surely_ahead(scores, sign, some, 0.05 / looks)
+        apart[some] = _surely_ahead(scores, sign, some, looks)
     best, worst = best + apart.sum(axis=0), worst - apart.sum(axis=1)
     if worst[leader := int(worst.argmin())] == 1:
         rivals = np.flatnonzero(apart[leader])
@@ -57,7 +58,12 @@ def rank_ranges(scores: Scores, sign: int, looks: int = 1) -> Ranges:
     return Ranges(best, worst, apart)
 
 
-def _surely_ahead(scores: Scores, sign: int, some: slice, risk: float) -> Bools:
+def threshold(entrants: int, looks: int) -> float:
+    """How many times its norm a lead must be, for two of so many entrants to be apart."""
+    return float(-ndtri(_RISK / looks / (entrants * (entrants - 1)) / _TAIL_FACTOR))
+
+
+def _surely_ahead(scores: Scores, sign: int, some: slice, looks: int) -> Bools:
     """Whether each of `some` entrants is ahead of each entrant, by both of two tests.
 
     The sum of their per-episode differences, over its norm, must pass a threshold that shares the
@@ -66,10 +72,9 @@ def _surely_ahead(scores: Scores, sign: int, some: slice, risk: float) -> Bools:
     """
     count = len(scores.means)
     lead = sign * (scores.means[some, None] - scores.means) - scores.slack
-    threshold = -ndtri(risk / (count * (count - 1)) / _TAIL_FACTOR)
-    ahead: Bools = lead > threshold * scores.gap_norms(range(count), some)
+    ahead: Bools = lead > threshold(count, looks) * scores.gap_norms(range(count), some)
     if ahead.any():
-        t = float(stdtrit(scores.episodes - 1, 1 - risk / 2))
+        t = float(stdtrit(scores.episodes - 1, 1 - _RISK / looks / 2))
         below, above = scores.gap_margins(range(count), some, t)
         ahead &= lead > (below if sign > 0 else above)
     return ahead

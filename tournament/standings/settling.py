@@ -6,6 +6,8 @@ from tournament.records.results import RunData, ScenarioSummary, Settling
 from tournament.standings.boards import Board, Boards, Row, all_boards
 
 DEFAULT_MAX_EPISODES = 100_000
+TWIN_EPISODES = 1_000
+"""Two that are the same in so many episodes differ, with 95% confidence, in under 0.3% of all."""
 
 
 def planned(
@@ -59,13 +61,21 @@ def _unsettled(boards: Boards) -> set[str]:
     wanted = {board.name for board in boards.scenarios if open_rows(board)}
     if open_rows(boards.overall):
         wanted |= {metric.name for metric in boards.overall.others}
+    short = {board.name for board in boards.scenarios if board.scores.episodes < TWIN_EPISODES}
+    for board in filter(_has_twins_at_the_top, boards):
+        wanted |= short & ({board.name} if board.scenario else {m.name for m in board.others})
     return wanted
+
+
+def _has_twins_at_the_top(board: Board) -> bool:
+    top = board.settling.top if board.settling else 0
+    return any(len(board.twins(row)) > 1 for row in board.finishers if row.rank_low <= top)
 
 
 def open_rows(board: Board) -> list[Row]:
     """The entrants that could hold one of the ranks to settle, if any of those ranks is open.
 
-    No number of episodes parts entrants that are the same in every one, so they share a rank.
+    Entrants that are the same in every episode share a rank.
     First place is settled only by a lead for which the board would name a winner.
     """
     if board.settling is None or not board.has_scale:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from tournament.contracts.arrays import Floats, Ints
+from tournament.standings.ranking import threshold
 from tournament.standings.scores import Z_95
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def judge_pairs(board: "Board", rows: list["Row"], some: slice = slice(None)) ->
 
 
 def episodes_needed(board: "Board", pairs: Pairs, first: "Row", second: "Row", column: int) -> int:
-    """To settle an open or fragile lead four times in five, if the true gap is the observed one.
+    """To settle a lead four times in five, if the true gap is the observed one.
 
     The two are in the first row of `pairs`, and in that column.
     """
@@ -118,7 +119,12 @@ def episodes_needed(board: "Board", pairs: Pairs, first: "Row", second: "Row", c
     error = (gap - (low if gap > 0 else high)) / gap / Z_95
     # As shares of the lead: with g times the episodes, they become cost / g and error / √g.
     luck = _Z_POWER * error
-    growth = max((luck + math.sqrt(luck**2 + 4 * cost)) / 2, (Z_95 + _Z_POWER) * error) ** 2
+    bar = Z_95 * error
+    if 1 in (first.rank_low, second.rank_low):  # so the board's stricter test must pass too
+        norm = board.scores.gap_norms([first.index, second.index], slice(1))[0, 1] / abs(gap)
+        looks = board.settling.looks if board.settling else 1
+        bar = threshold(len(board.finishers), looks) * max(norm, error)
+    growth = max((luck + math.sqrt(luck**2 + 4 * cost)) / 2, bar + luck) ** 2
     episodes = round(growth * board.scores.most_episodes) + 1
     step = 10 ** max(len(str(episodes)) - 2, 0)
     return int(math.ceil(episodes / step) * step)
