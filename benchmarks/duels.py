@@ -51,7 +51,7 @@ def speed(python: Path | str, code: str, games: int, who: str = "") -> float:
 
 if __name__ == "__main__":
     # Its other games need gigabytes of libraries, and are passed over without them.
-    needs = ["--no-deps", "kaggle-environments==1.33.3"], ["jsonschema", "numpy", "requests"]
+    needs = ["jsonschema", "numpy", "requests"], ["--no-deps", "kaggle-environments==1.33.3"]
     theirs = speed(python_with("kaggle", *needs), KAGGLE, 4)
     ours = {
         "two confined Kaggle agents": ("'a.py', 'b.py', policies=[]", 200),
