@@ -333,6 +333,9 @@ def test_on_a_phone_the_board_the_links_and_the_interval_are_in_sight(suite):
     follow(suite, "Head to head")
     expect(suite.locator("#duel .interval").first).to_contain_text(" to ")
     expect(suite.locator("#duel .interval").first).to_be_in_viewport(ratio=1)
+    suite.select_option("#first", "rare")
+    suite.select_option("#second", "special")  # both have marks, which must wrap
+    assert suite.locator("#duel-view .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
 CUT = """cells => cells.filter(cell => {
