@@ -177,10 +177,10 @@ OTHER_INTERFACES = {
     "function": """
         def helper(x):
             return x
-        def agent(observation, configuration):
-            if observation.step < configuration.banditCount:
-                return observation.step
-            return observation.means.argmax()
+        def agent(state, settings):
+            if state.step < settings.banditCount:
+                return state.step
+            return state.means.argmax()
     """,
 }
 

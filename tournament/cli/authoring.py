@@ -71,7 +71,7 @@ def _check(target: str, settings: Settings) -> int:
         explain(replace(failures[0], output=last_lines))
     elif aimless:
         say(
-            f"\n{owner} follows the rules, but does no better than random on "
+            f"\n{owner} follows the rules, but these few episodes cannot tell it from random on "
             f"{wording.listed(aimless)}. See that it, and any adapter, learns from the rewards."
         )
     else:

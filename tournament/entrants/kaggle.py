@@ -38,7 +38,7 @@ class KaggleAgent(Adapter):
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         if rules.seats == 1:
-            reason = "is a Kaggle agent, and so plays only duels. Try --suite duels."
+            reason = "is a Kaggle agent, for duels. Try --suite duels, or give it an --adapter."
             raise MatchFailed(Failure("skipped", reason))
         return True
 
