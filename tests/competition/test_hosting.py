@@ -714,3 +714,85 @@ def test_actionlint_passes(folder):
 def test_no_message_can_leave_its_block(text):
     tokens = MarkdownIt().parse(f"Before\n\n{markdown.verbatim(f'It {text}')}\n")
     assert [token.type for token in tokens[3:]] == ["code_block"]
+
+
+def duel(monkeypatch, tmp_path, public=None, private=None):
+    """The template's contest at a small size, with other opponents if they are given."""
+    cli("new", "cup", "--competition", "--duel")
+    monkeypatch.chdir("cup")
+    small = {"horizon": 40, "episodes": 30, "arms": "{ count = 6 }"}
+    for path, opponents in {"scenarios/santa.toml": public, "private/unseen.toml": private}.items():
+        for key, value in (small | {"opponents": opponents or '"all"'}).items():
+            write(path, re.sub(f"(?m)^{key} = .*", f"{key} = {value}", Path(path).read_text()))
+    setting("max_episodes", f"30\njobs = 1\ntrust = {str(bool(UNCONFINED)).lower()}")
+    setting("policies", '["random", "decay-ucb"]')
+
+
+def reveal_and_repeat(github, monkeypatch, tmp_path):
+    with github.fresh_clone(day=10):
+        cli("competition", "close")
+        setting("reveal", "true")
+    summary, revealed = github.publish(), contents(github.site)
+    shutil.unpack_archive(github.site / "reveal.zip", tmp_path / "anywhere")
+    shutil.rmtree("private")
+    monkeypatch.chdir(tmp_path / "anywhere/reveal")
+    cli("run", *UNCONFINED)
+    assert hashlib.sha256(Path("sealed.json").read_bytes()).hexdigest() in summary
+    for name in ("overall.csv", "santa.csv", "pairs/santa.csv", "pairs/unseen.csv"):
+        assert Path("leaderboards", name).read_bytes() == revealed[name]
+    return revealed
+
+
+def test_a_round_robin_from_the_first_entry_to_the_reveal(monkeypatch, tmp_path):
+    duel(monkeypatch, tmp_path)
+    cli("competition", "seal")
+    github, starter = GitHub(tmp_path / "runner"), Path("starter/policy.py").read_text()
+    one, two = (f"entries/student-0{n}/policy.py" for n in (1, 2))
+    assert "win share" in github.propose("student-01", {one: WORST}, day=2)
+    github.merge()
+    github.propose("student-02", {two: "def agent(obs, conf): return obs.step % 6\n"}, day=3)
+    github.merge()
+    assert "## Passed" in github.propose("student-01", {one: starter}, day=4)
+    assert "Blocks played: 3." in github.merge()
+
+    pairs, names = pd.read_csv(github.site / "pairs/santa.csv"), board(github.site, "santa").index
+    assert set(pairs.opponent) == set(names) == {"random", "decay-ucb", "student-01", "student-02"}
+    assert github.history.score.isna().tolist() == [True, False, False]
+    assert github.history.score[2] == board(github.site, "santa").score["student-01"]
+    assert github.history.best_so_far.isna().all()
+    assert b"no longer plays" in (github.site / "history.html").read_bytes()
+
+    revealed = reveal_and_repeat(github, monkeypatch, tmp_path)
+    final = board(github.site)
+    assert list(final.score) == pytest.approx(list((final.scaled_santa + final.scaled_unseen) / 2))
+    assert final.index[0].encode() in revealed["result.html"].partition(b'id="result"')[2][:200]
+
+
+def test_a_fixed_field_is_sealed_and_scores_every_version(monkeypatch, tmp_path):
+    duel(monkeypatch, tmp_path, '["random", "rival.py"]', '["champion.py", "ucb1"]')
+    write("scenarios/rival.py", ROUND_ROBIN)
+    write("private/champion.py", GREEDY + "# its secret\n")
+    cli("competition", "seal")
+    for path in ("scenarios/rival.py", "private/champion.py"):
+        code = Path(path).read_bytes()
+        Path(path).write_bytes(code + b"# edited\n")
+        assert "changed after" in cli("competition", "publish", status=2).stderr
+        Path(path).write_bytes(code.replace(b"\n", b"\r\n"))
+    github, one = GitHub(tmp_path / "runner"), "entries/student-01/policy.py"
+    github.propose("student-01", {one: WORST}, day=2)
+    github.merge()
+    first = github.history.score[0]
+    github.propose("student-01", {one: GREEDY}, day=3)
+    assert "Blocks played: 2." in github.merge()
+    assert first == github.history.score[0] < github.history.score[1]
+    in_sight = b"".join([*contents(github.site).values(), *map(str.encode, github.logs)])
+    assert b"champion" not in in_sight + git("log", "--all", "--patch").encode()
+    with chdir(github.runner):
+        assert "agrees" in cli("replay", "student-01 (v1)", "--run", "public").stdout
+    reveal_and_repeat(github, monkeypatch, tmp_path)
+
+
+@pytest.mark.parametrize("fields", [('["random"]', None), (None, '["random"]')])
+def test_a_round_robin_that_would_count_for_nothing_is_not_sealed(monkeypatch, tmp_path, fields):
+    duel(monkeypatch, tmp_path, *fields)
+    assert "would count for nothing" in cli("competition", "seal", status=2).stderr

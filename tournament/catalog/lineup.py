@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tournament.catalog.discovery import Catalog, discover
 from tournament.catalog.documents import about
-from tournament.catalog.opponents import is_file
+from tournament.catalog.opponents import Opponent, hand_in_of, is_file, name_of
 from tournament.catalog.policies import choose_policies, settings_of
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
@@ -79,29 +79,36 @@ def line_up(settings: Settings) -> Lineup:
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins], scenarios)
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
     parts = {part.name: part for part in settings.parts}
-    fields = {s.name: _read_opponents(catalog, s, settings) for s in scenarios if s.opponents}
-    problems = catalog.problems
+    fields, problems = fixed_fields(catalog, scenarios, settings), catalog.problems
     return Lineup(scenarios, entrants, sandbox, problems, notes, replaced, parts, read, fields)
 
 
-def _read_opponents(
-    catalog: Catalog, scenario: ResolvedScenario, settings: Settings
-) -> list[Entrant]:
-    """A file among them is played as a hand-in is."""
-    opponents, whole = [], Pick(Choice())
-    for name, written in scenario.opponents.items():
-        with about(f"in {scenario.name}, the opponent {name}"):
-            if not is_file(written):
-                opponents += choose_policies(catalog, [written])
-                continue
-            file = replace(HandIn.parse(written), singly=True)
-            settings.require_private(file.path)
-            source = read_path(file, {"": whole}, whole, settings.off_limits).sources[""]
-            if isinstance(source, Unplayable):
-                raise InputError(f"it {source.failure.reason}")
-            _, parameters, _ = next(settings_of(name, file.parameters))
-            opponents.append(Entrant(name, replace(source, parameters=parameters)))
-    return opponents
+def fixed_fields(
+    catalog: Catalog, scenarios: Iterable[ResolvedScenario], settings: Settings
+) -> dict[str, list[Entrant]]:
+    """By the name of each scenario that has one."""
+    fields = defaultdict[str, list[Entrant]](list)
+    for scenario in scenarios:
+        for name, written in scenario.opponents.items():
+            with about(f"in {scenario.name}, the opponent {name}"):
+                is_installed = isinstance(written, str) and not is_file(written)
+                fields[scenario.name] += (
+                    choose_policies(catalog, [str(written)])
+                    if is_installed
+                    else [read_opponent(written, settings)]
+                )
+    return dict(fields)
+
+
+def read_opponent(written: Opponent, settings: Settings) -> Entrant:
+    """A file, which is played as a hand-in is."""
+    file, name, whole = replace(hand_in_of(written), singly=True), name_of(written), Pick(Choice())
+    settings.require_private(file.path)
+    source = read_path(file, {"": whole}, whole, settings.off_limits).sources[""]
+    if isinstance(source, Unplayable):
+        raise InputError(f"it {source.failure.reason}")
+    _, parameters, _ = next(settings_of(name, file.parameters))
+    return Entrant(name, replace(source, parameters=parameters))
 
 
 def _digests(settings: Settings) -> dict[str, str]:

@@ -14,11 +14,14 @@ from tournament.workflows.check import trials
 from tournament.workflows.new import new_competition, new_course, new_package, new_policy
 
 
-def new(name: Path, package: bool, course: bool, competition: bool) -> None:
+def new(name: Path, package: bool, course: bool, competition: bool, duel: bool) -> None:
     if package + course + competition > 1:
         raise InputError("choose either --package, --course or --competition.")
+    if duel and not competition:
+        raise InputError("--duel goes with --competition.")
     if competition:
-        say(f"Wrote the competition {new_competition(name)}. Start with {name / 'HOSTING.md'}")
+        new_competition(name, duel)
+        say(f"Wrote the competition {name}. Start with {name / 'HOSTING.md'}")
     elif course:
         say(f"Wrote the course {new_course(name)}. Start with {name / 'README.md'}")
     elif package:

@@ -83,11 +83,14 @@ def new(
     competition: Annotated[
         bool, Option("--competition", help="A repository that takes entries for weeks.")
     ] = False,
+    duel: Annotated[
+        bool, Option("--duel", help="With --competition: entrants play each other.")
+    ] = False,
 ) -> None:
     """Write a policy, a plugin, a course or a competition."""
     from tournament.cli import authoring
 
-    authoring.new(name, package, course, competition)
+    authoring.new(name, package, course, competition, duel)
 
 
 @app.command()

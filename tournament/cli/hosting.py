@@ -26,7 +26,7 @@ def seal(settings: Settings) -> None:
     say(f"The private scenarios, from private/*.toml: {wording.listed(private) or 'none'}.")
     say("Wrote commitment.txt and seals.json. Commit them, and keep a copy of the private folder.")
     if any((data := Layout.of(settings).sealed_data).glob("*")):
-        say(f"Commit {data} too. It holds the private scenarios' data, encrypted.")
+        say(f"Commit {data} too. It holds the private scenarios' files, encrypted.")
     say(f"For GitHub, the two secrets are in {secrets}:")
     say(f"  gh secret set --env competition --env-file {quoted(secrets)}")
 

@@ -45,7 +45,7 @@ class Layout:
 
     @property
     def sealed_data(self) -> Path:
-        """The private scenarios' tables, encrypted."""
+        """The private scenarios' tables and opponents, encrypted."""
         return self.root / "sealed-data"
 
     @property

@@ -1,7 +1,10 @@
-"""Play every version on the public scenarios, with only a few old ones in memory at a time."""
+"""Play every version on the public scenarios, with only a few old ones in memory at a time.
+
+Old versions play no round robin, where they would change the scores of the current ones.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from tournament import api
@@ -14,6 +17,7 @@ from tournament.downloads.students import Student, entrant_of
 from tournament.records.entrant import Entrant, Submitted, Unplayable
 from tournament.records.failure import Failure
 from tournament.records.limits import Limits
+from tournament.records.scenario import ResolvedScenario
 from tournament.results import Results
 from tournament.scheduling.schedule import Progress
 from tournament.standings.boards import Row, all_boards
@@ -23,6 +27,7 @@ from tournament.workflows.privacy import without_its_words
 PUBLIC_RUN = "public"
 BATCH_BYTES, BATCH_VERSIONS = 16 << 20, 200
 _GONE = Unplayable(Failure("skipped", "is no longer kept."))
+REPLACED = Failure("skipped", "has left the round robin.")
 
 
 @dataclass(frozen=True)
@@ -39,35 +44,42 @@ def play_public(
 ) -> PublicRun:
     """`lineup` holds the baselines."""
     current = _current(history, entries)
-    stuck, rows, manifests, blocks = _timeouts(settings), dict[str, Row](), [], 0
+    independent = [scenario for scenario in lineup.scenarios if not scenario.is_round_robin]
+    rows = {version.label: _unscored(version) for version in history.versions}
+    manifests, blocks = [], 0
 
-    def play(entrants: list[Entrant]) -> Results:
+    def play(entrants: list[Entrant], scenarios: list[ResolvedScenario]) -> Results:
         nonlocal blocks
-        played = api.play(settings, replace(lineup, entrants=entrants), progress)
+        played = api.play(
+            settings, replace(lineup, entrants=entrants, scenarios=scenarios), progress
+        )
         blocks += played.blocks_played
         rows.update((row.name, _bare(row)) for row in played.boards.overall.rows)
         with Store(settings.store) as store:
             manifests.append(store.manifest(store.last_run(PUBLIC_RUN)))
         return played
 
-    for batch in _old_batches(history, entries, stuck):
-        play(batch)
+    stuck = _timeouts(settings, independent)
+    for batch in _old_batches(history, entries, stuck) if independent else ():
+        play(batch, independent)
         batch.clear()
-    run = play([*lineup.entrants, *(_entrant(v.label, current[v]) for v in current)]).run
+    entrants = [*lineup.entrants, *(_entrant(v.label, current[v]) for v in current)]
+    run = play(entrants, lineup.scenarios).run
     with Store(settings.store) as store:
         store.save_run(PUBLIC_RUN, _joined(manifests))
     names = {version.label: version.name for version in current}
-    run = replace(
-        run,
-        entrants=[*lineup.entrants, *(_entrant(v.name, current[v]) for v in current)],
-        matches={(s, names.get(label, label)): match for (s, label), match in run.matches.items()},
-    )
+    entrants = [*lineup.entrants, *(_entrant(v.name, current[v]) for v in current)]
+    run = replace(run.renamed(names), entrants=entrants)
     return PublicRun(Results(run, all_boards(run)), rows, blocks)
 
 
 def safe_failure(row: Row) -> Failure | None:
     """Even on a public scenario, an entry's own words could give the board's draws away."""
     return row.failure and without_its_words(row.failure, row.entrant.source)
+
+
+def _unscored(version: Version) -> Row:
+    return Row(0, _entrant(version.label, _GONE), 0, 0, REPLACED)
 
 
 def _bare(row: Row) -> Row:
@@ -110,15 +122,20 @@ def _old_batches(
 
 def _joined(manifests: list[dict[str, Any]]) -> dict[str, Any]:
     """One stored run of all versions, so that `replay` finds each and pruning keeps its blocks."""
-    matches = {
-        scenario: {k: v for each in manifests for k, v in each["matches"][scenario].items()}
-        for scenario in manifests[-1]["matches"]
-    }
     entrants = [entrant for each in manifests for entrant in each["entrants"]]
-    return manifests[-1] | {"entrants": entrants, "matches": matches}
+    absent = {entrant["name"]: asdict(REPLACED) for entrant in entrants}
+    matches = {
+        board: absent | {k: v for m in manifests for k, v in m["matches"].get(board, {}).items()}
+        for board in manifests[-1]["matches"]
+    }
+    pairings = {
+        board: [pairing for each in manifests for pairing in each["pairings"].get(board, ())]
+        for board in manifests[-1]["pairings"]
+    }
+    return manifests[-1] | {"entrants": entrants, "matches": matches, "pairings": pairings}
 
 
-def _timeouts(settings: Settings) -> dict[str, Failure]:
+def _timeouts(settings: Settings, scenarios: list[ResolvedScenario]) -> dict[str, Failure]:
     """Read from the run as it is stored, which has no files in it."""
     with Store(settings.store) as store:
         try:
@@ -129,7 +146,7 @@ def _timeouts(settings: Settings) -> dict[str, Failure]:
         return {}
     return {
         name: Failure(**match)
-        for by_name in last["matches"].values()
-        for name, match in by_name.items()
+        for scenario in scenarios
+        for name, match in last["matches"].get(scenario.name, {}).items()
         if isinstance(match, dict) and not match["repeatable"]
     }

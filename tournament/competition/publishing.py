@@ -1,12 +1,14 @@
 """Play what is new, and write the site. Private scenarios are not played before the reveal."""
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tournament import api
 from tournament.catalog.discovery import discover
-from tournament.catalog.lineup import Lineup
+from tournament.catalog.lineup import Lineup, fixed_fields
+from tournament.catalog.opponents import with_opponents_in
 from tournament.catalog.policies import choose_policies
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
@@ -103,7 +105,8 @@ def _baselines(settings: Settings, layout: Layout) -> Lineup:
     access = file_access(catalog, [*settings.secrets, *settings.hand_ins, *ours], scenarios)
     baselines = choose_policies(catalog, settings.policies)
     sandbox = SandboxConfig(settings.limits, settings.trust, access)
-    return Lineup(scenarios, baselines, sandbox, catalog.problems, [], [], {})
+    fields = fixed_fields(catalog, scenarios, settings)
+    return Lineup(scenarios, baselines, sandbox, catalog.problems, [], [], {}, opponents=fields)
 
 
 def _final(
@@ -111,8 +114,15 @@ def _final(
 ) -> Final:
     """The public board's entrants, on every scenario, with a seed that no board has used."""
     settings = replace(settings, **seal.final_with_data, run=FINAL_RUN)
-    scenarios = choose_scenarios(discover(), settings.scenarios, settings.episodes, settings.suite)
-    lineup = replace(lineup, scenarios=scenarios, entrants=public.run.entrants)
+    catalog = discover()
+    with tempfile.TemporaryDirectory() as scratch:  # gone before anybody plays
+        for name, archive in seal.opponents.items():
+            Path(scratch, name).parent.mkdir(exist_ok=True)
+            Path(scratch, name).write_bytes(archive)
+        keys = [with_opponents_in(each, Path(scratch)) for each in settings.scenarios or ()]
+        scenarios = choose_scenarios(catalog, keys, settings.episodes, settings.suite)
+        fields = fixed_fields(catalog, scenarios, settings)
+    lineup = replace(lineup, scenarios=scenarios, entrants=public.run.entrants, opponents=fields)
     results = api.play(settings, lineup, progress)
     with Store(settings.store, write=False) as store:
         manifest = latest(store, FINAL_RUN)

@@ -2,6 +2,7 @@
 
 import platform
 import tomllib
+from itertools import chain
 
 import tomli_w
 
@@ -42,9 +43,10 @@ def reveal_archive(layout: Layout, seal: Seal, manifest: RunManifest, run: RunDa
     files |= {
         "tournament.toml": tomli_w.dumps(config).encode(),
         SEALED: seal.text,
+        **seal.opponents,
         "README.md": _README.encode(),
         layout.closing.name: layout.closing.read_bytes(),
-        **installation_for(layout, manifest.entrants),
+        **installation_for(layout, chain(manifest.entrants, *manifest.opponents.values())),
     }
     return zipped({f"reveal/{name}": content for name, content in files.items()})
 

@@ -8,12 +8,17 @@ import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tournament.catalog import opponents
 from tournament.catalog.data.files import by_name, keys_in, loaded, name_of
 from tournament.catalog.discovery import discover
-from tournament.catalog.documents import as_written, read_toml
+from tournament.catalog.documents import about, as_written, read_toml
+from tournament.catalog.lineup import read_opponent
+from tournament.catalog.opponents import is_file, opponent_paths
+from tournament.catalog.policies import choose_policies
 from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import SEED_VARIABLE, Settings, secret_seed
 from tournament.competition import clock, json_files, sealed_data
@@ -21,7 +26,9 @@ from tournament.competition.entries.git import Repository
 from tournament.competition.layout import Layout
 from tournament.contracts.errors import InputError
 from tournament.contracts.table import Table, file_in, with_file
+from tournament.records.scenario import ResolvedScenario
 from tournament.report import wording
+from tournament.workflows.export import pack_opponent
 
 PRIVATE_VARIABLE = "TOURNAMENT_PRIVATE"
 SEALED = "sealed.json"
@@ -43,8 +50,8 @@ class Seal:
     public: list[Any]
     sizes: dict[str, Any]
     """The other settings that say what is played, and how often."""
-    tables: dict[str, Table] = field(default_factory=dict)
-    """The scenarios' data, by the name that stands in their keys. The name holds its digest."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """The scenarios' tables and opponents, by the names in their keys, which hold their digests."""
 
     def key(self, purpose: str) -> bytes:
         return hashlib.sha256(f"{purpose}|{self.seed}".encode()).digest()
@@ -64,12 +71,18 @@ class Seal:
         return self.final | {"scenarios": self.with_data(self.final["scenarios"])}
 
     def with_data(self, scenarios: list[Any]) -> list[Any]:
-        return [with_file(s, self.tables[name]) if (name := file_in(s)) else s for s in scenarios]
+        table = cache(lambda name: Table.from_bytes(self.files[name]))
+        return [with_file(s, table(name)) if (name := file_in(s)) else s for s in scenarios]
+
+    @property
+    def opponents(self) -> dict[str, bytes]:
+        """The archive of each that is a file."""
+        return {name: self.files[name] for name in _opponents_in(self.final["scenarios"])}
 
     @property
     def private_names(self) -> list[str]:
-        """Of the private scenarios' tables."""
-        return list(filter(None, map(file_in, self.private)))
+        """Of the private scenarios' files."""
+        return [*filter(None, map(file_in, self.private)), *_opponents_in(self.private)]
 
     @property
     def text(self) -> bytes:
@@ -96,6 +109,10 @@ class Seal:
         parts |= {f"`{key}`": value for key, value in self.sizes.items()}
         texts = {name: json.dumps(part, sort_keys=True).encode() for name, part in parts.items()}
         return {name: hashlib.sha256(text).hexdigest()[:16] for name, text in texts.items()}
+
+
+def _opponents_in(scenarios: list[Any]) -> list[str]:
+    return [path.as_posix() for keys in scenarios for path in opponent_paths(keys)]
 
 
 @dataclass(frozen=True)
@@ -136,10 +153,14 @@ def seal(settings: Settings) -> Path:
         seed_file.write_text(f"{10**39 + secrets.randbits(128)}\n")
     sealed = _read(settings, layout)
     catalog = discover()
-    choose_scenarios(catalog, sealed.final_with_data["scenarios"], None, settings.suite)
-    for scenario in choose_scenarios(
-        catalog, sealed.with_data(sealed.public), None, settings.suite
-    ):
+    final = choose_scenarios(catalog, sealed.final_with_data["scenarios"], None, settings.suite)
+    public = choose_scenarios(catalog, sealed.with_data(sealed.public), None, settings.suite)
+    _require_one_kind(public, final)
+    for scenario in final:  # the files among them have been read already
+        installed = [str(each) for each in scenario.opponents.values() if not is_file(each)]
+        with about(f"in {scenario.name}, opponents"):
+            choose_policies(catalog, installed)
+    for scenario in public:
         if scenario.private:
             raise InputError(
                 f"{layout.config} lists the private scenario {scenario.name}. Take it off that "
@@ -153,12 +174,24 @@ def seal(settings: Settings) -> Path:
     if not _is_listed(sealed, layout):
         latest = PastSeal(None if committed else clock.now(), sealed.digest, sealed.parts)
         json_files.write(layout.seals, list[PastSeal], [*past_seals(layout), latest])
-    private_tables = {name: sealed.tables[name] for name in sealed.private_names}
-    sealed_data.write(layout.sealed_data, private_tables, sealed.key)
+    private_files = {name: sealed.files[name] for name in sealed.private_names}
+    sealed_data.write(layout.sealed_data, private_files, sealed.key)
     path = layout.private / SECRETS_FILE
     path.write_bytes(f"{SEED_VARIABLE}={sealed.seed}\n{PRIVATE_VARIABLE}={packed}\n".encode())
     layout.commitment.write_bytes(sealed.commitment)
     return path
+
+
+def _require_one_kind(public: list[ResolvedScenario], final: list[ResolvedScenario]) -> None:
+    """Beside any other scenario, a round robin does not count towards the overall score."""
+    deciding = [s for s in final if s.private or all(s.is_round_robin for s in public)]
+    robins = [scenario.name for scenario in deciding if scenario.is_round_robin]
+    if robins and (others := [scenario.name for scenario in final if not scenario.is_round_robin]):
+        raise InputError(
+            f"the round robin {robins[0]} would count for nothing in the final ranking, since "
+            f'{others[0]} is not one. Give every scenario opponents = "all", or give {robins[0]} '
+            'a fixed field, such as opponents = ["thompson", "rival.py"].'
+        )
 
 
 def unseal(settings: Settings, layout: Layout) -> Seal:
@@ -171,9 +204,9 @@ def unseal(settings: Settings, layout: Layout) -> Seal:
         raise InputError(
             f"{layout.seals} does not list this commitment. Run {_SEAL}, and commit that file."
         )
-    held_back = (name for name in sealed.private_names if name not in sealed.tables)
-    tables = {name: sealed_data.read(layout.sealed_data, name, sealed.key) for name in held_back}
-    return replace(sealed, tables=sealed.tables | tables)
+    held_back = (name for name in sealed.private_names if name not in sealed.files)
+    files = {name: sealed_data.read(layout.sealed_data, name, sealed.key) for name in held_back}
+    return replace(sealed, files=sealed.files | files)
 
 
 def _is_listed(sealed: Seal, layout: Layout) -> bool:
@@ -193,7 +226,13 @@ def _require_unchanged(sealed: Seal, layout: Layout) -> None:
 
 
 def _read(settings: Settings, layout: Layout) -> Seal:
-    tables: dict[str, Table] = {}
+    files: dict[str, bytes] = {}
+
+    def packed(opponent: Any) -> Any:
+        if not is_file(opponent):
+            return opponent
+        with about(f"the opponent {opponents.name_of(opponent)}"):
+            return pack_opponent(read_opponent(opponent, settings), files)
 
     def sealed(scenario: Any) -> Any:
         if isinstance(scenario, Path):
@@ -201,13 +240,15 @@ def _read(settings: Settings, layout: Layout) -> Seal:
         if not isinstance(scenario, Mapping):
             return as_written(scenario)
         if table := file_in(keys := loaded(scenario)):
-            tables[name_of(table)] = table
+            files[name_of(table)] = table.to_bytes()
+        if isinstance(keys.get("opponents"), list):
+            keys["opponents"] = list(map(packed, keys["opponents"]))
         return by_name(keys)
 
     public = list(map(sealed, settings.scenarios or ()))
     sizes = {key: getattr(settings, key) for key in ("suite", "episodes", "settle", "max_episodes")}
     sizes = {key: value for key, value in sizes.items() if value}
-    return Seal(_seed(layout), _private(layout, sealed), public, sizes, tables)
+    return Seal(_seed(layout), _private(layout, sealed), public, sizes, files)
 
 
 def _seed(layout: Layout) -> int:

@@ -47,6 +47,8 @@ class HandIn:
     """Whether it never sees two episodes at once. By default, if it has an id or is late."""
     parameters: dict[str, Any] = field(default_factory=dict, hash=False)
     """For the constructor. A list gives one entrant for each of its values."""
+    unreadable: str = ""
+    """Why it did not play, in an export, which has no files of such a hand-in."""
 
     @classmethod
     def parse(cls, text: str | Path) -> "HandIn":
@@ -101,6 +103,8 @@ def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path])
     is_handed_in = bool(hand_in.id or hand_in.late)
     singly = is_handed_in if hand_in.singly is None else hand_in.singly
     sources = _sources(partial(_list_path, path, off_limits), picks, singly)
+    if hand_in.unreadable:
+        sources = dict.fromkeys(picks, Unplayable(Failure("error", hand_in.unreadable)))
     class_name = next(iter(picks.values())).choice.class_name
     hints = [class_name, archives.clean(path.resolve().parent.name), file]
     return Work(Student(hand_in.name or name, str(hand_in.id)), sources, hints)

@@ -38,19 +38,5 @@ def find_entrant(entrants: list[Entrant], name: str, secret: int) -> Entrant:
 
 def with_pseudonyms(run: RunData, secret: int) -> RunData:
     """Sorted anew, so that not even the order of the rows gives a name away."""
-    names = {entrant.name: pseudonym(entrant, secret) for entrant in run.entrants}
-    entrants = [replace(entrant, name=names[entrant.name]) for entrant in run.entrants]
-    pairs = {}
-    for summary in (summary for summary in run.scenarios if summary.name in run.pairs):
-        rivals = names if summary.is_round_robin else {}
-        renamed = (
-            replace(p, policy=names[p.policy], opponent=rivals.get(p.opponent, p.opponent))
-            for p in run.pairs[summary.name]
-        )
-        pairs[summary.name] = sorted(renamed, key=lambda pair: (pair.policy, pair.opponent))
-    return replace(
-        run,
-        entrants=sorted(entrants, key=lambda entrant: entrant.name),
-        matches={(scenario, names[name]): m for (scenario, name), m in run.matches.items()},
-        pairs=pairs,
-    )
+    run = run.renamed({entrant.name: pseudonym(entrant, secret) for entrant in run.entrants})
+    return replace(run, entrants=sorted(run.entrants, key=lambda entrant: entrant.name))

@@ -174,6 +174,22 @@ class RunData:
     pairs: dict[str, list[Pair]] = field(default_factory=dict)
     """For each scenario with two seats, how each entrant did against each opponent."""
 
+    def renamed(self, names: Mapping[str, str]) -> "RunData":
+        """With other names for some entrants. A fixed opponent keeps its own."""
+        new = {entrant.name: names.get(entrant.name, entrant.name) for entrant in self.entrants}
+        robins = {summary.name for summary in self.scenarios if summary.is_round_robin}
+
+        def rename(pair: Pair, scenario: str) -> Pair:
+            opponent = new[pair.opponent] if scenario in robins else pair.opponent
+            return replace(pair, policy=new[pair.policy], opponent=opponent)
+
+        return replace(
+            self,
+            entrants=[replace(entrant, name=new[entrant.name]) for entrant in self.entrants],
+            matches={(s, new[name]): match for (s, name), match in self.matches.items()},
+            pairs={s: [rename(pair, s) for pair in own] for s, own in self.pairs.items()},
+        )
+
     def public(self) -> "RunData":
         """The run as it would be had its private scenarios not been played."""
         kept = {summary.name: summary for summary in self.scenarios if not summary.private}

@@ -65,8 +65,8 @@ class ResolvedScenario:
     """Those that the game's own class names."""
     token: str = ""
     """For a game that was passed as a class. It is new each time, so that no result is reused."""
-    opponents: dict[str, str] = field(default_factory=dict)
-    """A duel's fixed field, by name: each an installed policy or a path."""
+    opponents: dict[str, str | dict[str, str]] = field(default_factory=dict)
+    """A duel's fixed field, by name: each an installed policy or a file, as it was written."""
 
     @property
     def is_round_robin(self) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 import tomli_w
 
 from tournament.catalog.data.files import as_csv, by_name, name_of
+from tournament.catalog.opponents import Opponent
 from tournament.catalog.request import request_of
 from tournament.contracts.table import file_in
 from tournament.downloads.pseudonyms import pseudonym
@@ -36,6 +37,9 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
             for i, frame in enumerate(dataframes.episode_frames(run))
         ),
     }
+    if run.pairs:
+        frames = (dataframes.pair_frame(own).assign(scenario=s) for s, own in run.pairs.items())
+        files["pairs.csv"] = (dataframes.to_csv(f, header=not i) for i, f in enumerate(frames))
     # The repeat has a store of its own, whose pseudonyms would differ, so it goes by these names.
     shown = {
         e.name: pseudonym(e, secret) if manifest.pseudonyms else e.name for e in manifest.entrants
@@ -63,8 +67,13 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
                 adapter = f"adapters/{hashlib.sha256(source.adapter).hexdigest()[:10]}.py"
                 files[adapter], adapters[part_of(entrant)]["adapter"] = source.adapter, adapter
         elif isinstance(source, Unplayable):
+            paths[-1]["unreadable"] = source.failure.reason
             files[f"{folder}/why-it-did-not-play.txt"] = source.failure.reason.encode()
-    scenarios = [{"name": s.name, **by_name(s.definition)} for s in manifest.scenarios]
+    scenarios: list[dict[str, Any]] = [
+        {"name": s.name, **by_name(s.definition)} for s in manifest.scenarios
+    ]
+    for keys in (keys for keys in scenarios if keys["name"] in manifest.opponents):
+        keys["opponents"] = [pack_opponent(e, files) for e in manifest.opponents[keys["name"]]]
     tables = {table for s in manifest.scenarios if (table := file_in(s.definition))}
     files |= {name_of(table): as_csv(table) for table in tables}
     plan = manifest.scenarios[0].settling
@@ -100,6 +109,19 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     files["tournament.toml"] = (_PREFACE + tomli_w.dumps(config)).encode()
     files["record.json"] = json.dumps(described, indent=2, ensure_ascii=False).encode() + b"\n"
     return files
+
+
+def pack_opponent(opponent: Entrant, files: dict[str, Any]) -> Opponent:
+    """As a scenario names it on any machine. Its archive, named by its contents, joins `files`."""
+    if not isinstance(source := opponent.source, Submitted):
+        return opponent.name
+    code = {  # git changes line ends from one machine to the next
+        name: content.replace(b"\r\n", b"\n") if name.endswith(".py") else content
+        for name, content in source.files.items()
+    }
+    path = f"opponents/{digest_files(code)}.zip"
+    files[path] = zipped(code)
+    return {"name": opponent.name, "path": path, "entry": f"{source.file}:{source.class_name}"}
 
 
 def _spelled_out(parameters: dict[str, Any]) -> str | dict[str, Any]:

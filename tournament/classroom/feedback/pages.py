@@ -18,8 +18,10 @@ _MEANINGS = {
     "every round. A policy that learns has a curve that flattens out.",
     "simple regret": "is how much less the arm that you named at the end pays than the best.",
     "survival": "is the share of episodes in which the budget lasted to the end.",
-    "overall": "averages the scenarios, on a scale where 0 is choosing arms at random and 1 is "
-    "the best possible. A policy that fails on any of them has no overall score.",
+    "win share": "is the share of games in which you earned more than the opponent on the same "
+    "arms. A tie is a half, and each opponent weighs the same.",
+    "overall": "averages the scenarios, on a scale where {scale}. A policy that fails on any of "
+    "them has no overall score.",
 }
 
 
@@ -65,6 +67,8 @@ def page(mark: Mark, title: str, alias: str, starters: list[PartResult]) -> byte
     parts = mark.person.work.parts if mark.person.work else []
     standards = [attempt.standard for verdict in mark.verdicts for attempt in verdict.attempts]
     metrics = {wording.label(board.metric) for part in parts for board in _shown(part, standards)}
+    scale = wording.scale([summary for part in parts for summary in part.run.scenarios])
+    scale = scale.replace("uniform play", "choosing arms at random")
     return render(
         "feedback.html",
         __package__,
@@ -74,7 +78,7 @@ def page(mark: Mark, title: str, alias: str, starters: list[PartResult]) -> byte
         notices=about_starters(starters),
         failures=[(subject(p), *failure) for p in parts for failure in p.failures.items()],
         sections=[_scores(part, standards) for part in parts],
-        meanings={name: meaning for name, meaning in _MEANINGS.items() if name in metrics},
+        meanings={n: text.format(scale=scale) for n, text in _MEANINGS.items() if n in metrics},
         plot=charts,
     )
 
@@ -82,7 +86,9 @@ def page(mark: Mark, title: str, alias: str, starters: list[PartResult]) -> byte
 def _shown(part: PartResult, standards: list[Standard]) -> list[Board]:
     """A part's overall score is on no published board, so it is shown only if it is marked."""
     marked = any(standard.board is part.boards.overall for standard in standards)
-    return list(part.boards) if marked or not part_of(part.entrant) else part.boards.scenarios
+    if marked:
+        return [part.boards.overall, *part.boards.scenarios]
+    return part.boards.scenarios if part_of(part.entrant) else list(part.boards)
 
 
 def _label(row: Row) -> str:

@@ -8,6 +8,7 @@ from tournament.contracts.errors import InputError, unknown
 from tournament.downloads.students import student_of
 from tournament.report import wording
 from tournament.standings.boards import Board, Boards, Row
+from tournament.standings.scaling import joined
 
 MOST_ALLOWED = 0.2
 """The allowance for noise is at most this share of the way from the baseline to a perfect score."""
@@ -59,13 +60,25 @@ def standards_of(rule: GradingRule, boards: Boards) -> list[Standard]:
     for board in boards.scenarios:
         if board.scenario and board.scenario.sweep:
             sweeps.setdefault(board.scenario.sweep.family, []).append(board)
-    named = sweeps | {board.name: [board] for board in boards}
+    named = sweeps | {name: [board] for name, board in boards.by_name.items()}
     if rule.scenario not in named:
         where = f"for the part {rule.part}" if rule.part else "in the run"
         raise InputError(f"{where}, {unknown('scenario', rule.scenario, named)}")
     if rule.scenario == boards.overall.name and not boards.has_overall_score:
         raise InputError(f"there is no overall score. {wording.left_out(boards)}")
+    _refuse_round_robins(named[rule.scenario], boards)
     return [_standard(rule, board) for board in named[rule.scenario]]
+
+
+def _refuse_round_robins(named: list[Board], boards: Boards) -> None:
+    for board in named:
+        behind = [board.scenario] if board.scenario else joined(boards.summaries)
+        if names := [summary.name for summary in behind if summary.is_round_robin]:
+            raise InputError(
+                f"{names[0]} is a round robin, and a mark must not depend on who else has entered. "
+                'Give the scenario a fixed field, such as opponents = ["thompson", "rival.py"], '
+                "and run again."
+            )
 
 
 def _standard(rule: GradingRule, board: Board) -> Standard:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tournament.competition.history import History, PastBoard, Version
-from tournament.competition.public_run import safe_failure
+from tournament.competition.public_run import REPLACED, safe_failure
 from tournament.competition.sealing import PastSeal
 from tournament.report import wording
 from tournament.results import Results
@@ -28,7 +28,7 @@ class Line:
 
     @property
     def score(self) -> str:
-        return score_of(self.row)
+        return "no longer plays" if self.row.failure is REPLACED else score_of(self.row)
 
     @property
     def interval(self) -> str:
@@ -40,7 +40,8 @@ class Line:
 
     @property
     def reason(self) -> str:
-        return f"It {self.row.failure.reason}" if self.row.failure else ""
+        failure = self.row.failure
+        return f"It {failure.reason}" if failure and failure is not REPLACED else ""
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,11 @@ class Site:
     @property
     def ranking(self) -> Results:
         return self.final.results if self.final else self.public
+
+    @property
+    def is_round_robin(self) -> bool:
+        """Only the current versions then have a score, and no score is a record."""
+        return all(summary.is_round_robin for summary in self.public.run.scenarios)
 
 
 def score_of(row: Row) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from tournament.competition import clock
 from tournament.competition.sealing import PastSeal
 from tournament.competition.site.contents import Line, Site
-from tournament.report import dataframes
+from tournament.report import dataframes, wording
 
 MOVEMENT = ["rank", "movement", "entrant", "overall", "95% interval", "version", "entered (UTC)"]
 _COLUMNS = ["policy", "version", "date", "status", "score", "score_low", "score_high"]
@@ -45,18 +45,19 @@ def versions(lines: list[Line]) -> dict[str, list[str]]:
     for x in reversed(lines):
         what = f"Version {x.version.number}{' (current)' * x.current}"
         score = f"{x.score}. {x.reason}" if x.row.failure else f"public score {x.score}"
-        found[x.name].append(f"{what}, {clock.spelled(x.version.date)}: {score}")
+        found[x.name].append(f"{what}, {clock.spelled(x.version.date)}: {score}".rstrip())
     return found
 
 
 def history_values(site: Site) -> dict[str, Any]:
     """For the template."""
     lines = site.lines
-    tops = zip(lines, [-math.inf, *_best_so_far(lines)], strict=False)
-    records = [x for x, top in tops if x.row.score > top]
+    tops = zip(lines, [-math.inf, *_best_so_far(site)], strict=False)
+    records = [x for x, top in tops if x.row.score > top and not site.is_round_robin]
     return {
         "current": _current(lines),
         "since": since(site),
+        "scale": wording.scale(site.public.run.scenarios),
         "records": records[::-1],
         "plot": _plot(lines, records) if records else None,
         "lines": sorted(lines, key=lambda x: (x.name.casefold(), x.name, -x.version.number)),
@@ -64,14 +65,14 @@ def history_values(site: Site) -> dict[str, Any]:
     }
 
 
-def history_csv(lines: list[Line]) -> bytes:
+def history_csv(site: Site) -> bytes:
     rows = [
         [
             *(x.name, x.version.number, x.version.date.isoformat(), x.row.status),
             *(x.row.score, x.row.score_low, x.row.score_high, top if top > -math.inf else math.nan),
             *(x.current, x.rank, x.previous_rank),
         ]
-        for x, top in zip(lines, _best_so_far(lines), strict=True)
+        for x, top in zip(site.lines, _best_so_far(site), strict=True)
     ]
     frame = pd.DataFrame(rows, columns=_COLUMNS)
     return dataframes.published_csv(frame.astype({"rank": "Int64", "previous_rank": "Int64"}))
@@ -81,8 +82,11 @@ def _current(lines: list[Line]) -> list[Line]:
     return sorted((x for x in lines if x.current), key=lambda x: (x.rank or math.inf, x.name))
 
 
-def _best_so_far(lines: list[Line]) -> list[float]:
-    return list(accumulate((-math.inf if x.row.failure else x.row.score for x in lines), max))
+def _best_so_far(site: Site) -> list[float]:
+    scores = (
+        -math.inf if x.row.failure or site.is_round_robin else x.row.score for x in site.lines
+    )
+    return list(accumulate(scores, max))
 
 
 def _seals(seals: list[PastSeal]) -> list[tuple[str, str]]:

@@ -35,7 +35,7 @@ def write_site(settings: Settings, layout: Layout, site: Site) -> None:
 
     files = {
         HISTORY: page(HISTORY, history_page.history_values(site)),
-        "history.csv": history_page.history_csv(site.lines),
+        "history.csv": history_page.history_csv(site),
         layout.seals.name: layout.seals.read_bytes(),
     }
     if site.closed:

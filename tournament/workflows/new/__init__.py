@@ -2,7 +2,6 @@
 
 import keyword
 import platform
-import random
 import re
 from datetime import date, timedelta
 from pathlib import Path
@@ -11,12 +10,11 @@ from string import Template
 import tomli_w
 
 from tournament.contracts.errors import InputError
+from tournament.workflows.new import contests
 from tournament.workflows.new.wheel import installation, own_wheel
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _SCRIPTS = ("setup.sh", "run_autograder")
-_ARMS, _MEANS, _ROUNDS = (6, 16), (0.05, 0.95), (600, 1500)
-"""The ranges of a competition's private scenario."""
 
 
 class _Template(Template):
@@ -76,26 +74,20 @@ def new_course(folder: Path) -> Path:
     return folder
 
 
-def new_competition(folder: Path) -> Path:
-    installed, draw = installation(), random.SystemRandom()
-    filled = _all_filled(
-        "competition",
-        wheel=next(name for name in installed if name.endswith(".whl")),
-        python=".".join(platform.python_version_tuple()[:2]),
-        title=tomli_w.dumps({"title": folder.resolve().name}).partition(" = ")[2].strip(),
-        closes=f"{date.today() + timedelta(weeks=4)}T23:59:00Z",
-        arms="{} to {}".format(*_ARMS),
-        means="{} and {}".format(*_MEANS),
-        rounds="{:,} to {:,}".format(*_ROUNDS),
-        count=str(draw.randint(*_ARMS)),  # numbers that stood in the template would be no secret
-        low=f"{draw.uniform(_MEANS[0], 0.4):.2f}",
-        high=f"{draw.uniform(0.6, _MEANS[1]):.2f}",
-        horizon=str(draw.randrange(_ROUNDS[0], _ROUNDS[1] + 1, 50)),
-    )
+def new_competition(folder: Path, duel: bool = False) -> Path:
+    installed = installation()
+    values = (contests.duel() if duel else contests.solo()) | {
+        "wheel": next(name for name in installed if name.endswith(".whl")),
+        "python": ".".join(platform.python_version_tuple()[:2]),
+        "title": tomli_w.dumps({"title": folder.resolve().name}).partition(" = ")[2].strip(),
+        "closes": f"{date.today() + timedelta(weeks=4)}T23:59:00Z",
+    }
+    filled = {"starter/policy.py": _policy("my-policy", "its folder")[1]}
+    for kind in ("competition", "duel" if duel else "solo"):
+        filled |= _all_filled(kind, **values)
     files = {re.sub("^github/", ".github/", name): content for name, content in filled.items()}
     ignored = ("/private/", "/history/", "/leaderboards/", "/store.encrypted", "__pycache__/")
     files |= {
-        "starter/policy.py": _policy("my-policy", "its folder")[1],
         "entries/.gitkeep": b"",
         ".gitignore": "".join(f"{line}\n" for line in ignored).encode(),
     }
