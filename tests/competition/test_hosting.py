@@ -58,7 +58,7 @@ def git(*words, day=1):
     environment = os.environ | who | {"GIT_CONFIG_GLOBAL": os.devnull}
     done = subprocess.run(["git", *map(str, words)], env=environment, capture_output=True)
     assert not done.returncode, done.stderr
-    return done.stdout.decode().strip()
+    return done.stdout.decode(errors="replace").strip()
 
 
 def workflow(name):
@@ -736,7 +736,7 @@ def reveal_and_repeat(github, monkeypatch, tmp_path):
     shutil.unpack_archive(github.site / "reveal.zip", tmp_path / "anywhere")
     shutil.rmtree("private")
     monkeypatch.chdir(tmp_path / "anywhere/reveal")
-    cli("run", *UNCONFINED)
+    cli("run", *["--trust"] * bool(UNCONFINED))
     assert hashlib.sha256(Path("sealed.json").read_bytes()).hexdigest() in summary
     for name in ("overall.csv", "santa.csv", "pairs/santa.csv", "pairs/unseen.csv"):
         assert Path("leaderboards", name).read_bytes() == revealed[name]
@@ -788,7 +788,8 @@ def test_a_fixed_field_is_sealed_and_scores_every_version(monkeypatch, tmp_path)
     in_sight = b"".join([*contents(github.site).values(), *map(str.encode, github.logs)])
     assert b"champion" not in in_sight + git("log", "--all", "--patch").encode()
     with chdir(github.runner):
-        assert "agrees" in cli("replay", "student-01 (v1)", "--run", "public").stdout
+        replayed = cli("replay", "student-01 (v1)", "--run", "public", "--against", "rival.py")
+    assert "agrees" in replayed.stdout
     reveal_and_repeat(github, monkeypatch, tmp_path)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import tournament
 from support import board, cli, contents, needs_confinement, policy_file, run, tiny, write
 
 pytestmark = pytest.mark.usefixtures("no_plots")
@@ -86,17 +87,17 @@ def test_no_mark_rests_on_a_round_robin(course, scenario):
 
 
 @needs_confinement
-def test_an_export_takes_the_field_along_and_no_entrant_reads_it(course, tmp_path):
-    policy_file("class/nosy.py", "return 0", f"open({str(tmp_path / 'field/helper.py')!r})")
+def test_an_export_takes_the_field_along_and_no_entrant_reads_it(course):
+    policy_file("class/nosy.py", "return 0", f"open({str(Path.cwd() / 'field/helper.py')!r})")
     write("class/empty/notes.txt", "nothing yet")
     write("field/tuned.py", Path("solution.py").read_text() + "\n    def __init__(self, x): ...\n")
     write("cup.toml", SANTA + 'opponents = ["random", "field/rival.py", "field/tuned.py:x=2"]')
     write("tournament.toml", COURSE + "at_least = 0.5")
-    first = run(config="tournament.toml")
+    first = tournament.run(config="tournament.toml")
     assert "PermissionError" in first.failures["cup", "nosy"].reason
     cli("export")
     shutil.move("export", "elsewhere")
     shutil.rmtree("field")
-    again = run(config="elsewhere/tournament.toml")
+    again = tournament.run(config="elsewhere/tournament.toml")
     assert again.pairs("cup").equals(first.pairs("cup"))
     assert again.failures["cup", "empty"].reason == first.failures["cup", "empty"].reason

@@ -79,6 +79,20 @@ def wait_for(address, count):
         client.wait_for_workers(count, timeout=60)
 
 
+def duels_give_the_local_csvs(address):
+    keys = 'game = "santa"\narms = { count = 6 }\nhorizon = 20\nepisodes = 5\n'
+    write("robin.toml", keys + 'opponents = "all"')
+    write("field.toml", keys + 'opponents = ["rival.py"]')
+    write("agent.py", "import random\ndef agent(obs, conf): return random.randrange(6)")
+    policy_file("rival.py", "return max(view.rival_arm, 0)")
+    words = ["run", "agent.py", "--scenario", "robin.toml", "--scenario", "field.toml"]
+    words += ["--seed", "3", "--policy", "decay-ucb", "--policy", "thompson"]
+    cli(*words, "--out", "here", "--store", "s3")
+    cli(*words, "--out", "there", "--store", "s4", "--scheduler", address)
+    assert len(contents("here", "pairs/*.csv")) == 2
+    assert contents("here", "**/*.csv") == contents("there", "**/*.csv")
+
+
 def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     address, start_worker = cluster
     workers = [start_worker(), start_worker()]
@@ -93,6 +107,7 @@ def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     wait_for(address, 2)
     shown = cli(*words, "--out", "whole", "--store", "s2", "--scheduler", address).stdout
     assert "thief [error on tiny] raised PermissionError" in shown
+    duels_give_the_local_csvs(address)
 
     def kill_a_worker():
         eventually(lambda: blocks() >= 5)

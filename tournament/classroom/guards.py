@@ -6,7 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from tournament.catalog.discovery import discover
-from tournament.catalog.lineup import read_adapter
+from tournament.catalog.documents import about
+from tournament.catalog.lineup import read_adapter, read_opponent
 from tournament.catalog.request import Request, read_by_unfinished_run, request_of
 from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
 from tournament.catalog.settings import Settings, terms_of_entry
@@ -16,9 +17,10 @@ from tournament.classroom.rules.assessments import Assessment
 from tournament.contracts.errors import InputError
 from tournament.downloads.hand_ins import digest_of
 from tournament.downloads.students import part_of
-from tournament.records.entrant import Submitted
+from tournament.records.entrant import Entrant, Submitted
 from tournament.records.scenario import ResolvedScenario
 from tournament.standings.boards import OVERALL
+from tournament.store.keys import code_digest
 from tournament.store.manifest import RunManifest
 
 MARKED = ".marked.json"
@@ -109,10 +111,20 @@ def _require_same_scenarios(settings: Settings, manifest: RunManifest) -> None:
             )
             digests = played[now.name].named_files
             changed |= any(digests.get(name, its) != its for name, its in now.named_files.items())
+            changed |= then.opponents.keys() != now.opponents.keys()
         if changed:
             raise InputError(
                 f"the scenario {family or now.name} has changed since the run. {_AGAIN}"
             )
+        _require_same_field(settings, now, manifest.opponents.get(now.name, []))
+
+
+def _require_same_field(settings: Settings, now: ResolvedScenario, then: list[Entrant]) -> None:
+    for opponent in (each for each in then if isinstance(each.source, Submitted)):
+        with about(subject := f"in {now.name}, the opponent {opponent.name}"):
+            source = read_opponent(now.opponents[opponent.name], settings).source
+        if code_digest(source) != code_digest(opponent.source):
+            raise InputError(f"{subject} has changed since the run. {_AGAIN}")
 
 
 def require_same_hand_ins(settings: Settings, manifest: RunManifest, finished: str) -> None:
