@@ -335,6 +335,7 @@ def test_on_a_phone_the_board_the_links_and_the_interval_are_in_sight(suite):
     expect(suite.locator("#duel .interval").first).to_be_in_viewport(ratio=1)
     suite.select_option("#first", "rare")
     suite.select_option("#second", "special")  # both have marks, which must wrap
+    suite.set_viewport_size({"width": 320, "height": 740})
     assert suite.locator("#duel-view .scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
