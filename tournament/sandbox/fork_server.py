@@ -45,10 +45,12 @@ def serve() -> None:
     requests, reports = socket.socket(fileno=os.dup(0)), dict[int, int]()
 
     def reap(*_: object) -> None:
+        """A second signal can start it again midway, and that call may reap a child first."""
         for pid in list(reports):
-            if (ended := os.waitpid(pid, os.WNOHANG))[0]:
-                with contextlib.suppress(OSError), os.fdopen(reports.pop(pid), "wb") as report:
-                    report.write(_NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
+            with contextlib.suppress(OSError):
+                if (ended := os.waitpid(pid, os.WNOHANG))[0]:
+                    with os.fdopen(reports.pop(pid), "wb") as report:
+                        report.write(_NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
 
     signal.signal(signal.SIGCHLD, reap)
     while (request := socket.recv_fds(requests, 1, 4))[0]:
