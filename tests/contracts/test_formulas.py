@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from numba.core import event
 
 from direct import started, view_of
 from support import ROOT, board, run
@@ -72,3 +73,12 @@ def test_the_manuals_formulas_play_as_ucb1_with_their_alpha_does():
     scores = board(run(policies=field, episodes=400)).score
     assert scores["FastOptimist"] == scores["ucb1:alpha=0.5"]
     assert scores["Cautious"] < scores["random"] / 2
+
+
+@pytest.mark.parametrize("name", ["FastOptimist", "Cautious"])
+def test_a_module_that_is_imported_for_each_episode_compiles_its_formula_once(name):
+    for _ in range(2):
+        exec("\n".join(EXAMPLES), names := {"__name__": __name__})
+        with event.install_recorder("numba:compile") as compilations:
+            assert started(names[name](), RULES).choose(VIEW) == 1
+    assert not compilations.buffer

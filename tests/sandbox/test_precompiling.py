@@ -1,14 +1,24 @@
 """A confined submission finds what it borrows from us already compiled."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
-from support import run, tiny, write
+import tournament
+import tournament_policies
+from support import COMMAND, TINY_TOML, cli, needs_confinement, run, tiny, write
 
 BORROWER = """
+import importlib
 from numba.core import event
-from tournament_policies.{module} import {parent}
 
-class Borrower({parent}):
+home = importlib.import_module("{module}")
+
+class Borrower(getattr(home, "{parent}")):
+    def index(self, view):
+        return super().index(view) if "_" in home.__name__ else view.means
+
     def choose(self, view):
         with event.install_recorder("numba:compile") as compilations:
             answer = super().choose(view)
@@ -22,10 +32,27 @@ class Borrower({parent}):
 """
 
 
-@pytest.mark.parametrize(("module", "parent"), [("bayesian", "Thompson"), ("scout", "Scout")])
-def test_a_subclass_of_a_built_in_compiles_nothing(module, parent):
-    path = write("borrower.py", BORROWER.format(module=module, parent=parent))
-    assert not run(path, scenarios=[tiny(game="betting", coins=2)]).failures
+@needs_confinement
+@pytest.mark.parametrize(
+    ("module", "parent", "missing"),
+    [("tournament", "IndexPolicy", "selection"), ("tournament_policies.ucb", "UCBTuned", "ucb")],
+)
+def test_what_it_borrows_is_compiled_for_it(module, parent, missing, tmp_path, monkeypatch):
+    """In a copy of the product that lacks that machine code."""
+    for package in (tournament, tournament_policies):
+        folder, lacking = (
+            Path(package.__file__).parent,
+            shutil.ignore_patterns(f"{missing}.*.kernel"),
+        )
+        shutil.copytree(folder, tmp_path / "site-packages" / folder.name, ignore=lacking)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    monkeypatch.setenv("TOURNAMENT_CACHE", str(tmp_path / "cache"))
+    write("class/student-01.py", BORROWER.format(module=module, parent=parent))
+    write("tiny.toml", TINY_TOML)
+    write("tournament.toml", 'policies = []\nscenarios = ["tiny.toml"]\nout = false\n')
+    words = "run --submissions class --entry Borrower --episodes 3 --jobs 1 --strict"
+    cli(*words.split(), command=COMMAND)
+    assert list((tmp_path / "site-packages").rglob(f"{missing}.*.kernel"))
 
 
 def test_a_plain_policys_process_does_not_import_numba():

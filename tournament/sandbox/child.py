@@ -27,6 +27,7 @@ from tournament.records.entrant import Installed, Submitted
 from tournament.records.moves import single_moves
 from tournament.sandbox import protocol
 from tournament.sandbox.confinement import restrain
+from tournament.sandbox.precompiling import borrowed_by
 from tournament.sandbox.protocol import ARM, CRASH_FILE, STEP, Kind, Round, StartMessage
 
 
@@ -108,7 +109,8 @@ class _Session:
             player = load_player(importer, message.spec, message.limits)
             importer.announce, self.entry = self._announce, player.copy.entry
             where = where_it_chooses(self.entry, isinstance(message.source, Installed))
-            self._send(Kind.LOADED, bytes([player.singly]) + where.encode())
+            borrows = borrowed_by(player.copy.cls, message.access)
+            self._send(Kind.LOADED, bytes([player.singly, borrows]) + where.encode())
             player.start()
             self._send(Kind.DONE, bytes([player.in_turn]))
             self._answer(player)

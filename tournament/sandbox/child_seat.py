@@ -19,6 +19,7 @@ from tournament.provenance.imports import imported_names
 from tournament.records.entrant import Installed, Submitted
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.sandbox import protocol
+from tournament.sandbox.precompiling import precompile
 from tournament.sandbox.process import Child
 from tournament.sandbox.protocol import ARM, BrokenFrame, Feedback, Kind, Round, StartMessage
 from tournament.sandbox.silence import Killed, explain_silence, timeout
@@ -57,7 +58,9 @@ class ChildSeat(Seat):
         self._hand_over()
         said = self._await({Kind.LOADED})[1]
         self.singly = self.accounts.answers_singly = any(said[:1])
-        self._where = said[1:300].decode(errors="replace")
+        self._where = said[2:300].decode(errors="replace")
+        if access := self._message.access:
+            precompile(sum(said[1:2]), self._message.spec.rules, access)
         count = len(self._message.spec.episodes) if self.singly else 1
         self._stages = Counter({Stage.IMPORTING: (count + 1) * self.singly, Stage.STARTING: count})
         asks_for_turns = any(self._await({Kind.DONE})[1])

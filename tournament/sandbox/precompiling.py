@@ -1,30 +1,46 @@
-"""Compile what a confined submission borrows from us, since it could not keep the result itself."""
+"""Compile what a confined submission borrows from us, since it could not keep the result itself.
+
+Its process says what it has imported. The referee compiles that before it asks for the first move,
+and the child then reads the machine code from disk.
+"""
 
 import importlib
-import re
+import sys
+from contextlib import suppress
 from dataclasses import replace
+from enum import IntEnum
 from functools import cache
 
 import numpy as np
 
+from tournament.contracts.fast_forms.kernel_policy import compile_callers
 from tournament.contracts.policy import BatchPolicy, BatchView, Rules
 from tournament.contracts.selection import best_arms, top_arms
-from tournament.records.entrant import Submitted
+from tournament.records.limits import FileAccess
 
 
-def precompile(source: Submitted, rules: Rules, packages: tuple[str, ...]) -> None:
-    """Goes by the names in its code. Whatever that misses, the child compiles for itself."""
-    code = b"\n".join(text for name, text in source.files.items() if name.endswith(".py"))
-    if re.search(rb"IndexPolicy|FormulaPolicy|best_arms|top_arms", code):
+class Borrows(IntEnum):
+    NOTHING = 0
+    PICKING = 1
+    """A batch policy may pick its arms with our kernels."""
+    BUILT_INS = 2
+
+
+def borrowed_by(cls: type, access: FileAccess | None) -> Borrows:
+    """In the child, after the first import."""
+    if access and any(package in sys.modules for package in access.packages):
+        return Borrows.BUILT_INS
+    return Borrows.PICKING if access and issubclass(cls, BatchPolicy) else Borrows.NOTHING
+
+
+def precompile(borrows: int, rules: Rules, access: FileAccess) -> None:
+    if borrows >= Borrows.PICKING:
         _pick_arms()
-    for package in (package for package in packages if package.encode() in code):
-        _pick_arms()
-        for name, cls in importlib.import_module(package).tournament_policies().items():
-            named = cls.__name__.encode() in code or f'"{name}"'.encode() in code.replace(
-                b"'", b'"'
-            )
-            if named and cls.accepts(rules):
-                _play_a_round(cls, replace(rules, horizon=max(rules.horizon, 2)))
+    for package in access.packages if borrows >= Borrows.BUILT_INS else ():
+        for cls in importlib.import_module(package).tournament_policies().values():
+            with suppress(Exception):  # the child would then compile that one for itself
+                if cls.accepts(rules):
+                    _play_a_round(cls, replace(rules, horizon=max(rules.horizon, 2)))
 
 
 @cache
@@ -32,6 +48,7 @@ def _pick_arms() -> None:
     ties, rng = np.zeros((2, 2)), np.random.default_rng(0)
     best_arms(ties, rng)
     top_arms(ties, 1, rng)
+    compile_callers()
 
 
 @cache
@@ -45,6 +62,7 @@ def _play_a_round(cls: type[BatchPolicy], rules: Rules) -> None:
     means, context = pulls / 2, np.zeros((2, rules.n_arms, rules.features))
     for array in (episodes, budget, rewards, pulls, arms, means):
         array.setflags(write=False)
-    policy.choose(BatchView(rules.horizon - 1, episodes, budget, pulls, means, means, context))
+    seen = episodes, budget, pulls, means, means, context, arms
+    policy.choose(BatchView(rules.horizon - 1, *seen))
     if not rules.features:
         policy.update(episodes, arms, rewards)

@@ -43,7 +43,7 @@ class Kind:
     READY = 5
     """It is confined, and none of the entrant's code has run."""
     LOADED = 6
-    """After the first import: whether it plays singly, and where it chooses."""
+    """After the first import: whether it plays singly, what it borrows, and where it chooses."""
     STAGE = 7
     ARMS = 8
     BETS = 9

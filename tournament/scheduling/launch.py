@@ -17,7 +17,6 @@ from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
 from tournament.records.results import EpisodeResults
 from tournament.sandbox.child_seat import ChildSeat
-from tournament.sandbox.precompiling import precompile
 from tournament.sandbox.process import require_confinement
 from tournament.sandbox.protocol import StartMessage
 from tournament.sandbox.relay import Relay
@@ -109,7 +108,6 @@ class Launch:
         access = self.sandbox.access if self.sandbox.confines(source) else None
         if access and source.kind == "submitted":
             require_confinement(access)
-            precompile(source, spec.rules, access.packages)
         if only:  # the limit is on a block's average, which one episode may exceed
             limits = replace(limits, decision_ms=limits.decision_ms * len(whole.episodes))
         message = StartMessage(source, spec, limits, access, side)

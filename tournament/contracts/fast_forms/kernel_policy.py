@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -104,8 +105,7 @@ class KernelPolicy(IndexPolicy):
             everyone = len(block.episodes) == self.n_episodes
             rows = episodes if everyone else block.episodes.searchsorted(episodes)
             news = _fixed(rows, np.int64), _fixed(arms, np.int64), _fixed(rewards, np.float64)
-            call = cast(Kernel, _learn).unchecked(lambda: (0, *_to_learn()))
-            call(_address(plan.learn, _to_learn), block, *news)
+            _learner()(_address(plan.learn, _to_learn), block, *news)
 
     def _for_compiled_loop(self, view: BatchView) -> Kernels | None:
         self.__unattended = self.__unattended or self._needs_no_python()
@@ -199,8 +199,22 @@ def _address(kernel: object, example: Callable[[], tuple[Any, ...]]) -> int:
 
 
 def _call_score(plan: KernelPlan, t: int, block: Block, notes: Floats) -> bool:
-    call = cast(Kernel, score_and_pick).unchecked(lambda: (0, *_to_score(), _NO_NOTES))
-    return bool(call(_address(plan.score, _to_score), t, block, notes))
+    return bool(_scorer()(_address(plan.score, _to_score), t, block, notes))
+
+
+@cache
+def _scorer() -> Any:
+    return cast(Kernel, score_and_pick).unchecked(lambda: (0, *_to_score(), _NO_NOTES))
+
+
+@cache
+def _learner() -> Any:
+    return cast(Kernel, _learn).unchecked(lambda: (0, *_to_learn()))
+
+
+def compile_callers() -> None:
+    """The two kernels through which Python calls any policy's."""
+    _scorer(), _learner()
 
 
 @compiled
