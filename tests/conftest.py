@@ -1,7 +1,9 @@
 import gc
 import os
+import runpy
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,6 +23,27 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 gc.set_threshold(50_000, 20, 100)  # each full collection walks all of numba and pandas
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--not-linux",
+        action="store_true",
+        help="take the branches for other systems: no fork server, no confinement, the other clock",
+    )
+
+
+def pytest_configure(config):
+    from tournament.sandbox.process import confinement_problem
+
+    # First, so that --not-linux cannot hide it.
+    if sys.platform == "linux" and os.environ.get("CI") and (problem := confinement_problem()):
+        raise pytest.UsageError(f"confinement is broken, so no test may use --trust: {problem}")
+    if config.getoption("--not-linux") and sys.platform == "linux":
+        folder = Path(__file__).with_name("not_linux")
+        runpy.run_path(str(folder / "sitecustomize.py"))
+        paths = [str(folder), os.environ.get("PYTHONPATH")]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
 
 
 @pytest.fixture(autouse=True)

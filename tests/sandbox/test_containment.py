@@ -4,6 +4,7 @@ import os
 import signal
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,6 @@ from tournament.engine.legality import legal_pulls
 from tournament.entrants.playing.ways import Way
 from tournament.records.failure import MatchFailed
 from tournament.records.moves import single_moves
-from tournament.sandbox import process
 from tournament.sandbox.protocol import Kind
 from tournament.scheduling import launch
 
@@ -60,8 +60,7 @@ ZOO = {
         "memory",
         "memory_mb",
     ),
-    "sleeps": ("time.sleep(0.05); return 0", "", "timeout", "5 ms per decision"),
-    "leaks": ("HOARD.append(np.empty(10**6)); return 0", "HOARD = []", "memory", "memory"),
+    "slow": ("sum(range(5 * 10**6)); return 0", "", "timeout", "5 ms per decision"),
     "reads-stdin": ("return int(input())", "", "error", "input()"),
     "minus-one": ("return -1", "", "invalid", "arm -1"),
     "fraction": ("return 2.5", "", "invalid", "returned 2.5"),
@@ -76,6 +75,9 @@ ZOO = {
     "syntax": ("return (0", "", "error", "syntax error (syntax.py, line 5)"),
     "chatty": ("print('x' * 5000); return 0", "", "ok", ""),
 }
+if sys.platform == "linux":  # elsewhere short sleeps, and memory that is never used, are free
+    ZOO["sleeps"] = "time.sleep(0.05); return 0", "", "timeout", "5 ms per decision"
+    ZOO["leaks"] = "HOARD.append(np.empty(10**6)); return 0", "HOARD = []", "memory", "memory"
 
 
 def test_every_kind_of_failure_is_contained(no_plots):
@@ -118,10 +120,12 @@ def test_a_failure_in_a_short_block_does_not_skip_a_longer_match():
     assert list(results.failures) == [("tiny", "p")]
 
 
-def test_the_referee_watches_memory_where_the_system_sets_no_limit(monkeypatch):
-    monkeypatch.setattr(process.Child, "_resident", lambda self: 1 << 40 if self._output else 0)
-    slow = policy_file("big.py", "print('big'); time.sleep(0.004); return 0")
-    assert "ran out of memory (2048 MB)" in run(slow).failures["tiny", "big"].reason
+def test_the_referee_watches_memory_where_the_system_sets_no_limit():
+    """Not even Linux counts a shared mapping."""
+    body = "import mmap; big = mmap.mmap(-1, 520 << 20); np.frombuffer(big)[::512] = 1"
+    path = policy_file("big.py", f"{body}; time.sleep(60)")
+    failure = run(path, limits={"memory_mb": 512, "reserve_seconds": 30}).failures["tiny", "big"]
+    assert "ran out of memory (512 MB)" in failure.reason
 
 
 def test_output_is_capped_and_its_end_is_kept():

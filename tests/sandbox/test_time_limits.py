@@ -1,7 +1,6 @@
 """An entrant pays for its own time, and for no fault of the machine."""
 
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -12,14 +11,22 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from support import board, eventually, needs_confinement, policy_file, run, tiny
+from support import (
+    board,
+    eventually,
+    linux_only,
+    needs_confinement,
+    policy_file,
+    posix_only,
+    run,
+    tiny,
+)
 from tournament import InputError, Policy
 from tournament.entrants.playing.players import Stage
 from tournament.records.limits import Limits
 from tournament.sandbox import process
 from tournament.sandbox.clock import TimeAccounts
 
-pytestmark = needs_confinement
 TIGHT = {"reserve_seconds": 0.25}
 SHORT = [tiny(episodes=2, horizon=60)]
 THREE_MS = """
@@ -58,6 +65,7 @@ def play_once(**options):
     return run(policy_file("a.py", THREE_MS), scenarios=SHORT, limits=TIGHT, **options)
 
 
+@pytest.mark.skipif(not hasattr(psutil.Process, "cpu_affinity"), reason="needs to choose a core")
 def test_waiting_for_a_core_is_free(meddle):
     core = psutil.Process().cpu_affinity()[:1]
     with ExitStack() as stack:
@@ -79,10 +87,11 @@ def test_waiting_for_a_core_is_free(meddle):
 
 
 def test_a_suspended_entrant_loses_no_time(meddle):
-    meddle(lambda entrant: (entrant.suspend(), time.sleep(1), entrant.resume()))
+    meddle(lambda entrant: (entrant.suspend(), time.sleep(2), entrant.resume()))
     assert play_once(episodes=1).failures == {}
 
 
+@posix_only
 def test_a_process_that_is_killed_from_outside_is_started_again(meddle):
     quiet = board(play_once(store="quiet")).score["a"]
     killers = meddle(psutil.Process.kill, times=2)
@@ -90,6 +99,7 @@ def test_a_process_that_is_killed_from_outside_is_started_again(meddle):
     assert len(killers) == 2
 
 
+@needs_confinement
 def test_a_machine_that_keeps_failing_ends_the_run_and_marks_nobody(meddle):
     meddle(psutil.Process.terminate, times=3)
     with pytest.raises(InputError, match=r"no fault of the entrants.*was killed"):
@@ -99,12 +109,16 @@ def test_a_machine_that_keeps_failing_ends_the_run_and_marks_nobody(meddle):
 
 
 def test_a_failed_start_is_tried_again(monkeypatch):
-    command, commands = process._command, iter([["/no/such/python"], ["false"]])
-    process.require_confinement()
+    command, commands = (
+        process._command,
+        iter([["/no/such/python"], [sys.executable, "-c", "exit(1)"]]),
+    )
+    process.confinement_problem()  # now, since the self-test asks for a command too
     monkeypatch.setattr(process, "_command", lambda *a: next(commands, None) or command(*a))
     assert play_once(episodes=1).failures == {}
 
 
+@posix_only
 def test_an_unconfined_entrant_that_kills_itself_fails_alone():
     results = run(policy_file("a.py", "os.kill(os.getpid(), 9)"), trust=True)
     assert "killed its own process" in results.failures["tiny", "a"].reason
@@ -117,7 +131,7 @@ def test_the_blocks_of_a_worker_that_dies_are_played_by_another(tmp_path):
         def choose(self, view):
             if not os.path.exists(marker):  # noqa: PTH110
                 os.mkdir(marker)  # noqa: PTH102
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), 9)
             return 0
 
     assert run(policies=[Fatal, "random"], jobs=2).failures == {}
@@ -140,6 +154,7 @@ def test_unused_time_refills_the_reserve_but_never_enlarges_it():
     assert overdrawn_after(0.2, 0)
 
 
+@linux_only("the fork server")
 def test_a_fork_server_that_is_killed_is_replaced(meddle):
     killers = meddle(lambda entrant: entrant.parent().kill())
     assert play_once(episodes=1).failures == {}

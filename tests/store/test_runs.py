@@ -19,6 +19,7 @@ from support import (
     blocks,
     cli,
     contents,
+    linux_only,
     make_zip,
     policy_file,
     run,
@@ -161,7 +162,7 @@ def test_an_export_gives_the_same_boards_under_pseudonyms_and_says_what_is_bette
     assert record["metrics"]["tiny"]["regret"] == "lower"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="plays the hand-in")
+@linux_only("other systems cannot hold these names, and so cannot play the hand-in")
 @pytest.mark.parametrize("names", [["aux.py"], ["why?.txt"], ["notes./a"], ["data/a", "Data/b"]])
 def test_a_hand_in_whose_names_windows_cannot_hold_is_exported_whole_as_a_zip(names):
     files = {"p.py": GREEDY} | dict.fromkeys(names, "")

@@ -77,7 +77,8 @@ def test_a_policy_that_cannot_start_is_told_so_once():
 def test_a_policy_that_only_fits_in_the_reserve_is_too_slow():
     write("short.toml", 'game = "classic"\narms = [0.1, 0.9]\nhorizon = 20')
     write("tournament.toml", 'scenarios = ["short.toml"]\nlimits.reserve_seconds = 0.4')
-    policy_file("mine.py", "time.sleep(0.008); return 0")
+    body = "end = time.process_time() + 0.008\nwhile time.process_time() < end: pass\nreturn 0"
+    policy_file("mine.py", body)
     assert "the limit is 5 ms per decision" in cli("check", "mine.py", status=1).stdout
 
 

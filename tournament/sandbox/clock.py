@@ -53,7 +53,13 @@ class OwnTime:
         # Elsewhere a wait for a core looks the same, so only a long standstill counts.
         seen, self._last_seen = self._last_seen, (self.frames, self._cpu)
         self._idle_ticks = self._idle_ticks + 1 if seen == self._last_seen else 0
-        return self._idle_ticks > _IDLE_TICKS
+        return self._idle_ticks > _IDLE_TICKS and not self._is_suspended()
+
+    def _is_suspended(self) -> bool:
+        try:
+            return any(process.status() == psutil.STATUS_STOPPED for process in self._family())
+        except psutil.Error:
+            return False
 
 
 class TimeAccounts:
