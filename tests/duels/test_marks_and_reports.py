@@ -23,6 +23,13 @@ points = 10
 """
 
 
+def prefers(sign):
+    def choose(self, view):
+        return view.episodes * 0 + view.t % 2 if view.t < 8 else (sign * view.totals).argmax(axis=1)
+
+    return type(f"Sign{sign}", (tournament.BatchPolicy,), {"choose": choose})
+
+
 def test_a_round_robin_that_is_all_there_is_stands_in_for_the_overall_board():
     policies, robin = ["random", "ucb1", "decay-ucb"], tiny(**KEYS, opponents="all")
     alone = run(policies=policies, scenarios=[robin], out="out")
@@ -33,6 +40,21 @@ def test_a_round_robin_that_is_all_there_is_stands_in_for_the_overall_board():
     both = run(policies=policies, scenarios=[robin, tiny("b", **KEYS, opponents="all", decay=0.5)])
     mean = (board(both).score + board(both, "b").score) / 2
     assert board(both, "overall").score.to_dict() == pytest.approx(mean.to_dict())
+
+
+def test_winning_every_game_leaves_wilsons_doubt():
+    scenario = tiny(**KEYS | {"arms": [1.0, 0.0]}, opponents="all")
+    rows = board(run(policies=[prefers(1), prefers(-1)], scenarios=[scenario]))
+    doubt = 1.96**2 / (30 + 1.96**2)
+    assert list(rows.score_low) == pytest.approx([1 - doubt, 0], abs=1e-4)
+    assert list(rows.score_high) == pytest.approx([1, doubt], abs=1e-4)
+
+
+def test_among_copies_a_winner_is_rare():
+    copies = [f"ucb1:alpha={1 + number / 1e9}" for number in range(3)]
+    scenarios = [tiny(**KEYS | {"horizon": 10}, opponents="all")]
+    runs = (run(policies=copies, scenarios=scenarios, seed=seed) for seed in range(60))
+    assert sum(bool(results.boards.main.winner) for results in runs) <= 0.05 * 60
 
 
 def test_the_table_of_pairs_keeps_pseudonyms_and_private_opponents():

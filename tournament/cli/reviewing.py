@@ -66,6 +66,11 @@ def compare(settings: Settings, first: str, second: str) -> None:
     say(f"{first} less {second}, episode by episode on the same draws\n")
     headings = ["board", "metric", "difference", "95% interval", "verdict", "note"]
     table(headings, cells, left=(0, 1, 4, 5))
+    for summary in (summary for summary in results.run.scenarios if summary.is_round_robin):
+        for pair in results.run.pairs[summary.name]:
+            if (pair.policy, pair.opponent) == (first, second):
+                record = f"won {pair.wins}, tied {pair.ties} and lost {pair.losses}"
+                say(f"\nOn {summary.name} that is against all. Against {second}, {first} {record}.")
     say("\n↑ means higher is better, ↓ lower. Each interval holds by itself, at 95%.", "dim")
 
 

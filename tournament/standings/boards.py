@@ -20,7 +20,7 @@ from tournament.standings.scaling import (
     overall_scores,
     scaled_score,
 )
-from tournament.standings.scores import Scores, floor_of
+from tournament.standings.scores import Scores, floor_of, of_a_share
 from tournament.standings.verdicts import Verdict, judge_first_place
 
 OVERALL = "overall"
@@ -229,12 +229,18 @@ def _scenario_board(run: RunData, summary: ScenarioSummary) -> Board:
         )
         for i, row in enumerate(_ranked(finishers, scores, ranges, metric, tie_breaks))
     ]
+    rows = [_as_share(row, scores) for row in rows] if summary.is_duel else rows
     rows += [
         replace(row, listed=False) if row.skipped and row.entrant.selective else row
         for row in _unscored(run, failures)
     ]
     rows.sort(key=lambda row: (row.rank, row.skipped, row.name))
     return Board(summary.name, metric, tuple(others), rows, scores, ranges.apart, summary, settling)
+
+
+def _as_share(row: Row, scores: Scores) -> Row:
+    low, high = of_a_share(row.score, row.score_low, row.score_high, scores.episodes)
+    return replace(row, score_low=low, score_high=high)
 
 
 def _quantiles(
@@ -263,6 +269,8 @@ def _overall_board(run: RunData, boards: list[Board]) -> Board:
         replace(row, score_low=float(low[i]), score_high=float(high[i]), episodes=episodes)
         for i, row in enumerate(_ranked(finishers, scores, ranges, OVERALL_METRIC, []))
     ]
+    if counted and all(summary.is_duel for summary in counted):
+        rows = [_as_share(row, scores) for row in rows]
     rows = [_with_scenarios(row, run, counted, boards) for row in rows + _unscored(run, failures)]
     rows.sort(key=lambda row: (row.rank, row.skipped, -len(row.others) * row.skipped, row.name))
     others = tuple(Metric(summary.name, "higher", "scaled") for summary in counted)

@@ -186,6 +186,15 @@ def floor_of(metric: Metric, values: Numbers) -> float:
     return 0.0 if metric.name.endswith("regret") and values.min() >= 0 else -np.inf
 
 
+def of_a_share(share: float, low: float, high: float, episodes: int) -> tuple[float, float]:
+    """An interval within 0 and 1 that allows for episodes unlike any seen, as Wilson's does.
+
+    To lose every game would else leave no doubt at all.
+    """
+    seen = episodes / (episodes + Z_95**2)
+    return max(min(low, share * seen), 0.0), min(max(high, 1 - (1 - share) * seen), 1.0)
+
+
 def margins(variances: Floats, thirds: Floats, t: float) -> tuple[Floats, Floats]:
     """How far an interval reaches below and above a mean with these central moments.
 

@@ -55,7 +55,10 @@ function fillTable(id, rows, most) {
   byId(id).parentNode.classList.toggle("tall", most > LONG_TABLE);
 }
 
+const hasCurves = (board) => (board === overall ? data.boards : [board]).some((one) => one.charts.length);
+
 function chosenOn(board, params) {
+  if (!hasCurves(board)) return [];
   if (params.has("chosen")) return params.getAll("chosen").filter((name) => everyone.includes(name));
   return board.rows.filter((row) => !row.absence).slice(0, 3).map((row) => row.name);
 }
@@ -91,7 +94,7 @@ function nameCell(row, chosen) {
   };
   const box = element("input", { type: "checkbox", value: row.name, checked: ticked, autocomplete: "off", "aria-label": `Draw ${row.name}`, onchange });
   const note = marksOf(row.absence ? row.marks : row.note);
-  return cell("name", element("div", {}, box, element("span", {}, link(entrantAddress(row.name), row.name), ...note)));
+  return cell("name", element("div", {}, hasCurves(current().board) ? box : "", element("span", {}, link(entrantAddress(row.name), row.name), ...note)));
 }
 
 function showTable(board, params, chosen) {
@@ -130,6 +133,7 @@ function showBest() {
 
 function showBoard(board, params) {
   const chosen = chosenOn(board, params);
+  byId("clear").hidden = byId("ticks").hidden = !hasCurves(board);
   byId("best").hidden = board !== overall || scenarios.length < 2;
   byId("board-name").replaceChildren(board.name, ...tagOf(board));
   byId("verdict").textContent = board.verdict;
