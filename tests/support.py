@@ -37,6 +37,11 @@ needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"no confinement
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and links")
 
 
+def is_private(path):
+    """Windows has no modes, and leaves this to the folder above."""
+    return sys.platform == "win32" or Path(path).stat().st_mode & 0o077 == 0
+
+
 def linux_only(reason):
     return pytest.mark.skipif(sys.platform != "linux", reason=f"needs Linux: {reason}")
 
@@ -89,7 +94,7 @@ def make_zip(path, files):
 def cli(*words, status=0, command=None, **options):
     """In this process, on one core. Pass `command` where a real process is the point."""
     words = list(map(str, words))
-    if UNCONFINED and words[0] in ("run", "check"):
+    if UNCONFINED and words[0] in ("run", "check", "replay"):
         words.append("--trust")
     if command:
         done = subprocess.run([*command, *words], capture_output=True, encoding="utf-8", **options)

@@ -121,13 +121,14 @@ def test_memory_of_others_and_its_own_limits_are_out_of_reach(bystander):
     assert attempts(actions, limits={"decision_ms": 500}) == {"threads", "scratch", "libraries"}
 
 
-@needs_confinement
 def test_filling_the_scratch_folder_fails_the_entrant():
     path = policy_file(
         "hog.py",
-        "for n in range(20000): open(f'{view.t}-{n}', 'w').close()\ntime.sleep(1); return 0",
+        "for n in range(10001): open(str(n), 'w').close()\ntime.sleep(60)",
     )
-    assert "10,000 files" in run(path).failures["tiny", "hog"].reason
+    assert (
+        "10,000 files" in run(path, limits={"reserve_seconds": 60}).failures["tiny", "hog"].reason
+    )
 
 
 @needs_confinement
@@ -213,6 +214,14 @@ def test_without_confinement_submissions_need_trust(monkeypatch):
     assert board(run(policies=["ucb1"], trust=False)).status["ucb1"] == "ok"
 
 
+@needs_confinement
+def test_a_confined_run_is_replayed_with_trust_where_there_is_no_confinement(monkeypatch):
+    run(write("mine.py", GREEDY))
+    monkeypatch.setattr(process, "confinement_problem", lambda _: "it needs Linux")
+    assert "pass --trust" in cli("replay", "mine", status=2).stderr
+    assert "agrees with the stored result" in cli("replay", "mine", "--trust").stdout
+
+
 def self_test(change, folder):
     """What the self-test says after `change` has been made to its process."""
     (inner := Path(folder, "scratch", "work")).mkdir(parents=True)
@@ -237,7 +246,7 @@ def test_the_self_test_notices_a_guard_that_does_nothing(guard, deed, tmp_path):
     assert said.startswith(f"a test process could still {deed}.")
 
 
-@pytest.mark.skipif(bool(UNCONFINED) or os.geteuid() != 0, reason="the other tests are not root")
+@pytest.mark.skipif(bool(UNCONFINED) or os.geteuid() != 0, reason="needs root on Linux")
 def test_confinement_needs_no_privilege():
     # Loaded as root, since another user may not be able to read this Python.
     change = (

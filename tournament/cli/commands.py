@@ -132,7 +132,7 @@ def compare(
 
 
 @app.command()
-@with_settings("run", "store")
+@with_settings("run", "store", "trust")
 def replay(
     settings: "Settings",
     entrant: Annotated[str, Argument(metavar="ENTRANT")],

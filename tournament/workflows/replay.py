@@ -1,6 +1,6 @@
 """Look into one episode of a stored run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -80,7 +80,8 @@ def replay_episode(
         if (played := store.block(blocks[block])) is None:
             raise store.incomplete()
     first, *rival = sources = [each.source for each in seated]
-    task = Task(scenario, first, block, manifest.seed, manifest.sandbox, None, *rival)
+    sandbox = replace(manifest.sandbox, trust=manifest.sandbox.trust or settings.trust)
+    task = Task(scenario, first, block, manifest.seed, sandbox, None, *rival)
     key = keys.joined(
         [keys.match_key(scenario, s, manifest.seed, manifest.sandbox) for s in sources]
     )
