@@ -14,6 +14,7 @@ from support import (
     TINY_TOML,
     cli,
     contents,
+    is_private,
     policy_file,
     run,
     tiny,
@@ -37,7 +38,7 @@ def test_grades_are_private_and_nothing_of_the_instructors_is_overwritten():
         Path("grades/book-filled.csv").read_text()
         == "Student,ID,A (1)\nStudent 01,11,2\nStudent 02,12,0\n"
     )
-    assert Path("grades").stat().st_mode & 0o077 == 0
+    assert is_private("grades")
     page = Path("grades/feedback/student02-12.html").read_text()
     assert "&lt;script&gt;" in page
     assert "student01" not in page

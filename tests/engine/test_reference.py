@@ -127,8 +127,10 @@ def test_the_ceiling_on_the_papers_arms(budget, ceiling):
 def test_the_oracle_survives_as_the_best_arm_does():
     scenario = make_scenario("survival", MAGB, 1500, 1000, budget=10)
     draws = Draws(0, scenario, 0)
-    assert oracle_survival(scenario.arms, 10, 1500) == pytest.approx(0.86557, abs=1e-5)
-    assert agrees(play_rounds(scenario, draws, Oracle(draws)).metrics["survival"], 0.86557, 0, 1)
+    never_ruined = 1 - (0.45 / 0.55) ** 10  # ruin after round 1500 is too rare to show
+    assert oracle_survival(scenario.arms, 10, 1500) == pytest.approx(never_ruined, abs=1e-5)
+    survived = play_rounds(scenario, draws, Oracle(draws)).metrics["survival"]
+    assert agrees(survived, never_ruined, 0, 1)
 
 
 def test_uniform_play_on_drawn_means_survives_as_computed():

@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-import stat
 import subprocess
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +21,9 @@ from support import (
     cli,
     contents,
     eventually,
+    is_private,
+    needs_confinement,
+    needs_program,
     policy_file,
     run,
     sql,
@@ -78,6 +80,7 @@ def test_a_change_to_the_products_own_code_plays_again(package, monkeypatch):
     assert run("mine.py", policies=["ucb1"]).blocks_played == 2
 
 
+@needs_confinement
 def test_errors_are_remembered_but_timeouts_are_not():
     paths = policy_file("bad.py", "return -1"), policy_file("slow.py", "return 0", "time.sleep(9)")
     assert [run(*paths, limits={"load_seconds": 1}).blocks_played for _ in range(2)] == [2, 1]
@@ -88,13 +91,10 @@ def test_looser_limits_keep_results_and_tighter_ones_do_not():
     assert [run(path, limits={"decision_ms": ms}).blocks_played for ms in (5, 50, 4)] == [1, 0, 1]
 
 
+@needs_program("git")
 def test_the_store_is_private_and_ignored_by_git():
     run(policies=["ucb1"])
-    modes = [
-        stat.S_IMODE(path.stat().st_mode)
-        for path in (DATABASE.parent, DATABASE, DATABASE.with_name("seed"))
-    ]
-    assert modes == [0o700, 0o600, 0o600]
+    assert all(map(is_private, (DATABASE.parent, DATABASE, DATABASE.with_name("seed"))))
     subprocess.run(["git", "init", "-q"], check=True)
     assert subprocess.check_output(["git", "status", "--porcelain"]) == b""
 

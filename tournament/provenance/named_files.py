@@ -39,7 +39,8 @@ def _digest(text: str) -> str | None:
     if os.path.isfile(path):  # noqa: PTH113
         files = [path]
     elif os.path.isdir(path) and not Path.cwd().is_relative_to(path.resolve()):  # noqa: PTH112
-        files = sorted(islice(filter(Path.is_file, path.rglob("[!.]*")), MAX_FILES + 1))
+        found = islice(filter(Path.is_file, path.rglob("[!.]*")), MAX_FILES + 1)
+        files = sorted(found, key=lambda file: file.parts)  # Windows would sort paths without case
     else:
         return None
     if len(files) > MAX_FILES:
