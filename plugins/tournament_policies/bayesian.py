@@ -28,7 +28,7 @@ from tournament_policies.numerics.sampling import (
 from tournament_policies.numerics.tallies import Tally
 from tournament_policies.numerics.winners import Contests, count_wins
 from tournament_policies.parameters import require
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 
 
 class BayesUCB(KernelPolicy):
@@ -40,7 +40,7 @@ class BayesUCB(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def start(self) -> None:
         self.memo = lazy_bounds.new_memo()
@@ -66,24 +66,52 @@ def bayes_ucb(t: int, block: Block) -> None:
 class Thompson(KernelPolicy):
     """Play each arm with the probability that it is the best.
 
-    index = a draw from Beta(successes + 1, failures + 1)
+    index = a draw from Beta(successes + a, failures + b)
     Thompson (1933). With `warm_up` it first plays each arm once, as in the gambler paper.
     """
 
     warm_up: bool = False
+    a: float = 1.0
+    b: float = 1.0
+
+    def __post_init__(self) -> None:
+        require("a", self.a, 1e-6, 1e9)
+        require("b", self.b, 1e-6, 1e9)
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         return unit_rewards(rules)
 
     def kernel_plan(self) -> KernelPlan:
-        return KernelPlan(_thompson, per_arm=2, learn=_count_successes)
+        if self.a == self.b == 1:
+            return KernelPlan(_thompson, per_arm=2, learn=_count_successes)
+        return KernelPlan(_thompson_with_prior, (self.a, self.b), 4, learn=_count_successes)
 
 
 @compiled
 def _thompson(t: int, block: Block) -> None:
     successes, scratch = block.per_arm[0], block.per_arm[1]
     draw_for_each_arm(successes, block.pulls, block.streams, scratch, block.scores)
+
+
+@compiled
+def _thompson_with_prior(t: int, block: Block) -> None:
+    """The sampler adds 1 to each shape. A Gamma(s + 1) times uniform^(1/s) is a Gamma(s), which
+    takes it off again. The scores are log odds, since a small prior's draws round to 0 or 1."""
+    a, b, (n_arms, n_rows) = block.numbers[0], block.numbers[1], block.scores.shape
+    successes, firsts, sums = block.per_arm[0], block.per_arm[2], block.per_arm[3]
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            firsts[arm, row] = successes[arm, row] + a
+            sums[arm, row] = block.pulls[arm, row] + a + b
+    draw_for_each_arm(firsts, sums, block.streams, block.per_arm[1], block.scores)
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            draw, first, position = block.scores[arm, row], firsts[arm, row], block.streams[row]
+            second = block.pulls[arm, row] - successes[arm, row] + b
+            shrunk = log(uniform(position)) / first - log(uniform(position + 1)) / second
+            block.scores[arm, row] = log(draw / (1 - draw)) + shrunk
+            block.streams[row] += 2
 
 
 @compiled
@@ -126,18 +154,25 @@ class GaussianThompson(KernelPolicy):
 
     index = a draw from Normal(mean, sd^2 / pulls)
     Korda, Kaufmann and Munos (2013): the flat prior, after one pull of each arm.
+
+    Unless `sd` is given, each arm's is estimated, so the rewards' unit does not matter:
+    sd^2 = (the arm's squared deviations + pooled) / pulls
+    pooled = (all arms' squared deviations + the variance of their means) / (all pulls - arms + 1)
     """
 
-    sd: float = 1.0
+    sd: float | None = None
 
     def __post_init__(self) -> None:
-        require("sd", self.sd, 0)
+        if self.sd is not None:
+            require("sd", self.sd, 0)
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
         return not unit_rewards(rules)
 
     def kernel_plan(self) -> KernelPlan:
+        if self.sd is None:
+            return KernelPlan(_with_unknown_noise, (), 3, 3, learn=_add_deviations)
         return KernelPlan(_gaussian_thompson, (self.sd,))
 
 
@@ -149,3 +184,36 @@ def _gaussian_thompson(t: int, block: Block) -> None:
         for row in range(n_rows):
             mean, noise = block.means[arm, row], block.scores[arm, row]
             block.scores[arm, row] = mean + sd * noise / math.sqrt(block.pulls[arm, row])
+
+
+@compiled
+def _with_unknown_noise(t: int, block: Block) -> None:
+    deviations, (n_arms, n_rows) = block.per_arm[2], block.scores.shape
+    centres, sums, freedom = block.per_episode[0], block.per_episode[1], block.per_episode[2]
+    for row in range(n_rows):
+        centres[row], sums[row], freedom[row] = 0.0, 0.0, 1.0
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            centres[row] += block.means[arm, row] / n_arms
+            freedom[row] += block.pulls[arm, row] - 1
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            sums[row] += deviations[arm, row] + (block.means[arm, row] - centres[row]) ** 2 / n_arms
+    normal_draws(block.streams, block.scores)
+    for arm in range(n_arms):
+        for row in range(n_rows):
+            mean, noise = block.means[arm, row], block.scores[arm, row]
+            squares = deviations[arm, row] + sums[row] / freedom[row]
+            block.scores[arm, row] = mean + math.sqrt(squares) * noise / block.pulls[arm, row]
+
+
+@compiled
+def _add_deviations(block: Block, rows: Ints, arms: Ints, rewards: Floats) -> None:
+    """Welford's (1962) running sum of squared deviations."""
+    counts, means, deviations = block.per_arm[0], block.per_arm[1], block.per_arm[2]
+    for i in range(len(rewards)):
+        cell = arms[i], rows[i]
+        surprise = rewards[i] - means[cell]
+        counts[cell] += 1
+        means[cell] += surprise / counts[cell]
+        deviations[cell] += surprise * (rewards[i] - means[cell])

@@ -4,6 +4,7 @@ import math
 
 from tournament import Block, Ints, KernelPlan, KernelPolicy, Rules, compiled
 from tournament_policies.numerics.picking import spread
+from tournament_policies.suitability import learns_in_time
 
 
 class BettingUCB(KernelPolicy):
@@ -19,7 +20,7 @@ class BettingUCB(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return rules.plays == 1
+        return rules.plays == 1 and learns_in_time(rules)
 
     def kernel_plan(self) -> KernelPlan:
         split = self._bets if self.rules.coins > 1 else None

@@ -9,7 +9,7 @@ from tournament_policies.numerics.elementary import log
 from tournament_policies.numerics.kept_terms import PER_ARM, PER_EPISODE, keeper_of, scratch_table
 from tournament_policies.numerics.picking import highest
 from tournament_policies.parameters import require
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 
 
 @dataclass
@@ -28,7 +28,7 @@ class KLUCB(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def start(self) -> None:
         self.memo = lazy_bounds.new_memo()
@@ -54,7 +54,7 @@ class IMED(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules) and rules.plays == 1
+        return unit_rewards(rules) and rules.plays == 1 and learns_in_time(rules)
 
     def start(self) -> None:
         self.tables = [scratch_table(self.n_episodes, self.rules.n_arms)]

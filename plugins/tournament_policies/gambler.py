@@ -8,7 +8,7 @@ from tournament_policies.bayesian import bayes_ucb
 from tournament_policies.numerics import lazy_bounds
 from tournament_policies.numerics.elementary import log
 from tournament_policies.parameters import require
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 
 
 @dataclass
@@ -23,6 +23,10 @@ class GamblerUCB(KernelPolicy):
 
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return learns_in_time(rules)
 
     def kernel_plan(self) -> KernelPlan:
         return KernelPlan(_gambler_ucb, (self.alpha, *self.rules.payoffs), per_episode=1)
@@ -49,7 +53,7 @@ class GamblerBayesUCB(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def start(self) -> None:
         self.memo = lazy_bounds.new_memo()

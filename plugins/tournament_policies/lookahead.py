@@ -3,7 +3,7 @@
 from tournament import Block, KernelPlan, KernelPolicy, Rules, compiled
 from tournament_policies.numerics.gittins_table import gittins_table, score_by_gittins
 from tournament_policies.numerics.kept_terms import PER_ARM, PER_EPISODE, scratch_table
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 
 
 class Gittins(KernelPolicy):
@@ -17,7 +17,7 @@ class Gittins(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def start(self) -> None:
         scratch = scratch_table(self.n_episodes, self.rules.n_arms)
@@ -45,7 +45,7 @@ class KnowledgeGradient(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules) and rules.plays == 1
+        return unit_rewards(rules) and rules.plays == 1 and not rules.recommends
 
     def kernel_plan(self) -> KernelPlan:
         return KernelPlan(_knowledge_gradient, (self.rules.horizon,), per_episode=2)

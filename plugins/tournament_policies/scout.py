@@ -12,7 +12,7 @@ from tournament_policies.numerics.gittins_table import gittins_table
 from tournament_policies.numerics.kept_terms import PER_ARM, scratch_table
 from tournament_policies.numerics.picking import highest, spread
 from tournament_policies.parameters import require
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 from tournament_policies.surplus import surplus
 
 
@@ -37,7 +37,7 @@ class Scout(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def start(self) -> None:
         rules = self.rules

@@ -8,7 +8,7 @@ from tournament_policies.numerics.escape import SAFEST_PER_EPISODE, back_safest,
 from tournament_policies.numerics.gittins_table import gittins_table, score_by_gittins
 from tournament_policies.numerics.kept_terms import PER_ARM, UNWANTED, scratch_table
 from tournament_policies.parameters import require
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 
 _DOUBT = 20  # imagined fair pulls, so that a few wins do not pass for an income
 _SECURE = 2  # budget * payoff per pull at which the chance of ruin is about exp(-4)
@@ -37,7 +37,7 @@ class Surplus(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules) and rules.plays == 1
+        return unit_rewards(rules) and rules.plays == 1 and learns_in_time(rules)
 
     def start(self) -> None:
         size = self.n_episodes, self.rules.n_arms

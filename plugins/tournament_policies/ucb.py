@@ -17,7 +17,7 @@ from tournament import (
 from tournament_policies.numerics.elementary import log, power
 from tournament_policies.numerics.kept_terms import PER_ARM, PER_EPISODE, keeper_of, scratch_table
 from tournament_policies.parameters import require
-from tournament_policies.suitability import unit_rewards
+from tournament_policies.suitability import learns_in_time, unit_rewards
 
 
 @dataclass
@@ -32,6 +32,10 @@ class UCB1(FormulaPolicy):
 
     def __post_init__(self) -> None:
         require("alpha", self.alpha, 0)
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return learns_in_time(rules)
 
     @formula
     @staticmethod
@@ -48,7 +52,7 @@ class UCBTuned(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def kernel_plan(self) -> KernelPlan:
         return KernelPlan(_ucb_tuned, per_arm=1, learn=_add_squares)
@@ -78,6 +82,10 @@ class MOSS(FormulaPolicy):
     Audibert and Bubeck (2009), on rewards in [0, 1].
     """
 
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return learns_in_time(rules)
+
     @formula
     @staticmethod
     def score(mean: float, pulls: int, horizon: int, n_arms: int) -> float:
@@ -101,7 +109,7 @@ class GWAUCB1(KernelPolicy):
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
-        return unit_rewards(rules)
+        return unit_rewards(rules) and learns_in_time(rules)
 
     def start(self) -> None:
         self.tables = [scratch_table(self.n_episodes, self.rules.n_arms)]

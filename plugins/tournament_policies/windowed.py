@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tournament import Block, Floats, Ints, KernelPlan, KernelPolicy, compiled
+from tournament import Block, Floats, Ints, KernelPlan, KernelPolicy, Rules, compiled
 from tournament_policies.parameters import require
 
 _LONGEST_DEFAULT = 5000  # every reward in the window is held in memory
@@ -28,6 +28,10 @@ class SlidingWindowUCB(KernelPolicy):
         require("alpha", self.alpha, 0)
         if self.window is not None:
             require("window", self.window, 1)
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        return not rules.recommends
 
     def start(self) -> None:
         tuned = math.ceil(2 * math.sqrt(self.rules.horizon * math.log(self.rules.horizon + 1)))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from direct import LADDER, MAGB, make_scenario, started
 from support import board, run, tiny, write
-from tournament import FormulaPolicy, KernelPlan, KernelPolicy, compiled, formula
+from tournament import FormulaPolicy, KernelPlan, KernelPolicy, Rules, compiled, formula
 from tournament.engine import at_once
 from tournament.engine.draws import Draws
 from tournament.engine.episodes import Episodes
@@ -20,6 +20,7 @@ from tournament_policies import tournament_policies
 
 POLICIES = tournament_policies()
 IN_THE_LOOP = [name for name, cls in POLICIES.items() if issubclass(cls, KernelPolicy)]
+SURVIVAL = Rules("survival", 2, 100, budget=5)
 WORLDS = [
     ("classic", LADDER, {}),
     ("classic", [0.2, {"mean": 0.5, "sd": 3}, 0.6], {"rewards": "gaussian"}),
@@ -63,7 +64,7 @@ def test_a_built_in_has_the_same_numbers_in_both_loops(name, python_rounds):
 
 @settings(max_examples=25)
 @given(
-    st.sampled_from([name for name in IN_THE_LOOP if name != "gaussian-thompson"]),
+    st.sampled_from([name for name in IN_THE_LOOP if POLICIES[name].accepts(SURVIVAL)]),
     st.lists(st.floats(0.3, 0.8), min_size=1, max_size=12),
     st.tuples(st.integers(1, 250), st.integers(1, 70)),
     st.integers(1, 9),

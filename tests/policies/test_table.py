@@ -1,5 +1,6 @@
 """The manual's table of built-in policies says what they do."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ SETTINGS = {
     "rewards beyond [0, 1]": UNBOUNDED,
     "[0, 1], 2 to 1,000 coins": {"coins": 2},
     "best-arm, single": {"recommends": True},
+    "[0, 1], best-arm, single": {"recommends": True},
     "a context, single": {"features": 1},
     "a duel, single": {"seats": 2, "extra": {"decay": 0.97}},
 }
@@ -39,7 +41,9 @@ def test_a_policy_needs_what_its_row_says(name, needs):
     assert accepts(rules)
     assert accepts(rules_for("")) == (needs not in SETTINGS)
     assert accepts(replace(rules, **UNBOUNDED)) == (not needs.startswith("[0, 1]"))
-    assert accepts(replace(rules, coins=2, plays=2)) == ("single" not in needs)
+    assert accepts(replace(rules, coins=2, plays=2)) == (not re.search("single|plain", needs))
+    if "duel" not in needs:
+        assert accepts(replace(rules, recommends=True)) == (not re.search("regret|plain", needs))
 
 
 @pytest.mark.parametrize(("name", "opens", "needs"), ROWS, ids=[name for name, *_ in ROWS])
