@@ -18,6 +18,7 @@ lint: .venv/installed
 reproduce: .venv/installed
 	$(BIN)/tournament reproduce magb
 	$(BIN)/tournament reproduce betting
+	$(BIN)/tournament reproduce textbook
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/speed.py

@@ -214,10 +214,11 @@ def test_pseudonyms_are_stable_and_need_the_store():
             {"about 50%": "does not hold", "less than 10%": "holds", "less than 30%": "holds"},
         ),
         ("betting", {"bound of Theorem 1": "holds", "not multiplied": "holds"}),
+        ("textbook", {"more than greedy play": "holds", "Optimistic initial": "holds"}),
     ],
 )
 def test_a_paper_is_reproduced_with_computed_verdicts(paper, verdicts):
-    cli("reproduce", paper, "--episodes", {"magb": 2000, "betting": 30}[paper])
+    cli("reproduce", paper, "--episodes", {"magb": 2000, "betting": 30, "textbook": 300}[paper])
     report = Path("reproductions", paper, "README.md").read_text()
     for claim, verdict in verdicts.items():
         assert (
