@@ -1,5 +1,6 @@
 """Picking the best arms, and scoring them by a formula."""
 
+import importlib
 import math
 from collections import Counter
 
@@ -12,6 +13,7 @@ from scipy import stats
 
 from direct import started, view_of
 from tournament import FormulaPolicy, InvalidMove, Rules, best_arms, formula, top_arms
+from tournament.contracts.selection import best_arms_by_numpy
 
 SCORES = arrays.arrays(
     np.float64,
@@ -25,6 +27,15 @@ SCORES = arrays.arrays(
 def test_best_arms_have_the_highest_score(scores):
     arms = best_arms(scores, np.random.default_rng(0))
     assert (scores[np.arange(len(scores)), arms] == scores.max(axis=1)).all()
+
+
+@settings(max_examples=60)
+@given(SCORES)
+def test_the_same_arms_are_picked_with_numba_and_without(scores):
+    importlib.import_module("numba")
+    one, other = np.random.default_rng(0), np.random.default_rng(0)
+    assert best_arms(scores, one).tolist() == best_arms_by_numpy(scores.T, other).tolist()
+    assert one.random() == other.random()
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -43,7 +54,10 @@ def test_tied_arms_share_the_last_places_evenly():
     assert stats.chisquare(np.bincount(best_arms(-abs(scores - 1), rng))[[0, 2, 4, 5]])[1] > 1e-3
 
 
-@pytest.mark.parametrize("pick", [best_arms, lambda scores, rng: top_arms(scores, 1, rng)])
+@pytest.mark.parametrize(
+    "pick",
+    [best_arms, lambda s, rng: best_arms_by_numpy(s.T, rng), lambda s, rng: top_arms(s, 1, rng)],
+)
 def test_nan_is_refused(pick):
     with pytest.raises(ValueError, match="NaN"):
         pick(np.array([[1.0, 2.0], [3.0, np.nan]]), np.random.default_rng(0))

@@ -67,3 +67,16 @@ class Plain(Policy):
         return 0
 """
     assert not run(write("plain.py", code), scenarios=[tiny()]).failures
+
+
+def test_nor_does_an_index_policys_on_a_short_job():
+    code = """
+import sys
+from tournament import IndexPolicy
+
+class Greedy(IndexPolicy):
+    def index(self, view):
+        assert "llvmlite" not in sys.modules
+        return view.means
+"""
+    assert not run(write("greedy.py", code), scenarios=[tiny()]).failures

@@ -1,6 +1,8 @@
 """Pick the best-scoring arms in many episodes at once."""
 
 import math
+import sys
+from itertools import count as counter
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from tournament.contracts.kernels import compiled
 from tournament.contracts.splitmix import as_uniform, random_word
 
 _NAN = "a score is NaN: look for 0 / 0, or the root or log of a negative number"
+_CALLS, _CALLS_WORTH_NUMBA = counter(), 10_000
 _TIE = 1 << 32
 """A row's leader is its first arm with the top score, plus this for each later arm that has it."""
 
@@ -16,12 +19,27 @@ _TIE = 1 << 32
 def best_arms(scores: Floats, rng: np.random.Generator) -> Ints:
     """The arm with the highest score in each row, with ties broken uniformly at random."""
     by_arm, n_rows = _by_arm(scores), len(scores)
+    if "numba" not in sys.modules and by_arm.size <= 2**15 and next(_CALLS) < _CALLS_WORTH_NUMBA:
+        return best_arms_by_numpy(by_arm, rng)
     arms, notes = np.empty(n_rows, np.int64), np.empty((2, n_rows))
     n_tied = _find_top(by_arm, arms, notes)
     if n_tied < 0:
         raise ValueError(_NAN)
     if n_tied:
         _break_ties(by_arm, arms, notes, rng.random(n_tied))
+    return arms
+
+
+def best_arms_by_numpy(by_arm: Floats, rng: np.random.Generator) -> Ints:
+    """The same arms. An entrant's process would take longer to load numba than to play a block."""
+    is_top = by_arm == by_arm.max(axis=0)
+    counts = is_top.sum(axis=0)
+    arms: Ints = is_top.argmax(axis=0)
+    if not counts.all():
+        raise ValueError(_NAN)
+    if len(tied := (counts > 1).nonzero()[0]):
+        skips = (rng.random(len(tied)) * counts[tied]).astype(np.int64)
+        arms[tied] = (is_top[:, tied].cumsum(axis=0) <= skips).sum(axis=0)
     return arms
 
 
