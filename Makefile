@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint reproduce benchmark
+.PHONY: run test lint docs reproduce benchmark
 
 run: .venv/installed
 	$(BIN)/tournament run --seed 0
@@ -14,6 +14,11 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs/site . site
+	@echo "Open site/index.html"
 
 reproduce: .venv/installed
 	$(BIN)/tournament reproduce magb
@@ -28,5 +33,5 @@ benchmark: .venv/installed
 	    echo "This needs Python 3.11 or newer, and $(PYTHON) is $$($(PYTHON) -V 2>&1)."; \
 	    echo "Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.13"; exit 1; }
 	test -f $@ || $(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --quiet --editable '.[test,lint]'
+	$(BIN)/python -m pip install --quiet --editable '.[test,lint,docs]'
 	touch $@

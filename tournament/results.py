@@ -30,11 +30,15 @@ class Results(Mapping[str, pd.DataFrame]):
     """The leaderboards as DataFrames: `results["overall"]`, and one for each scenario's name."""
 
     run: RunData
+    """The engine's record of the run. Its layout may change; use the methods."""
     boards: Boards
+    """The rankings behind the DataFrames. Their layout may change too."""
     problems: list[str] = field(default_factory=list)
     """What is wrong with the installed plugins."""
     blocks_played: int = 0
+    """How many blocks of episodes this run had to play."""
     blocks_reused: int = 0
+    """How many it found in the store."""
     all_installed: bool = False
     """Whether the installed policies came by default, since none was asked for by name."""
 
@@ -125,6 +129,7 @@ class Results(Mapping[str, pd.DataFrame]):
         return dataframes.comparison_frame(self.comparisons(first, second))
 
     def comparisons(self, first: str, second: str) -> list[Comparison]:
+        """What `compare` makes its rows from."""
         names = [entrant.name for entrant in self.run.entrants]
         for name in (first, second):
             if name not in names:

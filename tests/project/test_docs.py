@@ -1,6 +1,7 @@
 """The docs' examples run, and their links lead somewhere."""
 
 import re
+import runpy
 import shlex
 import tomllib
 from pathlib import Path
@@ -49,3 +50,26 @@ def test_the_tutorial_runs_as_far_as_pip(no_plots, short_checks):
     for line in lines.replace("1000", "20").splitlines():
         cli(*shlex.split(line)[1:])
     assert Path("bolder/tournament_plugin_bolder/policy.py").exists()
+
+
+def test_the_readme_leads_to_every_page():
+    index = PAGES[0].read_text(encoding="utf-8").partition("## Documentation")[2]
+    assert set(re.findall(r"\(docs/(\w+\.md)\)", index)) == {page.name for page in PAGES[1:]}
+
+
+def test_the_study_runs_and_its_export_repeats_it(no_plots, short_checks, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    page = ROOT / "docs" / "study.md"
+    files = r"Save this as `(.*?)`.*?```\w+\n(.*?)```"
+    for name, text in re.findall(files, page.read_text(encoding="utf-8"), re.DOTALL):
+        small = re.sub(r"(episodes|horizon) = \d+", r"\1 = 30", text)
+        Path(name).write_text(small.replace("0.05, 0.1, 0.2, 0.4", "0.1, 0.2"))
+    for line in "".join(blocks(page, "sh")).splitlines():
+        cli(*shlex.split(line)[1:])
+    paper = runpy.run_path("paper.py")
+    assert paper["results"].blocks_played == 0
+    assert "fading:alpha=0.2 &" in Path("regret.tex").read_text()
+    assert Path("regret.pdf").read_bytes().startswith(b"%PDF")
+    cli("run", "--config", "export/tournament.toml")
+    again = Path("export/leaderboards/ten-arms.csv").read_text()
+    assert again == Path("confirmed/ten-arms.csv").read_text()

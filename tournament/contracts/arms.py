@@ -10,9 +10,13 @@ class Arms:
     """Fixed `means`, or means that are drawn for each episode from between `low` and `high`."""
 
     count: int
+    """How many arms there are."""
     low: float
+    """No arm starts with a lower mean."""
     high: float
+    """No arm starts with a higher mean."""
     means: tuple[float, ...] | None = None
+    """The means as listed, or None if they are drawn."""
     concentration: float | None = None
     """The scenario's key of that name, if it has one."""
     prior: str = "uniform"
@@ -23,6 +27,7 @@ class Arms:
     steady: bool = True
     """Whether an episode's means are those described here, from its first round to its last."""
     reward_range: tuple[float, float] = (0.0, 1.0)
+    """No reward lies outside it."""
     divergences: tuple[float, ...] | None = None
     """For each of `means`, the KL divergence from its rewards to the best arm's, if known."""
     names: tuple[str, ...] | None = None

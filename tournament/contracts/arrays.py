@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+"""A numpy array of `float64`."""
 Ints = NDArray[np.int64]
+"""A numpy array of `int64`."""
 Bools = NDArray[np.bool_]
+"""A numpy array of `bool`."""
 Array = TypeVar("Array", Ints, Floats)
 
 

@@ -17,7 +17,9 @@ class Metric:
     """A number that every episode yields. A leaderboard shows its mean."""
 
     name: str
+    """Its key in what `Game.measure` returns, and its column on a board."""
     better: Literal["higher", "lower"]
+    """Which direction wins."""
     unit: str = ""
     """'rate' (each episode gives 0 or 1) and 'share' are shown as percentages."""
     curve: bool = False
@@ -29,6 +31,7 @@ class Metric:
 
     @property
     def sign(self) -> int:
+        """1 if higher is better, else -1."""
         return 1 if self.better == "higher" else -1
 
 
@@ -37,8 +40,11 @@ class Outcome:
     """A block of episodes so far, one per row, read-only. Ended ones keep their last values."""
 
     alive: Bools
+    """Whether the episode has not been ended by the game."""
     rounds: Ints
+    """The rounds played."""
     budget: Floats
+    """The budget after the last of them."""
     payoff: Floats
     """The money earned in all."""
     coins: Floats
@@ -52,6 +58,7 @@ class Outcome:
     recommended: Ints
     """The arm that the policy named at the horizon, or -1 if it has not been asked."""
     world: World
+    """With whatever the game and its layers have kept on it."""
     final: bool
     """Whether play is over. Until then, only the metrics that have a curve are read."""
 
@@ -80,6 +87,7 @@ class Game(Layer):
     metrics: ClassVar[tuple[Metric, ...]]
     """The first ranks the entrants."""
     tie_breaks: ClassVar[tuple[str, ...]] = ()
+    """The names of the metrics that order entrants with equal scores."""
     payoffs: ClassVar[tuple[float, float]] = (0.0, 1.0)
     """What one coin earns from a reward of 0 and from a reward of 1."""
     ruin_line: ClassVar[float] = 0.0
@@ -111,7 +119,7 @@ class Game(Layer):
         return {"win_share": (np.sign(margin) + 1) / 2, "payoff": own, "margin": margin}
 
     def formulas_hold(self, arms: Arms) -> bool:
-        """Whether the three methods below are right for these arms. If not, they are not asked.
+        """Whether `scale`, `ceiling` and `lai_robbins` are right for these arms, and so are asked.
 
         A subclass does not inherit those three, but may name them again: `scale = Parent.scale`.
         """

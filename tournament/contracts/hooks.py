@@ -11,6 +11,7 @@ from tournament.contracts.world import Layer
 
 GROUP = "tournament"
 hookimpl = pluggy.HookimplMarker(GROUP)
+"""A decorator that marks a plugin's function as a hook, such as `tournament_policies`."""
 hookspec = pluggy.HookspecMarker(GROUP)
 
 

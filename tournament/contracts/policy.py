@@ -19,9 +19,13 @@ class Rules:
     """Everything that a policy may know before the first round."""
 
     game: str
+    """The game's name."""
     n_arms: int
+    """Arms are counted from 0."""
     horizon: int
+    """The most rounds that an episode can have."""
     coins: int = 1
+    """How many coins a move stakes."""
     budget: float = np.inf
     """The starting budget; infinite where ruin is impossible."""
     payoffs: tuple[float, float] = (0.0, 1.0)
@@ -54,10 +58,15 @@ class View(NamedTuple):
     """One episode so far. The arrays are read-only and have one entry per arm."""
 
     t: int
+    """The rounds completed."""
     budget: float
+    """The budget now; infinite where ruin is impossible."""
     pulls: Ints
+    """How many of each arm's rewards have arrived."""
     totals: Floats
+    """The sum of those rewards."""
     means: Floats
+    """Their mean, or 0 for an arm that has given none."""
     context: Floats | None = None
     """What the game shows before this round, if anything."""
     rival_arm: int | None = None
@@ -68,11 +77,17 @@ class BatchView(NamedTuple):
     """The live episodes of a block, one per row. The arrays are read-only and change in place."""
 
     t: int
+    """The rounds completed."""
     episodes: Ints
+    """Each row's number in the block."""
     budget: Floats
+    """Each episode's budget now."""
     pulls: Ints
+    """How many rewards have arrived: (episodes, arms)."""
     totals: Floats
+    """The sum of those rewards: (episodes, arms)."""
     means: Floats
+    """Their mean, or 0 without any: (episodes, arms)."""
     context: Floats | None = None
     """What the game shows before this round, if anything. Its first axis is the episode."""
     rival_arm: Ints | None = None
@@ -83,7 +98,9 @@ class Policy(ABC):
     """Plays one episode. The constructor takes tuning parameters only, all with defaults."""
 
     rules: Rules
+    """Set before `start` is called."""
     rng: np.random.Generator
+    """This episode's own random numbers, which repeat under one seed."""
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:
@@ -110,8 +127,11 @@ class BatchPolicy(ABC):
     """Plays a block of `n_episodes` episodes in step."""
 
     rules: Rules
+    """Set before `start` is called."""
     rng: np.random.Generator
+    """This block's own random numbers, which repeat under one seed."""
     n_episodes: int
+    """How many episodes the block begins with."""
 
     @classmethod
     def accepts(cls, rules: Rules) -> bool:

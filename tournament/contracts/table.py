@@ -27,6 +27,7 @@ class Table:
         """For a column of names, the different ones in order. Its values are places among them."""
 
     def column(self, name: str) -> Floats:
+        """The values of the column with this name."""
         return self.values[:, self.columns.index(name)]
 
     def to_bytes(self) -> bytes:
@@ -35,12 +36,14 @@ class Table:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Table":
+        """Read what `to_bytes` wrote."""
         head, _, body = content.partition(b"\n")
         columns, names = json.loads(head)
         return cls(columns, np.frombuffer(body, "<f8").reshape(-1, len(columns)), names)
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the contents, by which tables are compared."""
         return hashlib.sha256(self.to_bytes()).hexdigest()
 
     def __eq__(self, other: object) -> bool:

@@ -26,7 +26,9 @@ class World:
 
     # The engine sets these four, and no layer can.
     rules: Rules
+    """What the policy is told. Read-only, like `luck`, `lots` and `t`."""
     luck: Luck
+    """Secret random numbers, a row for each episode: `uniform(*shape)` and `normal(*shape)`."""
     lots: Floats
     """The uniform number from which each arm's first mean is made: (episodes, arms)."""
     t: int
@@ -65,8 +67,11 @@ class Pulls(NamedTuple):
     episodes: Ints
     """Rows of the world."""
     arms: Ints
+    """The arm that was played."""
     coins: Ints
+    """The coins that were put on it."""
     means: Floats
+    """Its true mean in this round."""
     uniform: Floats
     """Between 0 and 1. The n-th pull of an arm gets the same number, whoever pulls it and when."""
 

@@ -121,6 +121,7 @@ class FormulaPolicy(KernelPolicy):
     """
 
     score: ClassVar[formula]
+    """The index of one arm. It takes no `self`."""
 
     def arguments(self, view: BatchView) -> tuple[Any, ...]:
         """Define it to say in each round what `score` is called with, in place of the names."""

@@ -23,14 +23,17 @@ class Block(NamedTuple):
     does several at a time. An episode must not depend on another, and may have ended already."""
 
     episodes: Ints
-    """Their numbers. This and the next four are the view's, and read-only."""
+    """Their numbers. Read-only, like `budget`, `pulls`, `totals` and `means`."""
     budget: Floats
+    """Each episode's budget now."""
     pulls: Ints
-    """(arms, episodes), like the next three."""
+    """How many rewards have arrived: (arms, episodes)."""
     totals: Floats
+    """The sum of those rewards: (arms, episodes)."""
     means: Floats
+    """Their mean: (arms, episodes)."""
     scores: Floats
-    """For the kernel to fill."""
+    """For the kernel to fill: (arms, episodes)."""
     streams: Ints
     """Each episode's next position for `random_word`. Move it past those that you use."""
     per_arm: Floats
@@ -42,7 +45,9 @@ class Block(NamedTuple):
     has_picked: Bools
     """Set its one entry to have `arms` played as the kernel leaves them, whatever the scores."""
     numbers: Floats
+    """The plan's `numbers`."""
     tables: tuple[Floats, ...]
+    """The plan's `tables`."""
 
 
 class KernelPlan(NamedTuple):
@@ -51,9 +56,11 @@ class KernelPlan(NamedTuple):
     score: Callable[[int, Block], None]
     """Given the rounds completed, it fills `block.scores`."""
     numbers: Sequence[float] = ()
+    """Such as the policy's parameters."""
     per_arm: int = 0
-    """How many slots of memory."""
+    """How many slots of memory each arm of an episode has."""
     per_episode: int = 0
+    """How many slots of memory each episode has."""
     tables: Sequence[Floats] = ()
     """Up to four arrays, each of floats on three axes."""
     learn: Callable[[Block, Ints, Ints, Floats], None] | None = None
