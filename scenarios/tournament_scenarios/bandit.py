@@ -156,7 +156,10 @@ def _read_arms(written: Any) -> Any:
     if isinstance(written, list):
         return listed.read_list(written)
     if not isinstance(written, dict):
-        raise ValueError("arms must be a list of means, or { count = 10, low = 0.3, high = 0.7 }.")
+        raise ValueError(
+            "arms must be a list of means, or { count = 10, low = 0.3, high = 0.7 }, or "
+            "{ file = ... } with a path or a DataFrame."
+        )
     try:
         return priors.read_prior(written)
     except ValueError as error:

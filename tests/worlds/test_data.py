@@ -12,6 +12,7 @@ from direct import catalog, make_scenario, play, watch
 from support import write
 from tournament import BatchPolicy, InputError
 from tournament.catalog.data import reading
+from tournament.catalog.data.columns import name_in
 from tournament.catalog.data.files import as_csv
 from tournament.catalog.data.reading import read_table
 from tournament.testing import check_game
@@ -175,14 +176,23 @@ def test_what_has_no_meaning_is_refused_by_name(game, arms, keys, words):
         ("a,b\n1,\n2,\n", {}, "the column 'b' has no rows"),
         ("a,b\n", {}, "no rows"),
         ("", {}, "first row is empty"),
-        ("a;b\n1;0,5\n", {}, "row 2 has '0,5' in the column 'b'"),
+        ("a;b\n1.5;0,5\n", {}, "row 2 has '0,5' in the column 'b'"),
+        ("a;b\n0,5;1\n1.200;2\n", {}, "row 3 has '1.200' in the column 'a'"),
+        ("a;b\n0,5;1\nlate;2\n", {}, "row 3 has 'late' in the column 'a'"),
+        ("a;b\r\n980;1\r\n1.200;2\r\n", {}, "row 3 has '1.200', which may be a fraction or"),
+        ("a;b\n980;1,200", {}, "row 2 has '1,200', which may be a fraction or"),
+        ("1;0,5;2\n1;2;3\n", {}, "first row holds numbers"),
+        ("TRUE,FALSE\nTRUE,TRUE\n", {}, "first row holds numbers"),
+        ("Unnamed: 0,a\n7,1\n", {}, "column 1 has no name"),
+        ("item,won\nhat,1\nhat,1\nHat,0\n", AS_LOG, "row 4 has 'Hat' in the column 'item', and"),
+        ("item,won\n1,1\n1.0,0\n", AS_LOG, "an earlier row has '1'"),
         ("a,b\n1,inf\n", {}, "row 2 has 'inf'"),
         ("a,b\n0,1,2\n1,3,4\n", {}, "not one table"),
         ("a,b\n1,2\n1,3,4\n", {}, "not one table"),
         ("0.5,0.25\n1,2\n", {}, "first row holds numbers"),
         (",a,b\n0,1,2\n", {}, "column 1 has no name"),
         ("a,a\n1,2\n", {}, "two columns are called 'a'"),
-        ("day,a\n" + "".join(f"{i},0\n" for i in range(10)), {}, "'day' only counts the rows"),
+        ("day,a\n" + "".join(f"{i},0\n" for i in range(10)), {}, "'day' has another whole"),
         ("é,b\n1,2\n".encode("cp1252"), {}, "UTF-8"),
     ],
 )
@@ -196,6 +206,8 @@ def test_a_faulty_file_is_refused_with_its_row_or_column(text, arms, words):
     [
         "\ufeffitem,won\r\n007,1\r\n7,0.1\r\n",
         "Item;WON;\n007;1;\n\n7;0.1;\n;;\n",
+        '"";"item";"won"\n"1";"007";1\n"2";"7";0,1\n',
+        "item;day;won\n007;1.2.2024;TRUE\n7;2.2.2024;1,0E-01",
         'won\t item \tnote\nTRUE\t"007"\t\n1e-1\t7 \tlate',
     ],
 )
@@ -203,6 +215,50 @@ def test_a_file_reads_alike_however_it_was_saved(text):
     clean = read_table(pd.DataFrame({"item": ["007", "7"], "won": [1, 0.1]}), AS_LOG)
     assert read_table(write("data.csv", text.encode()), AS_LOG) == clean
     assert (clean.names, clean.values.tolist()) == ({"item": ["007", "7"]}, [[0, 1], [1, 0.1]])
+
+
+SHUFFLED = np.random.default_rng(0).permutation(200)
+SCATTERED = SHUFFLED[:12] * 1000
+
+
+@pytest.mark.parametrize("arms", [{}, LISTED, {"label": "kind"}])
+@pytest.mark.parametrize(
+    ("heading", "numbers"),
+    [
+        ("X", SHUFFLED[SHUFFLED < 10]),
+        ("X", SHUFFLED[:150]),
+        ("day", 45292 + np.flatnonzero(np.arange(14) % 7 < 5)),
+        ("day", np.sort(SCATTERED)[::-1]),
+        ("index", SCATTERED),
+        ("user_id", SCATTERED),
+        ("PassengerId", SCATTERED),
+    ],
+)
+def test_an_id_is_refused_though_rows_were_dropped_or_shuffled(heading, numbers, arms):
+    frame = pd.DataFrame({heading: numbers, "kind": 1})
+    with pytest.raises(InputError, match=f"'{heading}' has another whole number"):
+        read_table(frame, arms)
+    read_table(frame.assign(**{heading: numbers / 10**4}), arms)  # as the message advises
+
+
+@pytest.mark.parametrize("numbers", [SCATTERED, np.sort(SHUFFLED // 2), np.arange(9)])
+def test_whole_rewards_are_not_taken_for_ids(numbers):
+    assert read_table(pd.DataFrame({"paid": numbers}), {}).values[:, 0].tolist() == list(numbers)
+
+
+@pytest.mark.parametrize("arms", [{}, {"label": "a"}])
+def test_a_column_of_vectors_is_refused(arms):
+    with pytest.raises(InputError, match="'a' has several values in a cell"):
+        read_table(pd.DataFrame({"a": [np.ones(2), [1, 2]], "b": 1}), arms)
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), max_size=5), st.sampled_from(".,")
+)
+def test_either_decimal_mark_goes_with_semicolons(numbers, decimal):
+    frame = pd.DataFrame({"a": [*numbers, 1.125, 0.125], "b": 1})
+    saved = write("data.csv", frame.to_csv(sep=";", decimal=decimal, index=False))
+    assert read_table(saved, {}) == read_table(frame, {})
 
 
 def test_too_many_rows_are_refused_before_they_are_parsed(monkeypatch):
@@ -216,7 +272,7 @@ NAMES = st.text("x1.,;\"'=- é", max_size=3).map(lambda text: text + "2")
 
 
 @given(
-    st.lists(NAMES, min_size=2, max_size=2, unique_by=reading._name),
+    st.lists(NAMES, min_size=2, max_size=2, unique_by=name_in),
     st.lists(
         st.tuples(NAMES, st.floats(allow_nan=False, allow_infinity=False)), min_size=1, max_size=5
     ),

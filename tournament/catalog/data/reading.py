@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -14,40 +13,44 @@ import numpy as np
 import pandas as pd
 from packaging.version import Version
 
+from tournament.catalog.data.columns import name_in, names_of, number_in, numbers_of, refuse_ids
 from tournament.catalog.documents import about, typed
-from tournament.contracts.arrays import Floats
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.table import Table
 
 MAX_BYTES = 10**9
 MAX_ROWS = 10**7
 MAX_CELLS = 5 * 10**7
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 _NAME_KEYS, _COLUMN_KEYS = ("arm", "label"), ("arm", "reward", "label")
 _EXACT = Version("3.1")
 """The first pandas that reads every number to its last digit unasked."""
-_COUNTER_ROWS = 10
-"""With fewer, 1, 2, 3 may well be rewards."""
+_UNNAMED = re.compile(r"|Unnamed: \d+(\.\d+)?|\.\.\.\d+")
+"""Also what pandas and R's readr call a column that had no name in their file."""
+_CELL = rb'[;\r\n][ "]*-?(%b)[ "]*(?![^;\r\n])'
+_GROUPED = rb"[1-9]\d{0,2}[.,]\d{3}(?![\deE])"
 
 
 def read_table(file: object, arms: Mapping[str, Any]) -> Table:
     """`arms` says which column holds names and, for a log, that only two columns count."""
     named = {key: typed(f"arms: {key}", arms[key], str) for key in _COLUMN_KEYS if key in arms}
-    named = {key: _name(column) for key, column in named.items()}
+    named = {key: name_in(column) for key, column in named.items()}
     of_names = [named[key] for key in _NAME_KEYS if key in named]
     if isinstance(file, pd.DataFrame):
         with about("the DataFrame"):
             _require_size(*file.shape)
-            headings = _spelled_as(list(map(_name, file.columns)), named.values())
+            headings = _spelled_as(list(map(name_in, file.columns)), named.values())
             return _table(file.set_axis(headings, axis=1), named, of_names)
     if not isinstance(file, str | PathLike):
         raise InputError(f"arms: file must be a path or a DataFrame, not {type(file).__name__}.")
     with about(file):
-        return _table(_parsed(Path(file), named, of_names, "order" in arms), named, of_names)
+        frame, decimal = _parsed(Path(file), named, of_names, "order" in arms)
+        return _table(frame, named, of_names, decimal)
 
 
-def _parsed(path: Path, named: dict[str, str], of_names: list[str], ordered: bool) -> pd.DataFrame:
-    """The index counts the rows as a spreadsheet does."""
+def _parsed(
+    path: Path, named: dict[str, str], of_names: list[str], ordered: bool
+) -> tuple[pd.DataFrame, str]:
+    """The cells and the decimal mark. The index counts the rows as a spreadsheet does."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError("the file is larger than the limit of 1 GB.")
@@ -58,7 +61,8 @@ def _parsed(path: Path, named: dict[str, str], of_names: list[str], ordered: boo
         separator = max(",;\t", key=re.sub('"[^"]*"', "", first).count)
         headings = _spelled_as(_headings(first, separator), named.values())
         _require_size(content.count(b"\n", 0, -1), len(headings))
-        frame = _cells(content, separator, headings, of_names)
+        decimal = _decimal_mark(content) if separator == ";" else "."
+        frame = _cells(content, separator, decimal, headings, of_names)
     except OSError as error:
         raise InputError(f"the file cannot be read ({error.strerror}).") from None
     except UnicodeError:
@@ -73,17 +77,33 @@ def _parsed(path: Path, named: dict[str, str], of_names: list[str], ordered: boo
     if ordered:  # an empty row among the others would shift the rounds
         filled[: len(filled) - filled[::-1].argmax() if filled.any() else 0] = True
     kept: pd.DataFrame = frame.loc[filled, (frame.columns != "") | ~empty.all(axis=0)]
-    return kept
+    return kept, decimal
+
+
+def _decimal_mark(content: bytes) -> str:
+    """Between semicolons it is a point or a comma, and the other one may group the thousands."""
+    for mark in ".,":
+        fraction = rb"(?!%b)\d*[%b]\d+(?:[eE][-+]?\d+)?" % (_GROUPED, mark.encode())
+        if mark.encode() in content and re.search(_CELL % fraction, content):
+            return mark
+    if either := re.search(_CELL % _GROUPED, content):
+        row = len(content[: either.end()].splitlines())
+        raise InputError(
+            f"row {row} has '{either[1].decode()}', which may be a fraction or thousands. Save the "
+            "file with no separator of thousands or, for fractions, with four decimals."
+        )
+    return "."
 
 
 def _cells(
-    content: bytes, separator: str, headings: list[str], of_names: list[str]
+    content: bytes, separator: str, decimal: str, headings: list[str], of_names: list[str]
 ) -> pd.DataFrame:
     exact: Any = {"float_precision": "round_trip"} if Version(pd.__version__) < _EXACT else {}
     with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
         frame: pd.DataFrame = pd.read_csv(
             io.BytesIO(content),
             sep=separator,
+            decimal=decimal,
             header=None,
             names=range(len(headings)),
             index_col=False,
@@ -110,9 +130,9 @@ def _headings(line: str, separator: str) -> list[str]:
         na_filter=False,
         skipinitialspace=True,
     )
-    headings = list(map(_name, row.iloc[0]))
+    headings = list(map(name_in, row.iloc[0]))
     counted = [[str(i + first) for i in range(len(headings))] for first in (0, 1)]
-    numbers = pd.to_numeric(pd.Series([h for h in headings if h]), errors="coerce").notna().all()
+    numbers = not np.isnan([number_in(h.replace(",", "."), ".") for h in headings if h]).any()
     if numbers and '"' not in line and not (len(headings) > 2 and headings in counted):
         raise InputError(
             "the first row holds numbers, but must name the columns. Add a row of names or, if "
@@ -136,19 +156,15 @@ def _require_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def _name(cell: object) -> str:
-    """Less the apostrophe that keeps a spreadsheet from running it as a formula."""
-    text = " ".join(unicodedata.normalize("NFC", str(cell)).split())
-    return re.sub(r"^'+(?=[=+\-@])", "", text)
-
-
 def _spelled_as(headings: list[str], wanted: Iterable[str]) -> list[str]:
     """A heading answers to a key in any letter case, unless another has the key's very spelling."""
     spellings = {name.casefold(): name for name in wanted if name not in headings}
     return [spellings.get(heading.casefold(), heading) for heading in headings]
 
 
-def _table(frame: pd.DataFrame, named: dict[str, str], of_names: list[str]) -> Table:
+def _table(
+    frame: pd.DataFrame, named: dict[str, str], of_names: list[str], decimal: str = "."
+) -> Table:
     columns = list(frame.columns)
     for key, column in named.items():
         if column not in columns:
@@ -158,10 +174,11 @@ def _table(frame: pd.DataFrame, named: dict[str, str], of_names: list[str]) -> T
             )
     is_log = "arm" in named or "reward" in named
     used = list(dict.fromkeys(named.values())) if is_log else columns
-    if "" in used:
+    for column in filter(_UNNAMED.fullmatch, used):
         raise InputError(
-            f"column {columns.index('') + 1} has no name in the first row. Remove any title above "
-            "the names, and any column that numbers the rows. In pandas, save with index=False."
+            f"column {columns.index(column) + 1} has no name in the first row. Remove any title "
+            "above the names, and any column that numbers the rows. Save with index=False in "
+            "pandas, or row.names = FALSE in R."
         )
     counts = Counter(columns)
     if twice := [column for column in used if counts[column] > 1]:
@@ -171,62 +188,9 @@ def _table(frame: pd.DataFrame, named: dict[str, str], of_names: list[str]) -> T
     values, names = np.empty((len(frame), len(used))), {}
     for place, column in enumerate(used):
         if column in of_names:
-            values[:, place], names[column] = _names(frame[column], is_log)
+            values[:, place], names[column] = names_of(frame[column], is_log)
         else:
-            values[:, place] = _numbers(frame[column], is_log)
+            values[:, place] = numbers_of(frame[column], decimal)
+            if not is_log:
+                refuse_ids(column, values[:, place])
     return Table(used, values, names)
-
-
-def _names(cells: "pd.Series[Any]", is_log: bool) -> tuple[Floats, list[str]]:
-    places, found = cells.factorize()
-    texts = np.array([*map(_name, found), ""], object)  # a missing cell's place is -1
-    missing = np.array([text.lower() in _MISSING for text in texts])[places]
-    if missing.any():
-        _refuse_cell(cells, int(missing.argmax()))
-    if is_log and isinstance(cells.dtype, pd.CategoricalDtype):
-        for idle in cells.cat.categories.difference(pd.Index(list(found)))[:1]:
-            raise InputError(
-                f"the arm '{idle}' has no rows. Add some, or call .cat.remove_unused_categories()."
-            )
-    names, order = np.unique(texts[:-1], return_inverse=True)
-    return order[places].astype(np.float64), names.tolist()
-
-
-def _numbers(cells: "pd.Series[Any]", is_log: bool) -> Floats:
-    if cells.isna().all():
-        raise InputError(f"the column '{cells.name}' has no rows with a value. Fill or remove it.")
-    numbers: Floats
-    if cells.dtype.kind in "biuf":
-        numbers = cells.to_numpy(np.float64, na_value=np.nan)
-    else:
-        places, found = cells.factorize()
-        numbers = np.array([*map(_number, found), np.nan])[places]
-    if not (finite := np.isfinite(numbers)).all():
-        _refuse_cell(cells, int(finite.argmin()))
-    counts_up = len(numbers) >= _COUNTER_ROWS and (np.diff(numbers) == 1).all()
-    if counts_up and not is_log:
-        raise InputError(
-            f"the column '{cells.name}' only counts the rows, but would be taken for an arm or a "
-            "feature. Remove it."
-        )
-    return numbers + 0.0  # so that -0 is 0
-
-
-def _number(cell: object) -> float:
-    text = str(cell).strip().lower()
-    try:
-        return float({"true": "1", "false": "0"}.get(text, text).replace("_", "?"))
-    except ValueError:
-        return np.nan
-
-
-def _refuse_cell(cells: "pd.Series[Any]", place: int) -> NoReturn:
-    where, cell = f"row {cells.index[place]}", cells.iloc[place]
-    if cells.isna().iloc[place] or _name(cell).lower() in _MISSING:
-        raise InputError(
-            f"{where} has no value in the column '{cells.name}'. Fill it in, or remove the row."
-        )
-    raise InputError(
-        f"{where} has '{_name(cell)[:40]}' in the column '{cells.name}', which must hold plain "
-        "numbers such as 1234.5. Write that cell as one, or encode or remove the column."
-    )
