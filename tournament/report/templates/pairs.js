@@ -20,4 +20,5 @@ function showPairs({ pairs }, isWanted) {
   table.tBodies[0].replaceChildren(...pairs.rows.flatMap((name, i) => (isWanted(name)
     ? [element("tr", {}, cell("name", link(entrantAddress(name), name)), ...pairs.cells[i].map((text, j) => pairCell(text, name, pairs.columns[j])))]
     : [])));
+  byId("pairs-sideways").hidden = table.offsetWidth <= table.parentNode.offsetWidth;
 }
