@@ -4,8 +4,13 @@ import re
 from importlib import import_module, metadata
 from inspect import isroutine, unwrap
 
+from numpy.typing import ArrayLike
 from pygments.lexers.special import TextLexer
+from sphinx.domains.python import PythonDomain
 from sphinx.pycode import ModuleAnalyzer
+from sphinx.util.typing import stringify_annotation
+
+from tournament import Bools, Floats, Ints
 
 project = "bandit-tournament"
 release = metadata.version(project)
@@ -71,6 +76,21 @@ def entry(name):
     return f"```{{eval-rst}}\n{text}\n```\n"
 
 
+def with_aliases(text):
+    """Python has spelled out the array types. This names them again as the source does."""
+    aliases = {"ArrayLike": ArrayLike, "Floats": Floats, "Ints": Ints, "Bools": Bools}
+    for name, alias in aliases.items():
+        text = text.replace(stringify_annotation(alias, "smart"), name)
+    return text
+
+
+class Aliased:
+    def handle_signature(self, signature, node):
+        if "type" in self.options:
+            self.options["type"] = with_aliases(self.options["type"])
+        return super().handle_signature(with_aliases(signature), node)
+
+
 def prepare(app, page, source):
     if page == root_doc:
         source[0] = with_navigation(source[0])
@@ -82,4 +102,7 @@ def prepare(app, page, source):
 
 def setup(app):
     app.add_lexer("csv", TextLexer)
+    for kind in ("class", "function", "method", "attribute", "property"):
+        directive = type(kind, (Aliased, PythonDomain.directives[kind]), {})
+        app.add_directive_to_domain("py", kind, directive, override=True)
     app.connect("source-read", prepare)
