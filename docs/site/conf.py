@@ -88,6 +88,7 @@ class Aliased:
     def handle_signature(self, signature, node):
         if "type" in self.options:
             self.options["type"] = with_aliases(self.options["type"])
+        signature = signature.replace("<factory>", "...")  # a dataclass's default, and not Python
         return super().handle_signature(with_aliases(signature), node)
 
 

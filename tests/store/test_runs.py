@@ -115,6 +115,30 @@ def test_a_store_of_format_2_opens_whole():
     assert results.boards["other"].row("student01/a").skipped
 
 
+def test_a_store_of_format_3_opens_whole():
+    restore("format-3.sql")
+    with Store(DATABASE.parent, write=False) as store:
+        manifest, results = api.last_run(store, "hw1")
+    late = next(entrant for entrant in manifest.entrants if entrant.name == "student02")
+    assert (student_of(late).id, student_of(late).late) == ("5002", True)
+    assert "ZeroDivisionError" in results.failures["own", "student02"].reason
+    # The columns always pay 0, 0.5 and 1, so playing them in turn for 12 rounds has a regret of 6.
+    assert results["own"].set_index("policy").score["student01"] == 6
+    (solution,) = (entrant.name for entrant in manifest.entrants if entrant.unlisted)
+    with Store(DATABASE.parent, write=False) as store:
+        opening = manifest.load(store, unlisted=True).matches["own", solution]
+    assert opening.metrics["regret"].tolist() == [1.5] * 4
+    assert set(results.pairs("field").opponent) == {"rival.py"}
+    robin = results.pairs("robin")
+    assert (robin.wins + robin.ties + robin.losses).tolist() == [4] * 6  # three are left
+    assert robin.win_share.mean() == pytest.approx(0.5)
+    assert "dear" in cli("replay", "5001", "--scenario", "own").stdout
+    cli("export")
+    (data,) = Path("export/data").iterdir()
+    assert pd.read_csv(data).mean().to_dict() == {"cheap": 0, "fair": 0.5, "dear": 1}
+    assert b"view.t + 1" in b"".join(manifest.opponents["field"][0].source.files.values())
+
+
 def test_replay_says_when_the_engine_has_changed_since():
     restore("format-1-course.sql")
     write("tiny.toml", TINY_TOML)
