@@ -19,16 +19,20 @@ from tournament_policies import tournament_policies
 
 FRESH_SEED = 2027
 MAGB = {"game": "survival", "arms": [0.45] * 8 + [0.525, 0.55], "budget": 10}
+FOR_CHANGE = ["cusum-restart", "glr-klucb", "discounted-ucb", "sliding-window-ucb"]
 MADE_FOR = {
-    "gaussian-thompson": ["testbed", "counts"],
-    "sliding-window-ucb": ["switching", "testbed-drifting"],
-    "coin-thompson": ["betting-10", "multi-play"],
-    "sequential-halving": ["best-arm"],
-    "linucb": ["contextual"],
-    "linear-thompson": ["contextual"],
+    "switching": FOR_CHANGE,
+    "contextual": ["linucb", "linear-thompson"],
+    "best-arm": ["top-two-thompson", "sequential-halving", "successive-rejects"],
+    "general-survival": ["surplus", "gambler-ucb", "gambler-bayes-ucb"],
+    "rare-wins": ["kl-ucb", "imed", "thompson:b=8"],
+    "delayed": ["thompson"],
+    "batched": ["thompson", "explore-then-commit"],
+    "multi-play": ["coin-thompson"],
+    "counts": ["gaussian-thompson"],
+    "testbed-drifting": [*FOR_CHANGE, "epsilon-greedy:step=0.1"],
 }
-SPECIALISTS = {*MADE_FOR, "scout", "betting-ucb"}
-GENERAL = [name for name in tournament_policies() if name not in SPECIALISTS]
+"""Every board of the suite `wide`, and the one with drift."""
 
 
 def play(policies: list[str], scenarios: list, seed: int = 0, **options: object) -> Results:
@@ -49,17 +53,25 @@ def scores(policies: list[str], scenario: Scenario, seed: int = 0, **options: ob
 
 
 def baselines() -> None:
+    """Each board's best policy that is made for it, beside the best of the others."""
     rows = []
-    for name, scenarios in MADE_FOR.items():
-        for scenario in scenarios:
-            results = play([name, *GENERAL], [scenario], jobs=1)
-            found = ranked(results, scenario)
-            rival = found.drop(name).index[0]
-            gap = results.compare(name, rival).set_index("scenario").loc[scenario]
-            interval = f"{gap.difference_low:.3g} to {gap.difference_high:.3g}"
-            rows.append([name, scenario, found[name], found.random, found[rival], rival, interval])
-    columns = ["baseline", "scenario", "regret", "random", "best general", "which", "difference"]
-    print(pd.DataFrame(rows, columns=columns).to_markdown(index=False, floatfmt=".4g"), end="\n\n")
+    for scenario, made_for in MADE_FOR.items():
+        results = play(list(dict.fromkeys([*tournament_policies(), *made_for])), [scenario], jobs=1)
+        found = ranked(results, scenario)
+        ours, rival = (found.index[found.index.isin(made_for) == is_][0] for is_ in (True, False))
+        gap = results.compare(ours, rival).set_index("scenario").loc[scenario]
+        level = gap.difference_low <= 0 <= gap.difference_high
+        rows.append(
+            {
+                "scenario": f"`{scenario}`",
+                "best made for it": f"`{ours}` {found[ours]:.3g}",
+                "best other": f"`{rival}` {found[rival]:.3g}",
+                "difference": f"{gap.difference_low:.3g} to {gap.difference_high:.3g}",
+                "standing": "level" if level else "leads" if found.index[0] == ours else "behind",
+            }
+        )
+        print(scenario, found.round(4).to_dict(), file=sys.stderr, flush=True)
+    print(pd.DataFrame(rows).to_markdown(index=False), end="\n\n")
 
 
 def papers() -> None:

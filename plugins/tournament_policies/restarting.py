@@ -71,7 +71,7 @@ def _glr_klucb(t: int, block: Block) -> None:
         block.streams[row] += 1
         for arm in range(n_arms if exploring else 0):
             scores[arm, row] = math.inf  # a tie of all arms is a uniform choice
-        while True:
+        for _ in range(n_arms + 1):
             first, top, rival = 0, -1.0, 0.0
             for arm in range(n_arms):
                 score = scores[arm, row]

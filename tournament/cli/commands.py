@@ -198,7 +198,7 @@ def grade(
 
 @app.command()
 def reproduce(
-    paper: Annotated[str, Argument(metavar="magb|betting")],
+    paper: Annotated[str, Argument(metavar="magb|betting|textbook")],
     show: Annotated[bool, Option("--show", help="Only print the tournament file.")] = False,
     episodes: Episodes = None,
     seed: Seed = None,
