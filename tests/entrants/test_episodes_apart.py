@@ -393,7 +393,8 @@ def test_what_each_import_must_compute_again_does_not_use_up_the_reserve(ways):
     options = {"scenarios": [tiny(episodes=12, horizon=3)], "limits": {"reserve_seconds": 0.4}}
     assert run(path, **options).failures == {}
     assert ways == [Way.IN_STEP, Way.IN_TURN]
-    slow = policy_file("slow.py", "N.append(1); time.sleep(0.05); return 0", "N = []")
+    body = "END = time.process_time() + 0.05\nwhile time.process_time() < END: pass"
+    slow = policy_file("slow.py", f"{body}\nN.append(1); return 0", "N = []")
     assert run(slow, **options).failures["tiny", "slow"].status == "timeout"
 
 

@@ -77,7 +77,7 @@ class ChildSeat(Seat):
             cause = self._child.last_words.strip().rpartition("\n")[2] or "it gave no reason"
             raise MachineFault(f"its process could not be started ({cause})") from None
         self._child.own_time.waiting = False
-        self.accounts.begin(Stage.IMPORTING)
+        self._child.note_ready()
 
     def choose(self, view: BatchView) -> Ints:
         if view.t <= 1:

@@ -23,6 +23,7 @@ import psutil
 from tournament.contracts.errors import InputError
 from tournament.contracts.kernels import CACHE_VARIABLE, user_cache
 from tournament.entrants.loading.own_files import HOME, WORK
+from tournament.entrants.playing.players import Stage
 from tournament.provenance.conditions import inherited_variables
 from tournament.provenance.locations import DISTRIBUTION, package_paths
 from tournament.records.limits import FileAccess, Limits
@@ -165,6 +166,7 @@ class Child:
         assert self._process.stdout is not None
         self.requests, self.replies = self._process.stdin, self._process.stdout
         self._own = psutil.Process(self._process.pid)
+        self._known_family: list[psutil.Process] = []
         self.own_time = OwnTime(self._family)
         self.accounts = TimeAccounts(limits, self.own_time)
         self._threads = [
@@ -172,6 +174,12 @@ class Child:
         ]
         for thread in self._threads:
             thread.start()
+
+    def note_ready(self) -> None:
+        """Python has started, and the entrant's time begins."""
+        with contextlib.suppress(psutil.Error):
+            self._known_family = self._find_family()
+        self.accounts.begin(Stage.IMPORTING)
 
     def close(self, grace: float = 0.0) -> int | None:
         """End the process. Returns its exit code if it went by itself within `grace` seconds."""
@@ -243,6 +251,10 @@ class Child:
             return
 
     def _family(self) -> list[psutil.Process]:
+        """A search reads the list of all processes, which is too slow for every tick."""
+        return self._known_family or self._find_family()
+
+    def _find_family(self) -> list[psutil.Process]:
         """On Windows a virtual environment's python is a launcher, with the real one below it."""
         own = self._own
         return [own] if os.name == "posix" else [*own.children(recursive=True), own]
@@ -275,7 +287,7 @@ class Child:
     def _kill(self) -> None:
         with contextlib.suppress(OSError, psutil.Error):
             if sys.platform == "win32":
-                for process in self._family():
+                for process in self._find_family():
                     process.kill()
             else:
                 os.killpg(self._process.pid, signal.SIGKILL)
