@@ -12,6 +12,7 @@ from support import (
     GREEDY,
     ROOT,
     TINY_TOML,
+    UNCONFINED,
     cli,
     contents,
     is_private,
@@ -247,7 +248,10 @@ def test_a_class_of_30_goes_from_either_download_to_its_gradebook():
         filled = pd.read_csv(f"grades/{platform}-filled.csv").dropna(subset="ID")
         assert filled[column].tolist() == [10 * (student.status == "ok") for student in students]
         students = [*students, late]
-    assert results.blocks_played == 2  # the late hand-in, and the timeout's second chance
+    # The late hand-in plays, and the timeout gets a second chance, as does any unconfined failure.
+    playable = {each.name for each in results.run.entrants if each.source.kind == "submitted"}
+    failed = playable & {name for _, name in results.failures}
+    assert results.blocks_played == 1 + (len(failed) if UNCONFINED else 1)
     assert results.overall.baseline.sum() == 1
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support import ROOT, board, cli, needs_confinement, policy_file, run, tiny, write
+from support import ROOT, board, cli, policy_file, run, tiny, write
 from tournament import BatchPolicy, Game, InputError, Metric, Policy
 from tournament.entrants.playing.ways import Way
 from tournament.records.failure import Failure
@@ -143,7 +143,6 @@ def test_a_fault_that_only_a_leaver_brought_about_does_not_count():
     assert list(_leavers(faults)) == ["b"]
 
 
-@needs_confinement
 def test_copies_of_one_entry_have_luck_of_their_own():
     paths = [write(f"{name}.py", AGENT) for name in "ab"]
     results = run(*paths, scenarios=santa(episodes=200))

@@ -8,9 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from support import GREEDY, TINY_TOML, needs_confinement, write
+from support import GREEDY, TINY_TOML, UNCONFINED, write
 
-pytestmark = needs_confinement
 # Imported by the command line, by numpy, by joblib's helpers, and only if they are installed.
 NAMES = ["random", "secrets", "statistics", "threading", "csv", "numpy", "lz4", "org", "pyarrow"]
 WORDS = [
@@ -25,10 +24,12 @@ WORDS = [
     "2",
     "--out",
     "../out",
+    *["--trust"] * bool(UNCONFINED),
 ]
-SCRIPT = """
+SCRIPT = f"""
 import tournament
-tournament.run(submissions=".", scenarios=["../tiny.toml"], policies=["ucb1"], jobs=2, out="../out")
+options = dict(jobs=2, out="../out", trust={bool(UNCONFINED)})
+tournament.run(submissions=".", scenarios=["../tiny.toml"], policies=["ucb1"], **options)
 """
 
 
@@ -43,7 +44,10 @@ tournament.run(submissions=".", scenarios=["../tiny.toml"], policies=["ucb1"], j
 def test_hand_ins_named_like_libraries_play_and_run_nowhere_else(words, environment):
     write("tiny.toml", TINY_TOML)
     escaped = Path("escaped.txt").resolve()
-    code = f"try: open({str(escaped)!r}, 'a').write(__name__ + ' ')\nexcept OSError: pass\n{GREEDY}"
+    escape = f"open({str(escaped)!r}, 'a').write(__name__ + ' ')"
+    code = f"try: {escape}\nexcept OSError: pass\n{GREEDY}"
+    if UNCONFINED:  # so nothing stops the write in its own process
+        code = f"import os\nif 'TOURNAMENT_REFEREE' not in os.environ: {escape}\n{GREEDY}"
     names = [name for name in NAMES if name not in loaded_at_start(environment)]
     for name in names:
         write(f"class/{name}.py", code)

@@ -101,6 +101,7 @@ def test_a_process_that_is_killed_from_outside_is_started_again(meddle):
 
 @needs_confinement
 def test_a_machine_that_keeps_failing_ends_the_run_and_marks_nobody(meddle):
+    """Only a confined entrant is known not to have sent the signal itself."""
     meddle(psutil.Process.terminate, times=3)
     with pytest.raises(InputError, match=r"no fault of the entrants.*was killed"):
         play_once(policies=["random"])

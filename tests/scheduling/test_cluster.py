@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -24,7 +23,7 @@ from support import (
     write,
 )
 
-pytestmark = [needs_confinement, pytest.mark.usefixtures("no_plots")]
+pytestmark = pytest.mark.usefixtures("no_plots")
 BATCH = """
 import time, tournament
 class P(tournament.BatchPolicy):
@@ -67,8 +66,7 @@ def cluster(tmp_path):
         ),
     )
     for process in processes:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
         process.wait()
 
 
@@ -93,6 +91,7 @@ def duels_give_the_local_csvs(address):
     assert contents("here", "**/*.csv") == contents("there", "**/*.csv")
 
 
+@needs_confinement
 def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     address, start_worker = cluster
     workers = [start_worker(), start_worker()]
