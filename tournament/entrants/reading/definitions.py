@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tournament.entrants.interfaces import FOREIGN_METHODS, has_interface
 
 Function = ast.FunctionDef
-_OUR_BASES = {"Policy", "BatchPolicy", "IndexPolicy", "FormulaPolicy"}
+_OUR_BASES = {"Policy", "BatchPolicy", "IndexPolicy", "FormulaPolicy", "KernelPolicy"}
 _NOT_POLICIES = {"Game", "Scenario", "Metric", "Adapter"}
 _MAX_LINEAGE = 50
 
