@@ -13,6 +13,7 @@ from tournament_policies import tournament_policies
 
 POLICIES = tournament_policies()
 PAGE = (ROOT / "docs" / "policies.md").read_text(encoding="utf-8").replace("`", "")
+PAGE = PAGE.partition("### Who leads each board")[0]
 LINES = [[cell.strip() for cell in line.split("|")[1:-1]] for line in PAGE.splitlines()]
 ROWS = [(cells[0], cells[2], cells[3]) for cells in LINES if len(cells) == 5]
 ROWS = [row for row in ROWS if row[0] not in ("name", "---")]
