@@ -35,12 +35,13 @@ from tournament.records.moves import single_moves
 from tournament.sandbox.protocol import Kind
 from tournament.scheduling import launch
 
+CRASH = "import ctypes; ctypes.c_char.from_address(8).value"  # in a call, Windows would raise
 # name: (the body of choose(), code at the top of the file, status, words of the reason)
 ZOO = {
     "raises": ("return 1 // 0", "", "error", "ZeroDivisionError"),
     "exits": ("sys.exit(0)", "", "error", "SystemExit"),
     "hard-exit": ("os._exit(0)", "", "error", "exit code 0"),
-    "segfault": ("import ctypes; ctypes.string_at(0)", "", "error", "segfault.py, line 5"),
+    "segfault": (CRASH, "", "error", "segfault.py, line 5"),
     "loops-on-import": (
         "return 0",
         "while True: pass",
@@ -78,6 +79,9 @@ ZOO = {
 if sys.platform == "linux":  # elsewhere short sleeps, and memory that is never used, are free
     ZOO["sleeps"] = "time.sleep(0.05); return 0", "", "timeout", "5 ms per decision"
     ZOO["leaks"] = "HOARD.append(np.empty(10**6)); return 0", "HOARD = []", "memory", "memory"
+if sys.platform == "win32":  # which has no signal to make a process say where it is stuck
+    for name in ("loops-on-import", "loops-late", "sleeps-for-ever"):
+        ZOO[name] = *ZOO[name][:3], ZOO[name][3].partition(" (")[0]
 
 
 def test_every_kind_of_failure_is_contained(no_plots):
@@ -159,9 +163,10 @@ def test_the_referee_believes_no_forged_frame(frame, words, monkeypatch):
 
 
 def test_a_crash_report_is_not_passed_off_as_the_entrants_output():
-    path = policy_file("é.py", "print('mine'); import ctypes; ctypes.string_at(0)")
+    path = policy_file("é.py", f"print('mine'); {CRASH}")
     failure = run(path).failures["tiny", "é"]
     assert failure.output == "mine\n"
+    assert failure.reason.startswith("crashed")
     assert "(é.py, line 5)" in failure.reason
 
 

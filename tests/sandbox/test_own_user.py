@@ -6,7 +6,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from support import COMMAND, GREEDY, ROOT, TINY_TOML, policy_file, without_landlock, write
+from support import (
+    COMMAND,
+    GREEDY,
+    ROOT,
+    TINY_TOML,
+    needs_confinement,
+    policy_file,
+    without_landlock,
+    write,
+)
+
+pytestmark = needs_confinement
 
 
 def test_the_guards_hold(tmp_path):

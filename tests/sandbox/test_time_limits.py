@@ -28,11 +28,11 @@ from tournament.sandbox import process
 from tournament.sandbox.clock import TimeAccounts
 
 TIGHT = {"reserve_seconds": 0.25}
-SHORT = [tiny(episodes=2, horizon=60)]
+SHORT = [tiny(episodes=1, horizon=120)]
 THREE_MS = """
     open('playing', 'w').close()
-    end = time.process_time() + 0.003
-    while time.process_time() < end: pass
+    self.end = getattr(self, 'end', time.process_time()) + 0.003  # Windows counts in 16 ms steps
+    while time.process_time() < self.end: pass
     return 0
 """
 
@@ -81,14 +81,14 @@ def test_waiting_for_a_core_is_free(meddle):
                 psutil.Process(busy.pid).cpu_affinity(core)
 
         crowded = meddle(crowd, times=1)
-        results = run(policy_file("a.py", THREE_MS), scenarios=[tiny(episodes=1)], limits=TIGHT)
+        results = play_once()
         crowded[0].join()
     assert results.failures == {}
 
 
 def test_a_suspended_entrant_loses_no_time(meddle):
     meddle(lambda entrant: (entrant.suspend(), time.sleep(2), entrant.resume()))
-    assert play_once(episodes=1).failures == {}
+    assert play_once().failures == {}
 
 
 @posix_only
@@ -110,13 +110,11 @@ def test_a_machine_that_keeps_failing_ends_the_run_and_marks_nobody(meddle):
 
 
 def test_a_failed_start_is_tried_again(monkeypatch):
-    command, commands = (
-        process._command,
-        iter([["/no/such/python"], [sys.executable, "-c", "exit(1)"]]),
-    )
+    command = process._command
+    commands = iter([["/no/such/python"], [sys.executable, "-c", "exit(1)"]])
     process.confinement_problem()  # now, since the self-test asks for a command too
     monkeypatch.setattr(process, "_command", lambda *a: next(commands, None) or command(*a))
-    assert play_once(episodes=1).failures == {}
+    assert play_once().failures == {}
 
 
 @posix_only
@@ -158,5 +156,5 @@ def test_unused_time_refills_the_reserve_but_never_enlarges_it():
 @linux_only("the fork server")
 def test_a_fork_server_that_is_killed_is_replaced(meddle):
     killers = meddle(lambda entrant: entrant.parent().kill())
-    assert play_once(episodes=1).failures == {}
+    assert play_once().failures == {}
     assert len(killers) == 1

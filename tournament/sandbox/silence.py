@@ -14,6 +14,7 @@ from tournament.sandbox.process import SCRATCH_ENTRIES, Child
 
 _STACK_LINE = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
 _FROM_OUTSIDE = ("SIGHUP", "SIGKILL", "SIGTERM")
+_WINDOWS_CRASHES = 0xC0000000  # where its exit codes for them begin
 
 
 class Killed(MachineFault):
@@ -49,10 +50,10 @@ def _cause(
     if code is None:
         reason = f"wrote to the referee's channel {at}. Use only files that you opened."
         return Failure("error", reason)
-    if code >= 0:
+    if 0 <= code < _WINDOWS_CRASHES:
         reason = f"ended its process with exit code {code} {at}. Return a move instead."
         return Failure("error", reason)
-    name = signal.strsignal(-code) or f"signal {-code}"
+    name = f"code 0x{code:X}" if code > 0 else signal.strsignal(-code) or f"signal {-code}"
     if any(-code == getattr(signal, each, None) for each in _FROM_OUTSIDE):
         raise Killed(name, at)
     return Failure(

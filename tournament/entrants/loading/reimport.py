@@ -79,7 +79,7 @@ class Reimporter(Copier):
 def _new_output_streams() -> None:
     """Otherwise each copy that wraps sys.stdout would wrap the last copy's wrapper."""
     for name in ("stdout", "stderr"):
-        stream = open(2, "w", 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+        stream = open(2, "w", 1, "utf-8", "backslashreplace", "\n", closefd=False)  # noqa: SIM115
         vars(sys).update({name: stream, f"__{name}__": stream})
 
 
