@@ -38,6 +38,8 @@ policies = ["random"]
 jobs = 1
 trust = {str(bool(UNCONFINED)).lower()}
 """
+RETRIED = int(bool(UNCONFINED))
+"""Blocks that a broken entry plays again, since only a confined one's failure is kept."""
 PUBLIC = 'game = "classic"\narms = [0.2, 0.5, 0.8]\nhorizon = 40\nepisodes = 30\n'
 PRIVATE = 'game = "classic"\narms = [0.123, 0.456, 0.789, 0.9]\nhorizon = 60\nepisodes = 30\n'
 ROUND_ROBIN = GREEDY.replace("view.means.argmax()", "view.t % self.rules.n_arms")
@@ -209,7 +211,7 @@ def test_a_competition_from_the_first_entry_to_the_reveal(
 
     github.propose("student-01", {one: GREEDY + "# at last\n"}, day=5)
     with with_plots():
-        assert "Blocks played: 1." in github.merge()
+        assert f"Blocks played: {1 + RETRIED}." in github.merge()
     assert github.lines("policy", "version", "date", "status", "rank", "previous_rank") == [
         ["student-01", 1, "2030-01-02T12:00:00+00:00", "ok", 0, 0],
         ["student-02", 1, "2030-01-03T12:00:00+00:00", "ok", 1, 1],
@@ -611,7 +613,7 @@ def test_old_versions_play_a_few_at_a_time_and_can_be_replayed(github, monkeypat
     monkeypatch.setattr(api, "play", lambda *a: sizes.append(len(a[1].entrants)) or play(*a))
     cli("competition", "publish", "--cache", "kept")
     assert sizes == [2, 1, 2]
-    assert "Blocks played: 0." in cli("competition", "publish", "--cache", "kept").stdout
+    assert f"Blocks played: {RETRIED}." in cli("competition", "publish", "--cache", "kept").stdout
     assert "SAID" in cli("replay", "student-01 (v1)", "--run", "public").stdout
 
 
