@@ -102,8 +102,9 @@ def _play_matches(
         for board, by_name in planned.items()
     }
     pairings, versions = {}, software(scenarios)
+    averaged = list(duels.values()) if all(s.is_round_robin for s in scenarios) else []
     for board, each in duels.items():
-        matches[board], pairings[board] = each.outcome()
+        matches[board], pairings[board] = each.outcome(averaged)
     manifest = RunManifest(
         seed, sandbox, settings.pseudonyms, summaries, entrants, matches, oracle, versions
     )

@@ -231,3 +231,16 @@ def test_check_game_covers_two_seats(monkeypatch):
         check_game(Pooled)
     with pytest.raises(AssertionError, match="cannot define metrics"):
         check_game(Measures)
+
+
+def test_a_fault_in_one_round_robin_changes_no_overall_score():
+    class Tires(BatchPolicy):
+        def choose(self, view):
+            return view.episodes * 0 + 9 * (view.t == 20)
+
+    scenarios = [*santa(name="short", horizon=20), *santa(name="long")]
+    without = run(policies=["random", "ucb1", "thompson"], scenarios=scenarios)
+    found = run(policies=["random", "ucb1", "thompson", Tires], scenarios=scenarios)
+    assert found.failures["long", "Tires"].status == "invalid"
+    for name in ("overall", "short", "long"):
+        assert board(found, name).score.dropna().equals(board(without, name).score)

@@ -1,6 +1,6 @@
 """Who meets whom in a game with two seats, and whose games count once some have failed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -13,6 +13,7 @@ from tournament.scheduling.schedule import Schedule
 from tournament.store.keys import code_digest
 
 _NO_OPPONENT = Failure("skipped", "has no opponent left to play.")
+_FAILED_ELSEWHERE = Failure("skipped", "failed in another round robin, and so leaves them all.")
 
 
 class Duels:
@@ -37,10 +38,17 @@ class Duels:
         rivals = opponents or entrants
         self._matches = {(a, b): schedule.add(scenario, entrants[a], rivals[b]) for a, b in pairs}
 
-    def outcome(self) -> tuple[dict[str, list[str] | Failure], list[Pairing]]:
-        """Each entrant's failure or else no blocks of its own, and the games that count."""
-        faults = {pair: m.failure for pair, m in self._matches.items() if m.failure}
-        out = self._out | (_leavers(faults) if self._is_round_robin else self._failed(faults))
+    def outcome(
+        self, joined: Sequence["Duels"] = ()
+    ) -> tuple[dict[str, list[str] | Failure], list[Pairing]]:
+        """Each entrant's failure or else no blocks of its own, and the games that count.
+
+        `joined` are the round robins that one overall score averages, this among them.
+        """
+        if self._is_round_robin:
+            out = self._left(joined or [self]) | self._out
+        else:
+            out = self._out | self._failed(self._faults())
         pairings = [
             Pairing(*pair, match.blocks)
             for pair, match in self._matches.items()
@@ -49,6 +57,24 @@ class Duels:
         played = {name for pairing in pairings for name in (pairing.first, pairing.second)}
         out = dict.fromkeys(set(self._names) - played, _NO_OPPONENT) | out
         return {name: out.get(name) or [] for name in self._names}, pairings
+
+    def _faults(self) -> dict[tuple[str, str], Failure]:
+        return {pair: match.failure for pair, match in self._matches.items() if match.failure}
+
+    def _skippers(self) -> dict[str, Failure]:
+        return {p[f.seat]: replace(f, seat=0) for p, f in self._faults().items() if f.skipped}
+
+    def _left(self, joined: Sequence["Duels"]) -> dict[str, Failure]:
+        """Whoever fails in one leaves all, so the overall scores are as if it had not entered."""
+        faults: dict[tuple[str, ...], Failure] = {}
+        for each in joined:
+            gone, board = each._skippers().keys(), each._scenario.name
+            faults |= {(*p, board): f for p, f in each._faults().items() if gone.isdisjoint(p)}
+        leavers = _leavers(faults)
+        here = [(p, f) for p, f in faults.items() if p[2] == self._scenario.name]
+        here.sort(key=lambda each: each[0][1 - each[1].seat] in leavers)
+        own = {pair[fault.seat]: replace(fault, seat=0) for pair, fault in reversed(here)}
+        return {name: own.get(name, _FAILED_ELSEWHERE) for name in leavers} | self._skippers()
 
     def _failed(self, faults: Mapping[tuple[str, str], Failure]) -> dict[str, Failure]:
         """A fixed opponent is part of the scenario, so without it there is nothing to rank."""
@@ -67,7 +93,7 @@ def _place(name: str, source: Source) -> tuple[str, str]:
     return code_digest(source) if isinstance(source, Submitted) else "", name
 
 
-def _leavers(faults: Mapping[tuple[str, str], Failure]) -> dict[str, Failure]:
+def _leavers(faults: Mapping[tuple[str, ...], Failure]) -> dict[str, Failure]:
     """A fault against an entrant that leaves goes with the rest of that entrant's games."""
     standing = [(pair[f.seat], pair[1 - f.seat], replace(f, seat=0)) for pair, f in faults.items()]
     out: dict[str, Failure] = {}
