@@ -1,6 +1,5 @@
 """What counts as a policy, and how a class that was written for something else becomes one."""
 
-import inspect
 import reprlib
 from collections import deque
 from collections.abc import Collection
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from tournament.contracts.adapter import Adapter
 from tournament.contracts.policy import BatchPolicy, Policy, Rules, View
 from tournament.entrants.arguments import construct, takes_batches, teller
-from tournament.entrants.kaggle import KaggleAgent, is_agent
+from tournament.entrants.kaggle import KaggleAgent, is_loaded_agent
 from tournament.records.failure import Failure, MatchFailed
 from tournament.records.moves import refuse, refuse_arm
 
@@ -144,7 +143,7 @@ def is_shown_views(cls: type) -> bool:
 
 def adapter_for(cls: Any) -> type[Adapter] | None:
     """None for a class of our own kind."""
-    if inspect.isroutine(cls) and is_agent(list(inspect.signature(cls).parameters), cls.__name__):
+    if is_loaded_agent(cls):
         return KaggleAgent
     if not is_policy_class(cls):
         reason = f"has no policy: {getattr(cls, '__name__', cls)} is not one. {HOW_TO_BE_A_POLICY}"

@@ -1,6 +1,7 @@
 """Kaggle's `agent(observation, configuration)`, as in its Santa 2020 competition."""
 
 import inspect
+from collections.abc import Iterable
 from typing import Any
 
 from numpy.typing import ArrayLike
@@ -9,12 +10,34 @@ from tournament.contracts.adapter import Adapter
 from tournament.contracts.policy import Rules, View
 from tournament.records.failure import Failure, MatchFailed
 
+_OWN_FIELDS = ("lastActions", "agentIndex", "banditCount")
 
-def is_agent(parameters: list[str], name: str) -> bool:
-    """Whether a function's own words say so. One that takes a number of arms, say, is not."""
+
+def is_agent(parameters: list[str], name: str, words: Iterable[object]) -> bool:
+    """Whether a function's own words say so. One that takes a number of arms, say, is not.
+
+    `words` are the attributes and the constants in its body.
+    """
     first, second = (each.lower().lstrip("_") for each in [*parameters, "", ""][:2])
-    is_named = name.lower().endswith("agent") and first in ("", "o", "args")
-    return first.startswith("obs") or second.startswith("conf") or is_named
+    is_usual = first in ("", "o", "args") or second in ("cfg", "env")
+    if first.startswith("obs") or second.startswith("conf"):
+        return True
+    return (name.lower().endswith("agent") and is_usual) or any(w in _OWN_FIELDS for w in words)
+
+
+def is_loaded_agent(entry: Any) -> bool:
+    """A decorator may have left nothing of it to see but `*args`."""
+    if isinstance(entry, type) or not callable(entry):
+        return False
+    try:
+        parameters = inspect.signature(entry).parameters
+    except ValueError:  # a function that is written in C
+        return False
+    inner = inspect.unwrap(getattr(entry, "func", entry))
+    code = getattr(inner if inspect.isroutine(inner) else type(inner).__call__, "__code__", None)
+    words = (*code.co_names, *code.co_consts) if code else ()
+    is_open = any(each.kind is each.VAR_POSITIONAL for each in [*parameters.values()][:1])
+    return is_open or is_agent(list(parameters), getattr(inner, "__name__", ""), words)
 
 
 class _Struct(dict[str, Any]):

@@ -69,27 +69,27 @@ class Family:
         return bases - {"object", "ABC"}
 
 
-def _statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+def statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
     """Those that run on import."""
     for node in body:
         yield node
         if isinstance(node, ast.Try) or (
-            isinstance(node, ast.If) and "__name__" not in map(_last_name, ast.walk(node.test))
+            isinstance(node, ast.If) and "__name__" not in map(last_name, ast.walk(node.test))
         ):
-            yield from _statements(node.body + node.orelse)
+            yield from statements(node.body + node.orelse)
 
 
-def _last_name(node: ast.AST) -> str:
+def last_name(node: ast.AST) -> str:
     return getattr(node, "id", None) or getattr(node, "attr", "")
 
 
 def definitions(file: str, tree: ast.Module) -> list[Definition]:
     ours, found, last = set(_OUR_BASES), list[Definition](), dict[str, Definition]()
-    for node in _statements(tree.body):
+    for node in statements(tree.body):
         if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tournament"):
             ours |= {a.asname or a.name for a in node.names if a.name not in _NOT_POLICIES}
         if isinstance(node, ast.ClassDef):
-            bases = tuple(map(_last_name, node.bases))
+            bases = tuple(map(last_name, node.bases))
             methods = {item.name: item for item in node.body if isinstance(item, Function)}
             extends = not ours.isdisjoint(bases)
             found.append(Definition(file, node.name, bases, methods, extends, line=node.lineno))
@@ -97,7 +97,7 @@ def definitions(file: str, tree: ast.Module) -> list[Definition]:
             found.append(Definition(file, node.name, (), {}, function=node))
         elif isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Attribute):
             # A later cell may add a method, as in Mine.choose = choose.
-            cls, value = last.get(_last_name(target.value)), last.get(_last_name(node.value))
+            cls, value = last.get(last_name(target.value)), last.get(last_name(node.value))
             if cls and value and value.function:
                 cls.methods[target.attr] = value.function
         last |= {each.name: each for each in found[-1:]}
@@ -109,7 +109,7 @@ def has_body(function: Function) -> bool:
 
     def is_filler(node: ast.stmt) -> bool:
         if isinstance(node, ast.Raise):
-            return "NotImplementedError" in map(_last_name, ast.walk(node))
+            return "NotImplementedError" in map(last_name, ast.walk(node))
         return isinstance(node, ast.Pass) or (
             isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
         )

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from tournament.entrants.interfaces import CHOOSING_METHODS, HOW_TO_BE_A_POLICY
-from tournament.entrants.kaggle import is_agent
 from tournament.entrants.reading.adapter_advice import fitting, unknown_interface
+from tournament.entrants.reading.agents import agents, reads_as_agent
 from tournament.entrants.reading.definitions import Definition, Family, definitions
 from tournament.entrants.reading.notebooks import (
     BadNotebook,
@@ -22,6 +23,8 @@ from tournament.records.failure import Failure
 
 _RESUBMITTED = re.compile(r"(-[1-9]\d*| ?\(\d+\))(?=\.(py|ipynb)$)")
 _MAX_COLUMNS = 160
+_AGENT = re.compile(rb"def\s+\w*(agent|\s*\(\s*obs)", re.I)
+_KAGGLE_FILES = ("submission.py", "main.py")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest)\.py$")
 _DOWNLOADED = re.compile(r"_assignsubmission_|_\d+_\d+_")
 _CHOOSES = re.compile(rf"def\s+({'|'.join(CHOOSING_METHODS)})\b".encode())
@@ -70,6 +73,8 @@ def find_policy(
         if isinstance(found, Unplayable) and written:
             other = _find(scripts, choice, adapter, written)
             found = other if isinstance(other, Submitted) else found
+        if written and not (adapter or choice.class_name) and _kaggle_agents(scripts, written):
+            found = _find(scripts, choice, adapter, [names[0] for names in made] + written)
     else:
         found = _refusal(f"has no file {choice.file}. Its notebooks: {_some(sorted(notebooks))}.")
     if isinstance(found, Unplayable):
@@ -99,9 +104,13 @@ def _find(
     family = Family([each for each in defined if not each.function])
     # Of two definitions in one file, Python keeps the later.
     considered = list({(d.file, d.name): d for d in defined if d.file in wanted}.values())
-    found = _distinct(_candidates(considered, family, choice, adapter), files)
+    found = _candidates(considered, family, choice, adapter)
+    if seeks_agent := not (found or adapter or choice.class_name):
+        found = _kaggle_agents(files, wanted)
+    found = _distinct(found, files)
     # A file that cannot be read may be the real hand-in, beside an older copy that can.
     suspects = [n for n in broken if n in wanted and (not found or mentions_policy(files[n]))]
+    suspects += [n for n in broken if n in wanted and seeks_agent and _AGENT.search(files[n])]
     if suspects:
         fault = broken[suspects[0]]
         place = f"{suspects[0]}, line {fault.lineno or 1}"
@@ -148,7 +157,7 @@ def _offending_line(fault: SyntaxError, source: bytes) -> str:
 
 def _needs_adapter(found: Definition, family: Family) -> bool:
     """A class that was named, and that has no base from which a known interface could come."""
-    if _kaggle_agents([found]):
+    if found.function and reads_as_agent(found.function):
         return False
     known = family.plays(found) or family.may_play(found) or family.outside_bases(found)
     return not known and bool(unknown_interface([found], family))
@@ -194,17 +203,16 @@ def _candidates(
         return [each for each in considered if each.name == choice.class_name]
     if adapter:
         return fitting(adapter, considered, family)
-    plays = list(filter(family.plays, considered)) or list(filter(family.may_play, considered))
-    return plays or _kaggle_agents(considered)
+    return list(filter(family.plays, considered)) or list(filter(family.may_play, considered))
 
 
-def _kaggle_agents(considered: list[Definition]) -> list[Definition]:
-    """Kaggle calls the last thing that a file defines."""
-    return [
-        last
-        for last in {each.file: each for each in considered}.values()
-        if last.function and is_agent([a.arg for a in last.function.args.args], last.name)
-    ]
+def _kaggle_agents(files: Mapping[str, bytes], wanted: list[str]) -> list[Definition]:
+    """A file with the name that Kaggle asks for is the hand-in, and the others are its rivals."""
+    found = []
+    for file in wanted:
+        with suppress(SyntaxError):
+            found += [Definition(file, name, (), {}) for name in agents(parse(files[file], file))]
+    return [each for each in found if PurePosixPath(each.file).name in _KAGGLE_FILES] or found
 
 
 def _distinct(found: list[Definition], files: Mapping[str, bytes]) -> list[Definition]:
