@@ -1,5 +1,6 @@
 """A formula's parameters are filled by name, and the manual's examples play."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -8,8 +9,8 @@ import pytest
 from numba.core import event
 
 from direct import started, view_of
-from support import ROOT, board, run
-from tournament import FormulaPolicy, Rules, formula
+from support import ROOT, board, run, write
+from tournament import FormulaPolicy, KernelPlan, KernelPolicy, Rules, compiled, formula
 
 RULES = Rules("survival", 2, 90, budget=5, payoffs=(-1.0, 1.0))
 VIEW = view_of([4, 8], [1, 6], budget=7)
@@ -82,3 +83,89 @@ def test_a_module_that_is_imported_for_each_episode_compiles_its_formula_once(na
         with event.install_recorder("numba:compile") as compilations:
             assert started(names[name](), RULES).choose(VIEW) == 1
     assert not compilations.buffer
+
+
+def policy_of(function, **fields):
+    return started(type("Own", (FormulaPolicy,), {"score": formula(function), **fields})(), RULES)
+
+
+def test_an_attribute_cannot_hide_behind_a_name_of_the_game():
+    assert policy_of(lambda horizon: horizon, horizon=90).index(VIEW).tolist() == [[90, 90]]
+    with pytest.raises(TypeError, match="another name"):
+        policy_of(lambda horizon: horizon, horizon=2).index(VIEW)
+
+
+def test_a_whole_number_is_never_rounded():
+    with pytest.raises(ValueError, match="'cap' is a whole number beyond"):
+        policy_of(lambda cap: cap, cap=2**63 - 1).index(VIEW)
+
+
+def test_a_power_of_whole_numbers_is_right_or_refused():
+    policy = policy_of(lambda pulls, power: pulls**power, power=20)
+    assert policy.index(VIEW).tolist() == [[4**20, 8**20]]
+    for policy.power in (-1, 21):
+        with pytest.raises(ValueError, match=r"Write float\(a\)"):
+            policy.index(VIEW)
+
+
+def test_a_field_that_is_declared_float_arrives_as_one():
+    @dataclass
+    class Decaying(FormulaPolicy):
+        power: float = 1
+        score = formula(lambda pulls, power: pulls**-power)
+
+    assert started(Decaying(), RULES).index(VIEW).tolist() == [[1 / 4, 1 / 8]]
+
+
+@pytest.mark.parametrize("change", ["C = 2.0", "TABLES[0][0] = 2", "D = 2.0"])
+@pytest.mark.parametrize("fields", [{}, {"arguments": lambda self, view: (view.means,)}])
+def test_a_constant_that_changes_in_play_is_refused(change, fields):
+    names = {"C": 1.0, "D": 1.0, "TABLES": (np.ones(1),)}
+    names["helper"] = compiled(eval("lambda: D", names))
+    policy = policy_of(eval("lambda mean: mean * C * TABLES[0][0] * helper()", names), **fields)
+    assert policy.index(VIEW).tolist() == [[0.25, 0.75]]
+    exec(change, names)
+    with pytest.raises(ValueError, match=f"'{change[0]}.*' has changed"):
+        policy.index(VIEW)
+
+
+def test_a_class_passed_to_run_may_read_a_module_of_the_users(monkeypatch):
+    monkeypatch.syspath_prepend(write("tuning/own_tuning.py", "ALPHA = 0.5").parent.absolute())
+    import own_tuning
+
+    class Tuned(FormulaPolicy):
+        @formula
+        def score(mean, pulls, t):
+            return mean + math.sqrt(own_tuning.ALPHA * math.log(t) / pulls)
+
+    for own_tuning.ALPHA in (0.5, 3.0):
+        rival = f"ucb1:alpha={own_tuning.ALPHA}"
+        results = run(policies=[Tuned, rival], store=f"store{own_tuning.ALPHA}")
+        assert board(results).score.nunique(dropna=False) == 1
+
+
+@compiled
+def fails_once(t, block):
+    block.per_episode[0, 0] += 1
+    if block.per_episode[0, 0] == 9 and block.numbers[0]:
+        raise ValueError("once")
+    for cell in range(block.scores.size):
+        block.scores.flat[cell] = math.nan if block.per_episode[0, 0] == 9 else 1.0
+
+
+def test_a_second_try_does_not_hide_a_fault():
+    class Compiled(KernelPolicy):
+        raises = False
+
+        def kernel_plan(self):
+            return KernelPlan(fails_once, [self.raises], per_episode=1)
+
+    class InPython(Compiled):
+        def update(self, episodes, arms, rewards):
+            pass
+
+    class Raising(Compiled):
+        raises = True
+
+    scores = board(run(policies=[Compiled, InPython, Raising, "random"])).score
+    assert list(scores.dropna().index) == ["random"]

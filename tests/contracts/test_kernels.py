@@ -177,6 +177,23 @@ def test_a_function_follows_whatever_it_rests_on(expression):
         assert function() == value
 
 
+@pytest.mark.parametrize("expression", ["read(config)", "config.ALPHA"])
+def test_a_function_follows_a_module_that_is_edited_in_place(expression):
+    names = {"config": module_of(), "read": compiled(lambda module: module.ALPHA)}
+    function = compiled(eval(f"lambda: {expression}", names))
+    for value in (0.5, 50.0):
+        names["config"].ALPHA = value
+        forget_others_code()
+        assert function() == value
+
+
+def test_values_that_are_only_equal_have_different_recipes():
+    values = [1, 1.0, True, 0.0, -0.0, math.nan, -math.nan, np.float32(1), (1,), (1.0,)]
+    for source in ("lambda: x", "(lambda y: lambda: y)(x)", "lambda y=x: y", "lambda *, y=x: y"):
+        recipes = {recipe_of(eval(source, {"x": value})) for value in values * 2}
+        assert len(recipes - {None}) == len(values)
+
+
 MODULE = """
 import math, numpy as np
 from tournament import compiled

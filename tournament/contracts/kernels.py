@@ -46,6 +46,8 @@ def forget_others_code(callers: tuple[Caller, ...] = ("python", "kernel", "addre
     for kernel in list(_OTHERS_KERNELS):
         for caller in callers:
             vars(kernel).pop(f"_for_{caller}", None)
+        if "python" in callers:
+            vars(kernel).pop("_constants", None)
 
 
 def user_cache(package: str) -> Path:
@@ -84,6 +86,11 @@ class Kernel:
         """For `call_at`, which must then pass arguments of the same types as the example's."""
         return int(self._for_address.address(example))
 
+    def require_same_constants(self) -> None:
+        """As at the first such call in this run, since its machine code would not follow them."""
+        if self.origin is None:
+            self._constants.require_unchanged()
+
     def unchecked(self, example: Callable[[], tuple[Any, ...]]) -> Any:
         """For Python to call, always with the types of the first example that is given here.
 
@@ -107,6 +114,12 @@ class Kernel:
     @cached_property
     def _for_address(self) -> Any:
         return self._dispatcher("address")
+
+    @cached_property
+    def _constants(self) -> Any:
+        from tournament.contracts.compiling.recipes import Constants
+
+        return Constants(self.py_func)
 
     def _dispatcher(self, caller: Caller) -> Any:
         from tournament.contracts.compiling.machine_code import Dispatcher

@@ -142,7 +142,8 @@ class Episodes:
             given = self._table, now, kernels, notes, clock, stop
             n_ended = at_once.call(at_once.play_stretch, *given)
         except Exception as error:
-            if kernels.learn:  # its memory has moved on, so the round cannot be played again
+            if kernels.learn or kernels.block.per_arm.size or kernels.block.per_episode.size:
+                # Its memory has moved on, so the round cannot be played again.
                 refuse(f"raised {error!r} in a kernel after {clock[0]} rounds.")
             n_ended = int(self._can_end)
         self._catch_up(now, int(clock[0]), n_ended)

@@ -9,16 +9,18 @@ import sys
 from collections.abc import Callable, Hashable
 from functools import cache
 from types import FunctionType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import llvmlite
 import numba
 import numpy as np
 from numba.core import caching, cgutils, codegen, compiler, registry, serialize, types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import intrinsic
 
 from tournament.contracts.compiling import kernel_files
+from tournament.contracts.compiling.powers import CheckPowers
 from tournament.contracts.compiling.recipes import recipe_of
 from tournament.contracts.kernels import Caller, Origin, forget_others_code
 
@@ -30,6 +32,7 @@ _OPTIONS_FOR = {
     "kernel": {"no_cpython_wrapper": True, "forceinline": True},
     "address": {"no_cpython_wrapper": True},
 }
+_DATA = types.Number, types.Boolean, types.Array, types.NoneType, types.Omitted
 _TOOLS = numba.__version__, llvmlite.__version__, np.__version__, sys.implementation.cache_tag
 
 
@@ -39,9 +42,11 @@ class Dispatcher(registry.CPUDispatcher):
     def __init__(self, function: FunctionType, origin: Origin | None, caller: Caller) -> None:
         code, closure = function.__code__, function.__closure__
         twin = FunctionType(code, function.__globals__, None, function.__defaults__, closure)
+        twin.__kwdefaults__ = function.__kwdefaults__
         if origin:  # the linker goes by name, and code from several processes meets in one
             twin.__qualname__ = f"{function.__name__}_{_hash(origin.name, origin.sources, caller)}"
-        pipeline = _ForInlining if caller == "kernel" else compiler.Compiler
+        pipelines = (compiler.Compiler, _ForInlining) if origin else (_Checked, _CheckedForInlining)
+        pipeline = pipelines[caller == "kernel"]
         super().__init__(twin, {}, _OPTIONS | _OPTIONS_FOR[caller], pipeline)
         self._entry: Any = None
         self._addresses: dict[object, int] = {}
@@ -90,6 +95,18 @@ class _ForInlining(compiler.Compiler):
         super().__init__(typing, target, _Unbuilt(target.codegen(), "callee"), *rest)
 
 
+class _Checked(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(CheckPowers, InlineClosureLikes)
+        passes.finalize()
+        return [passes]
+
+
+class _CheckedForInlining(_Checked, _ForInlining):
+    pass
+
+
 @cache
 def _types_of(example: Callable[[], tuple[Any, ...]]) -> tuple[Any, ...]:
     return tuple(map(numba.typeof, example()))
@@ -122,6 +139,13 @@ def _hash(*parts: object) -> str:
 
 def _types_in(signature: Any) -> tuple[Any, ...]:
     return tuple(getattr(signature, "args", signature))
+
+
+def _is_data(kind: Any) -> bool:
+    """Unlike a module or a function, whose type does not say what it holds."""
+    if isinstance(kind, types.BaseTuple):
+        return all(map(_is_data, cast(Any, kind)))
+    return isinstance(kind, _DATA)
 
 
 class _OnDisk(caching.NullCache):
@@ -157,8 +181,9 @@ class _InMemory(caching.NullCache):
         self._function, self._caller = function, caller
 
     def _key(self, signature: Any) -> Hashable:
-        recipe = recipe_of(self._function)
-        return recipe and (recipe, self._caller, _types_in(signature))
+        kinds = _types_in(signature)
+        recipe = all(map(_is_data, kinds)) and recipe_of(self._function)
+        return recipe and (recipe, self._caller, kinds)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         if (result := self._results.get(self._key(signature))) is None:

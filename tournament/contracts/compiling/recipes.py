@@ -1,13 +1,17 @@
 """When two functions of someone else's are sure to compile to the same machine code.
 
-A recipe lists a function's code and every value that it can name. It is made only if each of those
-is of a kind that is listed here, and so known in full. For any other there is none, and the
-function is compiled afresh.
+A recipe lists a function's code and every value that the code reads from outside itself. It is made
+only if each of those is of a kind that is listed here, and so known in full. For any other there is
+none, and the function is compiled afresh. A module is not such a kind: `module.name` is read as one
+name, and a module that is used in any other way is unknown.
 """
 
 import builtins
-from collections.abc import Iterator
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+import dis
+import pickle
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +22,9 @@ _PLAIN = (bool, int, float, complex, str, bytes, type(None), type(...))
 _LIBRARIES = ("builtins", "math", "cmath", "operator", "_operator", "numpy")
 _ROUTINES = (BuiltinFunctionType, type, type(np.sum))
 _RANDOM = ("random", "numpy.random")
+_MISSING = object()
+_MOST_BYTES_COPIED = 10**6
+"""numba does not copy a larger array into the machine code, but reads it where it lies."""
 
 
 class Recipe(NamedTuple):
@@ -28,6 +35,14 @@ class Recipe(NamedTuple):
 
 class _Unknown(Exception):
     pass
+
+
+class _Read(NamedTuple):
+    """A name that a function reads from outside itself."""
+
+    name: str
+    value: Callable[[], Any]
+    module: str = ""
 
 
 def recipe_of(function: FunctionType) -> Recipe | None:
@@ -43,58 +58,103 @@ def depends_on_arguments_alone(kernel: Kernel) -> bool:
     return bool(kernel.origin or ((recipe := recipe_of(kernel.py_func)) and not recipe.draws))
 
 
-def _of_function(function: FunctionType, within: list[Any]) -> Iterator[object]:
-    names = sorted(set(_names_in(function.__code__)))
-    visible = vars(builtins) | function.__globals__
+class Constants:
+    """The numbers and arrays that a function and its helpers read, as they stand now."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self._held: list[tuple[_Read, object, object]] = []
+        functions = [function]
+        for each in functions:
+            for read in _reads(each):
+                value = read.value()
+                helper = getattr(value, "py_func", None)
+                if helper and not getattr(value, "origin", None) and helper not in functions:
+                    functions.append(helper)
+                elif isinstance(value, (*_PLAIN, tuple, np.generic, np.ndarray)):
+                    fixed = _MISSING if isinstance(value, tuple | np.ndarray) else value
+                    self._held.append((read, fixed, _contents(value)))
+
+    def require_unchanged(self) -> None:
+        for read, fixed, contents in self._held:
+            if (value := read.value()) is not fixed and _contents(value) != contents:
+                raise ValueError(
+                    f"'{read.name}' has changed, but compiled code reads a constant only once. "
+                    "Keep it on the policy, and make it a parameter of the function"
+                )
+
+
+def _contents(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.tobytes() if value.nbytes <= _MOST_BYTES_COPIED else id(value)
+    if isinstance(value, tuple):
+        return list(map(_contents, value))
+    return repr(value)
+
+
+def _reads(function: FunctionType) -> Iterator[_Read]:
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    codes = [function.__code__]
+    for code in codes:
+        codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
+        read = None
+        for step in dis.get_instructions(code):
+            name = step.argval
+            if step.opname == "EXTENDED_ARG":
+                continue
+            is_attribute = step.opname in ("LOAD_ATTR", "LOAD_METHOD")
+            if read and is_attribute and _is_module(module := read.value()):
+                value = partial(getattr, module, name, _MISSING)
+                read = _Read(f"{read.name}.{name}", value, module.__name__)
+                continue
+            if read:
+                yield read
+            read = None
+            if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                default = getattr(builtins, name, _MISSING)
+                read = _Read(name, partial(function.__globals__.get, name, default))
+            elif step.opname == "LOAD_DEREF" and name in cells:
+                read = _Read(name, partial(_in_cell, cells[name]))
+
+
+def _is_module(value: Any) -> bool:
+    """Or the copy of one, which a class that was passed to `run()` has in its place."""
+    return "__spec__" in getattr(value, "__dict__", ())
+
+
+def _in_cell(cell: CellType) -> Any:
     try:
-        cells = tuple(cell.cell_contents for cell in function.__closure__ or ())
-    except ValueError:  # one is empty
-        raise _Unknown from None
+        return cell.cell_contents
+    except ValueError:  # it is empty
+        return _MISSING
+
+
+def _of_function(function: FunctionType, within: list[Kernel]) -> Iterator[object]:
     yield function.__code__  # which compares by its instructions, names and constants
-    yield from _of_value((cells, function.__defaults__), names, within)
-    yield from _of_names(visible, names, within)
+    yield from _of_value(function.__defaults__, within)
+    yield from _of_value(tuple((function.__kwdefaults__ or {}).items()), within)
+    for read in _reads(function):
+        yield read.name
+        if read.module in _RANDOM and callable(read.value()):
+            yield from (_RANDOM, read.module)
+        else:
+            yield from _of_value(read.value(), within)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names_in(constant)
-        elif isinstance(constant, str):  # for getattr
-            yield constant
-
-
-def _of_names(holder: dict[str, Any], names: list[str], within: list[Any]) -> Iterator[object]:
-    for name in filter(holder.__contains__, names):
-        yield name
-        yield from _of_value(holder[name], names, within)
-    yield None
-
-
-def _of_value(value: Any, names: list[str], within: list[Any]) -> Iterator[object]:
-    kind, home = type(value), getattr(value, "__module__", None)
+def _of_value(value: Any, within: list[Kernel]) -> Iterator[object]:
+    kind = type(value)
     if kind in _PLAIN:
-        yield kind, repr(value)  # since 1 == 1.0, and 0.0 == -0.0
+        yield kind, pickle.dumps(value)  # since 1 == 1.0, and 0.0 == -0.0
     elif kind is np.ndarray or isinstance(value, np.generic):
         yield kind, value.dtype, value.shape, value.strides, value.tobytes()
     elif kind is tuple:
         yield kind, len(value)
         for item in value:
-            yield from _of_value(item, names, within)
+            yield from _of_value(item, within)
     elif kind is Kernel and value.origin:
         yield value.origin
     elif kind is Kernel and value not in within:
         yield from _of_function(value.py_func, [*within, value])
-    elif kind is ModuleType and value.__name__ in _RANDOM:
-        yield from (_RANDOM, value.__name__)
-    elif kind is ModuleType and (value is np or "__getattr__" not in vars(value)):
-        if value is np and "random" in names:  # which numpy imports when it is first named
-            yield _RANDOM
-        if (visit := (value, names)) in within:
-            yield within.index(visit)
-        else:
-            yield from _of_names(vars(value), names, [*within, visit])
-    elif isinstance(value, np.ufunc) or (home in _LIBRARIES and isinstance(value, _ROUTINES)):
+    elif kind is np.ufunc or (isinstance(value, _ROUTINES) and value.__module__ in _LIBRARIES):
         yield value
     else:
         raise _Unknown

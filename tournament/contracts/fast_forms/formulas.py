@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache, update_wrapper
+from types import MemberDescriptorType
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -43,6 +44,10 @@ _NAMED = {
     "horizon": "horizon",
     "n_arms": "n_arms",
 }
+_NAME_TAKEN = "in score(), '{}' comes from the game, so give the policy's own field another name"
+_MOST_WHOLE = 2**53
+"""Fields reach a kernel as floats, which hold no larger whole number exactly."""
+_FLOAT = float, "float"
 _KINDS = {bool: (bool, np.bool_), int: (int, np.integer), float: (float, np.floating)}
 
 
@@ -66,6 +71,7 @@ class formula:
     def __call__(self, *arguments: Any) -> Floats:
         loop, shape = self._plan(*[getattr(x, "shape", ()) for x in arguments])
         scores = np.empty(shape, order="F")
+        self._of_one_arm.require_same_constants()
         loop(scores, *arguments)
         return scores
 
@@ -93,16 +99,17 @@ class formula:
         """The parameters that a policy must supply."""
         return [parameter for parameter in self._parameters if parameter.name not in _NAMED]
 
+    @cached_property
+    def _from_game(self) -> list[str]:
+        return [parameter.name for parameter in self._parameters if parameter.name in _NAMED]
+
     def _make_kernel(self, owner: type, *types: type) -> Kernel:
         """It fills a block's scores, for a policy of that class whose fields have these types."""
-        for parameter in self._parameters:
-            name = parameter.name
-            if name in _NAMED and name in getattr(owner, "__dataclass_fields__", ()):
-                raise TypeError(
-                    f"in score(), '{name}' comes from the game, so give the policy's own field "
-                    "another name"
-                )
-        kinds = map(_kind_of, self._fields, types)
+        declared = getattr(owner, "__dataclass_fields__", {})
+        for name in filter(declared.__contains__, self._from_game):
+            raise TypeError(_NAME_TAKEN.format(name))
+        hints = (getattr(declared.get(field.name), "type", None) for field in self._fields)
+        kinds = map(_kind_of, self._fields, types, hints)
         names = {field.name: f"x{n}" for n, field in enumerate(self._fields)}
         fields = [f"x{n} = {kind.__name__}(block.numbers[{n + 3}])" for n, kind in enumerate(kinds)]
         entries = [(_NAMED | names)[parameter.name] for parameter in self._parameters]
@@ -137,13 +144,25 @@ class FormulaPolicy(KernelPolicy):
         score, (low, high) = self.__formula(), self.rules.payoffs
         values = [getattr(self, field.name, field.default) for field in score._fields]
         kernel = score._kernel(type(self), *map(type, values))
+        for name in score._from_game:
+            own = getattr(self, name, None)
+            if own is None or not isinstance(own, int | float | np.number):
+                continue
+            if name not in ("horizon", "n_arms") or own != getattr(self.rules, name):
+                raise TypeError(_NAME_TAKEN.format(name))
+        for field, value in zip(score._fields, values, strict=True):
+            if abs(value) > _MOST_WHOLE and isinstance(value, _KINDS[int]):
+                raise ValueError(f"'{field.name}' is a whole number beyond 2**53. Make it a float")
         return KernelPlan(kernel, (low, high - low, self.rules.horizon, *values))
 
     def _needs_no_python(self) -> bool:
         if not super()._needs_no_python():
             return False
-        stored = (inspect.getattr_static(self, f.name, None) for f in self.__formula()._fields)
-        return not any(isinstance(each, property) for each in stored)  # it may differ each round
+        for field in self.__formula()._fields:  # a property or the like may differ each round
+            stored = inspect.getattr_static(self, field.name, field.default)
+            if hasattr(stored, "__get__") and not isinstance(stored, MemberDescriptorType):
+                return False
+        return not hasattr(self, "__getattr__")
 
     def _inherits(self, method: str, owner: type | None = None) -> bool:
         return self.__by_name and super()._inherits(method, FormulaPolicy)
@@ -159,10 +178,10 @@ class FormulaPolicy(KernelPolicy):
         return score
 
 
-def _kind_of(field: inspect.Parameter, given: type) -> type:
+def _kind_of(field: inspect.Parameter, given: type, hint: object) -> type:
     for kind, types in _KINDS.items():
         if issubclass(given, types):
-            return float if field.annotation in (float, "float") else kind
+            return float if field.annotation in _FLOAT or hint in _FLOAT else kind
     if given is type(field.empty):
         raise TypeError(
             f"score() cannot be given '{field.name}'. Its parameters are filled by name: "

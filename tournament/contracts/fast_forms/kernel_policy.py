@@ -48,6 +48,8 @@ class Block(NamedTuple):
     """The plan's `numbers`."""
     tables: tuple[Floats, ...]
     """The plan's `tables`."""
+    is_refused: Bools
+    """The engine's note that the last move was not legal. A kernel leaves it alone."""
 
 
 class KernelPlan(NamedTuple):
@@ -144,7 +146,8 @@ class KernelPolicy(IndexPolicy):
         memory = np.zeros((plan.per_arm, *shape)), np.zeros((plan.per_episode, n_rows))
         view = np.arange(n_rows), *_EXAMPLE[1:5]
         picks = np.zeros(n_rows, np.int64), np.zeros(1, np.bool_)
-        return Block._make((*view, np.zeros(shape), streams, *memory, *picks, *_settings(plan)))
+        rest = *picks, *_settings(plan), np.zeros(1, np.bool_)
+        return Block._make((*view, np.zeros(shape), streams, *memory, *rest))
 
     def __block(self, view: BatchView, plan: KernelPlan) -> Block:
         last = self.__memory or self.__blank(plan, max(self.n_episodes, len(view.episodes)))
@@ -159,7 +162,7 @@ class KernelPolicy(IndexPolicy):
         if not (pulls.shape == totals.shape == means.shape == shape and len(budget) == shape[1]):
             raise ValueError(f"the view must be of shape {shape[::-1]}, not {view.pulls.shape}")
         fields = episodes, budget, pulls, totals, means, *memory, last.has_picked, *_settings(plan)
-        self.__memory = block = tuple.__new__(Block, fields)
+        self.__memory = block = tuple.__new__(Block, (*fields, last.is_refused))
         return block
 
 
@@ -188,6 +191,7 @@ _EXAMPLE = Block(
     has_picked=np.zeros(1, np.bool_),
     numbers=np.empty(0),
     tables=_NO_TABLES,
+    is_refused=np.zeros(1, np.bool_),
 )
 
 
@@ -202,6 +206,7 @@ def _to_learn() -> tuple[Any, ...]:
 def _address(kernel: object, example: Callable[[], tuple[Any, ...]]) -> int:
     if not isinstance(kernel, Kernel):
         raise TypeError(f"{kernel!r} must be decorated with @compiled")
+    kernel.require_same_constants()
     return kernel.address(example)
 
 
@@ -227,11 +232,15 @@ def compile_callers() -> None:
 @compiled
 def score_and_pick(score: int, t: int, block: Block, notes: Floats) -> bool:
     """Returns whether `block.arms` is a legal move. Without `notes` to work in, it only scores."""
-    block.has_picked[0] = False
-    call_at(score, (t, block))
+    if not block.is_refused[0]:  # a second try could draw again, and hide the fault
+        block.has_picked[0] = False
+        call_at(score, (t, block))
     if block.has_picked[0]:
-        return not any_outside(block.arms, len(block.scores))
-    return len(notes) > 0 and pick_best(block.scores, block.streams, block.arms, notes)
+        is_legal = not any_outside(block.arms, len(block.scores))
+    else:
+        is_legal = len(notes) > 0 and pick_best(block.scores, block.streams, block.arms, notes)
+    block.is_refused[0] = len(notes) > 0 and not is_legal
+    return is_legal
 
 
 @compiled

@@ -49,6 +49,11 @@ class _Module:
     def __init__(self, names: dict[str, Any]) -> None:
         self.__dict__ = names
 
+    @property
+    def _numba_type_(self) -> Any:
+        """So that compiled code can read its constants and call its functions."""
+        return importlib.import_module("numba.core.types").Module(self)
+
 
 def _cached(function: Any, settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
