@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from numba.core import event
+from numba.extending import register_jitable
 
 from direct import started, view_of
 from support import ROOT, board, run, write
@@ -117,11 +118,12 @@ def test_a_field_that_is_declared_float_arrives_as_one():
     assert started(Decaying(), RULES).index(VIEW).tolist() == [[1 / 4, 1 / 8]]
 
 
-@pytest.mark.parametrize("change", ["C = 2.0", "TABLES[0][0] = 2", "D = 2.0"])
+@pytest.mark.parametrize("change", ["C = 2.0", "TABLES[0][0] = 2", "D = 2.0", "E = 2.0"])
 @pytest.mark.parametrize("fields", [{}, {"arguments": lambda self, view: (view.means,)}])
 def test_a_constant_that_changes_in_play_is_refused(change, fields):
-    names = {"C": 1.0, "D": 1.0, "TABLES": (np.ones(1),)}
-    names["helper"] = compiled(eval("lambda: D", names))
+    names = {"C": 1.0, "D": 1.0, "E": 1.0, "TABLES": (np.ones(1),)}
+    names["inner"] = register_jitable(eval("lambda: E", names))
+    names["helper"] = compiled(eval("lambda: D * inner()", names))
     policy = policy_of(eval("lambda mean: mean * C * TABLES[0][0] * helper()", names), **fields)
     assert policy.index(VIEW).tolist() == [[0.25, 0.75]]
     exec(change, names)

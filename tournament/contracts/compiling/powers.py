@@ -11,8 +11,8 @@ from numba.core.ir_utils import build_definitions
 from numba.extending import intrinsic
 
 _ADVICE = (
-    "a ** b of two whole numbers must be a whole number of 64 bits, so b cannot be negative or "
-    "large. Write float(a) ** b"
+    "a ** b of whole numbers must be a whole number of 64 bits. Write float(a) ** b, since b was "
+    "negative or too large"
 )
 
 

@@ -67,7 +67,8 @@ class Constants:
         for each in functions:
             for read in _reads(each):
                 value = read.value()
-                helper = getattr(value, "py_func", None)
+                is_own = type(value) is FunctionType and value.__globals__ is each.__globals__
+                helper = value if is_own else getattr(value, "py_func", None)
                 if helper and not getattr(value, "origin", None) and helper not in functions:
                     functions.append(helper)
                 elif isinstance(value, (*_PLAIN, tuple, np.generic, np.ndarray)):
@@ -78,8 +79,8 @@ class Constants:
         for read, fixed, contents in self._held:
             if (value := read.value()) is not fixed and _contents(value) != contents:
                 raise ValueError(
-                    f"'{read.name}' has changed, but compiled code reads a constant only once. "
-                    "Keep it on the policy, and make it a parameter of the function"
+                    "compiled code reads a constant only once (keep what changes on the policy, "
+                    f"and make it a parameter), but '{read.name}' has changed"
                 )
 
 
