@@ -20,7 +20,7 @@ SOURCES = {
     "wrapped": CALLED.format("__call__") + "def f(obs): return agent(obs, 0)\nagent = Mine()\n",
     "decorated": "def timed(f): return lambda *a: f(*a)\n@timed\n" + RIGHT.format("agent"),
     "partial": "from functools import partial\ndef f(obs, c, k=99): return k\ng = partial(f, k=1)",
-    "unusual": "def play(state, rules): return rules['banditCount'] - 1\n",
+    "unusual": "def play(state, rules): return len(state['lastActions'])\n",
 }
 
 

@@ -10,7 +10,7 @@ from tournament.contracts.adapter import Adapter
 from tournament.contracts.policy import Rules, View
 from tournament.records.failure import Failure, MatchFailed
 
-_OWN_FIELDS = ("lastActions", "agentIndex", "banditCount")
+_OWN_FIELDS = ("lastActions", "agentIndex")
 
 
 def is_agent(parameters: list[str], name: str, words: Iterable[object]) -> bool:
