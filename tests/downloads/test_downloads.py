@@ -12,7 +12,7 @@ from tournament import InputError
 from tournament.catalog.lineup import line_up
 from tournament.catalog.settings import load_settings
 from tournament.downloads.archives import Entry
-from tournament.downloads.downloads import split_class
+from tournament.downloads.splitting import split_class
 from tournament.downloads.students import student_of
 
 ATTEMPT = "HW_1_{}_attempt_2027-01-0{}-09-00-00".format

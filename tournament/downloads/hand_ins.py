@@ -12,7 +12,7 @@ from typing import Any
 from tournament.contracts.errors import InputError, unknown
 from tournament.downloads import archives
 from tournament.downloads.archives import Bounds, Entry, UnreadableHandIn
-from tournament.downloads.downloads import split_class
+from tournament.downloads.splitting import split_class
 from tournament.downloads.students import Student
 from tournament.entrants.reading.finding import Choice, find_policy, restored
 from tournament.entrants.reading.notebooks import BadNotebook, as_python, is_notebook

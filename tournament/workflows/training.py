@@ -8,7 +8,7 @@ from tournament.catalog.scenarios import ScenarioChoice, choose_scenarios
 from tournament.contracts.errors import InputError
 
 if TYPE_CHECKING:
-    from tournament.workflows.environment import ScenarioEnv
+    from tournament.workflows.gym_env import ScenarioEnv
 
 
 def gym_env(scenario: ScenarioChoice) -> "ScenarioEnv":
@@ -18,7 +18,7 @@ def gym_env(scenario: ScenarioChoice) -> "ScenarioEnv":
     """
     if not find_spec("gymnasium"):
         raise InputError("gym_env needs Gymnasium. Run `pip install gymnasium`.")
-    from tournament.workflows.environment import ScenarioEnv
+    from tournament.workflows.gym_env import ScenarioEnv
 
     first, *more = choose_scenarios(discover(), [scenario], 1)
     if more:
