@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ WORLDS = [
 
 @pytest.fixture
 def python_rounds(monkeypatch):
-    """Grows by one for each round that the Python loop plays unwatched."""
+    """Grows by one for each round that the Python loop plays in one call."""
     rounds, play = [], Episodes.play_at_once
     monkeypatch.setattr(Episodes, "play_at_once", lambda *given: rounds.append(1) or play(*given))
     return rounds
@@ -46,9 +47,30 @@ def played(cls, scenario, observer=None, seed=0):
 
 
 def assert_both_loops_agree(cls, scenario, seed=0):
-    """An observer, such as `replay` has, makes the Python loop take each step by itself."""
-    unwatched, watched = (played(cls, scenario, each, seed) for each in (None, lambda *_: 0))
-    np.testing.assert_equal(unwatched, watched)
+    unhindered = played(cls, scenario, seed=seed)
+    with step_by_step():
+        np.testing.assert_equal(unhindered, played(cls, scenario, seed=seed))
+
+
+def step_by_step():
+    """Makes the Python loop take each step by itself, as it does in a world with hooks."""
+    never = property(lambda _: False, lambda *_: None)
+    return mock.patch.object(Episodes, "uninterrupted", never, create=True)
+
+
+@pytest.mark.parametrize("name", ["ucb1", "betting-ucb"])
+def test_an_observer_sees_the_same_rounds_however_they_are_played(name):
+    def seen(scenario):
+        rounds = []
+        results = played(POLICIES[name], scenario, lambda *shown: rounds.append(shown))
+        return rounds, results
+
+    for game, arms, keys in WORLDS:
+        scenario = make_scenario(game, arms, 60, 21, **keys)
+        in_one_call = seen(scenario)
+        with step_by_step():
+            np.testing.assert_equal(in_one_call, seen(scenario))
+        assert in_one_call[0]
 
 
 @pytest.mark.parametrize("name", IN_THE_LOOP)
@@ -158,15 +180,15 @@ def test_a_kernel_that_picks_an_arm_that_is_not_there_makes_an_invalid_move():
 
 
 def test_python_gets_a_turn_for_ctrl_c_after_a_bounded_amount_of_work(monkeypatch):
-    rounds, call = [], at_once.call
+    rounds, call = [], at_once.play_stretch
 
-    def interrupt(kernel, *given):
-        rounds.append(given[-1] - given[-2][0])
+    def interrupt(*given):
+        rounds.append(given[-1] - given[-2])
         if len(rounds) == 30:
             raise KeyboardInterrupt
-        return call(kernel, *given)
+        return call(*given)
 
-    monkeypatch.setattr(at_once, "call", interrupt)
+    monkeypatch.setattr(at_once, "play_stretch", interrupt)
     with pytest.raises(KeyboardInterrupt):
         played(POLICIES["ucb1"], make_scenario("classic", LADDER, 10**6, 1000))
     assert max(rounds) * 1000 * len(LADDER) < 5_000_000

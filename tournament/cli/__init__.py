@@ -13,6 +13,7 @@ def main(words: list[str] | None = None) -> None:
     # Cores are shared out by --jobs. Threads for linear algebra would only spin, waiting for one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # collecting what the libraries hold would delay the exit by 0.3 s
+    gc.set_threshold(50_000)  # nor need it be searched again and again while they load
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A file or a pipe can take every name, and an old console must not crash on one.

@@ -3,19 +3,20 @@
 The steps are those that `Episodes` calls one by one in any other world.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from tournament.contracts.arrays import Bools, Floats, Ints
-from tournament.contracts.fast_forms.kernel_policy import Kernels, score_and_pick
+from tournament.contracts.fast_forms.kernel_policy import NO_KERNELS, Kernels, score_and_pick
 from tournament.contracts.game import Game
-from tournament.contracts.kernels import call_at, compiled
+from tournament.contracts.kernels import Kernel, call_at, compiled
 from tournament.engine.draws import Counters, draw
 from tournament.engine.history import count_rewards
 from tournament.engine.ledger import Books, close, pay
 
 OUT_OF_RANGE = -1
+_NO_NOTES, _UNREAD_CLOCK = np.empty((0, 0)), np.zeros(1, np.int64)
 _settle: Any = compiled(Game.settle)
 _ended: Any = compiled(Game.ended)
 
@@ -66,9 +67,15 @@ def for_reward_kernel() -> tuple[Any, ...]:
     return ints, ints, floats, np.empty((0, 0)), floats
 
 
-def call(kernel: Any, *arguments: Any) -> int:
-    """One of the two below, whose arguments have the same types in every world."""
-    return int(kernel.unchecked(lambda: arguments)(*arguments))
+def play_move(table: Table, now: Round, t: int) -> int:
+    """`play_round` for Python, after `t` rounds. As a stretch, so that it is compiled only once."""
+    return play_stretch(table, now, NO_KERNELS, _NO_NOTES, _UNREAD_CLOCK, t, t + 1)
+
+
+def play_stretch(table: Table, now: Round, policy: Kernels, *rest: Any) -> int:
+    """`_play_stretch`, with one set of types for every world and policy."""
+    play = cast(Kernel, _play_stretch).unchecked(lambda: (table, now, NO_KERNELS, *rest))
+    return int(play(table, now, policy, *rest))
 
 
 @compiled
@@ -91,23 +98,24 @@ def play_round(table: Table, now: Round, t: int) -> int:
 
 
 @compiled
-def play_stretch(
-    table: Table, now: Round, policy: Kernels, notes: Floats, clock: Ints, stop: int
+def _play_stretch(
+    table: Table, now: Round, policy: Kernels, notes: Floats, clock: Ints, start: int, stop: int
 ) -> int:
-    """Play on from `clock[0]` rounds, and keep that up to date. Returns as `play_round` does.
+    """Play on from `start` rounds, and count them in `clock[0]`. Returns as `play_round` does.
 
     It stops early at a move that is not legal, or when a quarter of the episodes have ended. Until
     then an ended episode plays on without coins, which is quicker than moving the others up.
     """
     block, n_rows, all_ended = policy.block, len(now.arms), 0
-    for t in range(clock[0], stop):
-        if t >= policy.opening and not score_and_pick(policy.score, t, block, notes):
-            break
-        for row in range(n_rows):
-            now.arms[row] = t if t < policy.opening else block.arms[row]
+    for t in range(start, stop):
+        if policy.score:
+            if t >= policy.opening and not score_and_pick(policy.score, t, block, notes):
+                break
+            for row in range(n_rows):
+                now.arms[row] = t if t < policy.opening else block.arms[row]
         n_ended = play_round(table, now, t + 1)
-        if n_ended == OUT_OF_RANGE:
-            return OUT_OF_RANGE
+        if n_ended == OUT_OF_RANGE or not policy.score:
+            return n_ended
         clock[0] = t + 1
         if policy.learn:
             call_at(policy.learn, (block, now.rows, now.arms, now.rewards))

@@ -1,6 +1,6 @@
 """Episodes that are played in step: the steps of a round, and the calls to the world's layers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn, cast
 
@@ -20,6 +20,10 @@ from tournament.engine.history import History
 from tournament.engine.ledger import Ledger
 from tournament.records.moves import refuse
 from tournament.records.scenario import ResolvedScenario, defines
+
+Observer = Callable[[int, Ints, Ints, Ints, Floats, Floats, Floats], None]
+"""Sees each round: its number, and for each arm played the episode, the arm, the coins, the reward,
+the budget and a row with all that episode's means."""
 
 _ROUNDING = 1e-9
 _SCORES_PER_STRETCH = 2**22
@@ -111,17 +115,29 @@ class Episodes:
             return Pulls._make(map(read_only, (pulls.episodes // 2, *seated)))
         return Pulls._make(map(self._lent, pulls)) if self._guarded else pulls
 
-    def play_at_once(self, rows: Ints, arms: Ints, coins: Ints) -> Feedback:
+    def play_at_once(
+        self, rows: Ints, arms: Ints, coins: Ints, observer: Observer | None
+    ) -> Feedback:
         """A whole round: what the steps from `pull` to `advance` come to."""
         one_each = len(rows) == self.n_live
         if self._can_end:
             self._set_budget(self._budget.copy())
         episodes = self._live if one_each else self._live[rows]
         now = at_once.Round.of(rows, episodes, arms, coins, self._budget)
-        n_ended = at_once.call(at_once.play_round, self._table, now, self.t + 1)
+        n_ended = at_once.play_move(self._table, now, self.t)
+        if observer and n_ended != at_once.OUT_OF_RANGE:
+            self.show(observer, rows, arms, coins, now.rewards)
         told = self._history.as_told(rows, arms, now.rewards, one_each)
         self._catch_up(now, self.t + (n_ended >= 0), n_ended)
         return told
+
+    def show(
+        self, observer: Observer, rows: Ints, arms: Ints, coins: Ints, rewards: Floats
+    ) -> None:
+        """The round that has just been settled."""
+        played = self._live[rows]
+        numbers, budget = self.first + played // self._seats, self._budget[rows]
+        observer(self.t + 1, numbers, arms, coins, rewards, budget, self.means[played])
 
     def play_unattended(self, policy: BatchPolicy, stop: int) -> bool:
         """Some of the rounds up to `stop`, without Python. Returns whether any could be played.
@@ -139,8 +155,7 @@ class Episodes:
         began, clock, notes = self.t, np.array([self.t]), np.empty((3, self.n_live))
         stop = min(stop, began + 1 + _SCORES_PER_STRETCH // (self.n_live * self.rules.n_arms))
         try:
-            given = self._table, now, kernels, notes, clock, stop
-            n_ended = at_once.call(at_once.play_stretch, *given)
+            n_ended = at_once.play_stretch(self._table, now, kernels, notes, clock, began, stop)
         except Exception as error:
             if kernels.learn or kernels.block.per_arm.size or kernels.block.per_episode.size:
                 # Its memory has moved on, so the round cannot be played again.
@@ -177,8 +192,8 @@ class Episodes:
             self._blame("must return one reward for each pull from draw_rewards.")
         return rewards if self._seating is None else rewards[self._seating]
 
-    def settle(self, rows: Ints, pulls: Pulls, rewards: Floats) -> Floats:
-        """Book the round, and return the budgets."""
+    def settle(self, rows: Ints, pulls: Pulls, rewards: Floats) -> None:
+        """Book the round."""
         money = self._ledger.pay(self._live, rows, pulls, rewards)
         if money is None:
             self._blame_range("reward", rewards)
@@ -186,7 +201,6 @@ class Episodes:
             self._ledger.add_regret()
         if self._can_end:
             self._settle_budgets(money)
-        return self._budget
 
     def _settle_budgets(self, money: Floats) -> None:
         settled = self._game.settle(self._lent(self._budget), self._lent(money), self.t + 1)

@@ -2,12 +2,15 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tournament.contracts.arrays import Ints
+from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.errors import InputError
+from tournament.contracts.fast_forms.kernel_policy import Block, KernelPlan, KernelPolicy
+from tournament.contracts.kernels import compiled
 from tournament.contracts.policy import BatchPolicy, BatchView
 from tournament.contracts.selection import top_arms
 from tournament.engine.draws import Draws
@@ -18,11 +21,14 @@ from tournament.records.scenario import ResolvedScenario
 _TRIAL_EPISODES, _TRIAL_ROUNDS = 2, 20
 
 
-class Oracle(BatchPolicy):
+class Oracle(KernelPolicy):
     """Is told the means of each round, and plays the best arms."""
+
+    warm_up = False
 
     def __init__(self, draws: Draws) -> None:
         self.rules, self.rng, self._world = draws.world.rules, np.random.default_rng(0), draws.world
+        self.n_episodes = draws.n_episodes
         self._moving = any(map(draws.scenario.defining, ("before_round", "after_pulls")))
 
     def choose(self, view: BatchView) -> Ints:
@@ -34,6 +40,26 @@ class Oracle(BatchPolicy):
     def recommend(self, view: BatchView) -> Ints:
         best: Ints = np.asarray(self._world.means).argmax(axis=1)
         return best[view.episodes]
+
+    def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
+        """It has nothing to learn."""
+
+    def kernel_plan(self) -> KernelPlan:
+        return KernelPlan(_listed_arms, self._listed)
+
+    @cached_property
+    def _listed(self) -> list[int]:
+        return list(np.asarray(self._world.means).argmax(axis=1).tolist())
+
+    def _needs_no_python(self) -> bool:
+        return self.rules.plays == 1 and not self._moving
+
+
+@compiled
+def _listed_arms(t: int, block: Block) -> None:
+    block.has_picked[0] = True
+    for row in range(len(block.arms)):
+        block.arms[row] = block.numbers[block.episodes[row]]
 
 
 class UniformPlay(BatchPolicy):

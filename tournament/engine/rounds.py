@@ -1,11 +1,10 @@
 """The round loop: one policy plays one block of episodes."""
 
-from collections.abc import Callable
-
-from tournament.contracts.arrays import Floats, Ints
+from tournament.contracts.arrays import Ints
 from tournament.contracts.policy import BatchPolicy
 from tournament.engine.draws import Draws
 from tournament.engine.episodes import Episodes
+from tournament.engine.episodes import Observer as Observer
 from tournament.engine.feedback import Feedback
 from tournament.engine.legality import legal_pulls
 from tournament.engine.measurements import Measurements
@@ -14,10 +13,6 @@ from tournament.provenance.named_files import require_unchanged
 from tournament.records.moves import recommended_arms
 from tournament.records.results import EpisodeResults
 from tournament.records.scenario import ResolvedScenario
-
-Observer = Callable[[int, Ints, Ints, Ints, Floats, Floats, Floats], None]
-"""Sees each round: its number, and for each arm played the episode, the arm, the coins, the reward,
-the budget and a row with all that episode's means."""
 
 
 def play_rounds(
@@ -81,17 +76,13 @@ def respond(
 
     There is one pull for each live episode, or several where it spreads its coins.
     """
-    if episodes.uninterrupted and not observer:
-        return [episodes.play_at_once(rows, arms, coins)]
+    if episodes.uninterrupted:
+        return [episodes.play_at_once(rows, arms, coins, observer)]
     pulls = episodes.pull(rows, arms, coins)  # (pulls,)
     rewards = episodes.rewards(pulls)  # (pulls,)
-    budget = episodes.settle(rows, pulls, rewards)  # (live,)
+    episodes.settle(rows, pulls, rewards)
     if observer:
-        numbers, means = (
-            episodes.first + pulls.episodes // episodes.rules.seats,
-            episodes.means[pulls.episodes],
-        )
-        observer(episodes.t + 1, numbers, arms, coins, rewards, budget[rows], means)
+        episodes.show(observer, rows, arms, coins, rewards)
     arrived = episodes.reveal(rows, pulls, rewards)  # usually one (pulls,), of this round
     episodes.react(pulls)
     episodes.advance()

@@ -20,6 +20,7 @@ Pool = Callable[[Iterator[Call]], Iterator[Answer]]
 def _start_worker(parent: int, generation: list[str]) -> None:
     """joblib replaces its idle workers, and the code that they hold, when `generation` changes."""
     exit_with(parent)
+    gc.set_threshold(50_000)  # as in the command line
     atexit.register(gc.freeze)  # or the run would wait for its workers' last collection
 
 

@@ -99,9 +99,7 @@ class Schedule:
         if not sizes:
             return 0
         forget_others_code()
-        # First blocks first, so that a failure is known before the match's other blocks start;
-        # and long ones first, so that no core is left alone with one at the end.
-        order = sorted(sizes, key=lambda key: (self._missing[key][0][1], -sizes[key]))
+        order = self._order()
         sources = [each for places in self._missing.values() for each in places[0][0].sources]
         cores = 1 if scheduler else jobs or joblib.cpu_count()
         jobs = min(cores, len(order))
@@ -130,6 +128,20 @@ class Schedule:
                 "kept, so free some memory or disk space, or use fewer --jobs, and run again."
             )
         return tally.played
+
+    def _order(self) -> list[str]:
+        """First blocks first, so that a failure is known before the match's other blocks start.
+
+        Then slow and long ones, so that no core is left alone with one at the end. Neighbours on
+        the roster are parted, since they often share a kernel that two workers would both compile.
+        """
+
+        def turn(key: str) -> tuple[int, bool, int]:
+            match, block = self._missing[key][0]
+            return block, not any(map(plays_in_child, match.sources)), -_decisions(match, block)
+
+        planned = list(self._missing)
+        return sorted(planned[::2] + planned[1::2], key=turn)
 
     def _collect(
         self, results: Pool, order: list[str], tally: "_Tally", flags: Path, travels: bool

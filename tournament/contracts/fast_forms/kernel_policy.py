@@ -193,6 +193,8 @@ _EXAMPLE = Block(
     tables=_NO_TABLES,
     is_refused=np.zeros(1, np.bool_),
 )
+NO_KERNELS = Kernels(0, 0, 0, _EXAMPLE)
+"""For a round whose move has been made in Python."""
 
 
 def _to_score() -> tuple[Any, ...]:
