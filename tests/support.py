@@ -35,6 +35,7 @@ UNCONFINED = confinement_problem()
 """Why the tests must play with --trust. Under CI on Linux, conftest.py allows no such reason."""
 needs_confinement = pytest.mark.skipif(bool(UNCONFINED), reason=f"no confinement: {UNCONFINED}")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and links")
+needs_odd_file_names = pytest.mark.skipif(sys.platform == "win32", reason="needs < in a file name")
 
 
 def is_private(path):

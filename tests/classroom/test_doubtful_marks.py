@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -42,11 +43,12 @@ def test_a_late_penalty_is_never_skipped_because_moodles_words_are_unknown():
 
 def test_a_starter_with_points_and_a_tiny_run_are_named():
     Path("class").mkdir()
-    cli("new", "class/con.py")
+    name = "idle" if sys.platform == "win32" else "con"  # which Windows keeps for a device
+    cli("new", f"class/{name}.py")
     assignment()
     run(scenarios=None, episodes=5)
     said = " ".join(cli("grade", "--gradescope", "results.json").stdout.split())
-    assert "Points for a starter or a built-in policy: con." in said
+    assert f"Points for a starter or a built-in policy: {name}." in said
     assert "Rule 1 has so few episodes" in said
     results = json.loads(Path("results.json").read_text())
     assert results["extra_data"]["look_at"] == ["is the starter, unchanged"]

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import threading
 from contextlib import chdir, contextmanager, suppress
 from dataclasses import replace
@@ -23,6 +24,8 @@ sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect
 
 HOSTILE = "<img src=x onerror=alert(1)>$& #?+%"
+if sys.platform == "win32":  # where no file can have that name
+    HOSTILE = "&lt;img src=x onerror=alert(1)&gt;$& #+%"
 ODD_BOARD = "a+b &c%#1"
 NO_CACHE = "--disable-back-forward-cache"
 pytestmark = pytest.mark.xdist_group("page")

@@ -11,7 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from support import GREEDY, TINY_TOML, cli, contents, policy_file, run, tiny, write
+from support import (
+    GREEDY,
+    TINY_TOML,
+    cli,
+    contents,
+    needs_odd_file_names,
+    policy_file,
+    run,
+    tiny,
+    write,
+)
 from tournament import InputError, Metric
 from tournament.report import dataframes, markdown, plots, wording
 
@@ -28,6 +38,7 @@ def texts(source):
     ]
 
 
+@needs_odd_file_names
 def test_odd_names_stay_text_everywhere():
     for name in NAMES:
         write(f"class/{name}.py", GREEDY)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import GREEDY, ROOT, board, run, tiny, write
+from support import GREEDY, ROOT, board, needs_odd_file_names, run, tiny, write
 from tournament import InputError
 from tournament.results import Results
 from tournament.standings.boards import all_boards
@@ -60,6 +60,7 @@ def test_the_lai_robbins_line_is_c_ln_t_and_never_flattens_the_curves(results):
     assert axes(1e6).get_ylim() == axes(None).get_ylim()
 
 
+@needs_odd_file_names
 def test_a_notebook_shows_the_verdict_and_rounded_figures_and_names_stay_text():
     results = run(write("<b>.py", GREEDY), policies=["random"])
     shown = results._repr_html_()
