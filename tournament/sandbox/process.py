@@ -200,7 +200,7 @@ class Child:
         with contextlib.suppress(OSError):
             self.disk_was_full = shutil.disk_usage(self._scratch).free < _DISK_FULL_BYTES
             with (self._scratch / CRASH_FILE).open("rb") as report:
-                self.crash_report = report.read(1 << 16).decode("unicode_escape", "replace")
+                self.crash_report = report.read(1 << 16).decode(errors="replace")
         if self._undertaker:
             self._undertaker.communicate()
         else:

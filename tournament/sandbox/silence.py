@@ -13,6 +13,8 @@ from tournament.sandbox.confinement import SCRATCH_BYTES
 from tournament.sandbox.process import SCRATCH_ENTRIES, Child
 
 _STACK_LINE = re.compile(r'^  File "(.*)", line (\d+) in ', re.MULTILINE)
+_ESCAPE = re.compile(r"\\(x[89a-f][0-9a-f]|u[0-9a-f]{4}|U000[0-9a-f]{5})")
+"""How that stack spells what is not ASCII. Any other backslash is part of a Windows path."""
 _FROM_OUTSIDE = ("SIGHUP", "SIGKILL", "SIGTERM")
 _WINDOWS_CRASHES = 0xC0000000  # where its exit codes for them begin
 
@@ -29,7 +31,8 @@ class Killed(MachineFault):
 def explain_silence(child: Child, round_number: int, limits: Limits, installed: bool) -> Failure:
     """Ends the process. Raises MachineFault if somebody else has."""
     code = child.close(grace=1)
-    stack = [(file, int(line)) for file, line in _STACK_LINE.findall(child.crash_report)]
+    report = _ESCAPE.sub(lambda found: chr(int(found[1][1:], 16)), child.crash_report)
+    stack = [(file, int(line)) for file, line in _STACK_LINE.findall(report)]
     file, line = own_frame(stack[::-1], installed)
     failure = _cause(child, code, round_number, locate(stack[::-1], installed), limits)
     return replace(failure, file=file, line=line)
