@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, cli
+from support import ROOT, UNCONFINED, cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -63,6 +63,8 @@ def test_the_study_runs_and_its_export_repeats_it(no_plots, short_checks, monkey
     files = r"Save this as `(.*?)`.*?```\w+\n(.*?)```"
     for name, text in re.findall(files, page.read_text(encoding="utf-8"), re.DOTALL):
         small = re.sub(r"(episodes|horizon) = \d+", r"\1 = 30", text)
+        if UNCONFINED and re.search("(?m)^policies =", text):  # as the page says
+            small = f"trust = true\n{small}"
         Path(name).write_text(small.replace("0.05, 0.1, 0.2, 0.4", "0.1, 0.2"))
     for line in "".join(blocks(page, "sh")).splitlines():
         cli(*shlex.split(line)[1:])
