@@ -14,10 +14,10 @@ from tournament.classroom.gradebooks import filling as gradebook
 from tournament.classroom.gradebooks.formats import read_sheet
 from tournament.classroom.marks import Mark, Scheme
 from tournament.classroom.people.groups import read_groups
-from tournament.classroom.people.names import agree
 from tournament.classroom.people.roster import Roster
 from tournament.classroom.rules.assessments import Assessment
 from tournament.classroom.rules.verdicts import Verdict
+from tournament.downloads.names import agree
 from tournament.downloads.students import Student
 
 CANVAS = (

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import GREEDY, ROOT, board, needs_odd_file_names, run, tiny, write
+from support import GREEDY, ROOT, board, cli, needs_odd_file_names, run, tiny, write
 from tournament import InputError
+from tournament.report import wording
 from tournament.results import Results
-from tournament.standings.boards import all_boards
+from tournament.standings.boards import OVERALL_METRIC, all_boards
 
 
 @pytest.fixture
@@ -89,3 +90,16 @@ def test_built_ins_that_play_nothing_are_left_out_unless_asked_for():
     both = run(policies=None, scenarios=[brief, tiny("secret", horizon=5, episodes=2, **keys)])
     assert "linucb" in set(both.overall.policy)
     assert both.public().overall.equals(alone)
+
+
+def test_the_end_of_an_interval_just_below_zero_keeps_its_sign():
+    assert wording.interval(-0.009, -0.00006, OVERALL_METRIC, signed=True) == "-0.009 to -0.000"
+    assert wording.number(-0.0, OVERALL_METRIC, signed=True) == "+0.000"
+
+
+def test_a_name_is_never_taken_for_another_students():
+    write("class/01student_5001_1_a.py", GREEDY)
+    write("class/04student_5004_2_a.py", GREEDY)
+    run(submissions="class", policies=["ucb1"], layout="canvas")
+    assert "01student less ucb1" in cli("compare", "01, Student", "ucb1").stdout
+    assert "04student" not in cli("compare", "02, Student", "ucb1", status=2).stderr

@@ -87,6 +87,7 @@ def _cells(trial: Trial) -> list[str]:
     metric = trial.metric
     scores = {who: wording.number(score, metric) for who, score in trial.scores.items()}
     own = f"{wording.label(metric)} {scores.pop('')} ({metric.better} is better)"
+    own += f" in {trial.scenario.episodes} episodes"
     others = ", ".join(f"{who} {score}" for who, score in scores.items())
     return [trial.scenario.name, "ok", own, others, f"{trial.ms_per_decision:.3f}"]
 
@@ -100,7 +101,8 @@ def publish(settings: Settings, cache: Path | None) -> None:
         blocks = ["## The final ranking", result, *markdown.standings(boards, boards.overall)]
     elif rows := history_page.movement(site.lines):
         table = markdown.pipe_table(history_page.MOVEMENT, rows, (1, 2))
-        blocks = ["## The public board", table, history_page.since(site)]
+        ranks = "The ranks count the baselines too."
+        blocks = ["## The public board", table, f"{history_page.since(site)} {ranks}".strip()]
     else:
         blocks = ["## The public board", "There are no entries yet."]
     if failed := [f"{name} {reason}" for name, reason in reasons_of(site.ranking).items()]:

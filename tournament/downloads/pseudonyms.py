@@ -3,8 +3,10 @@
 import hashlib
 import hmac
 from dataclasses import replace
+from difflib import get_close_matches
 
 from tournament.contracts.errors import InputError, unknown
+from tournament.downloads.names import squeezed
 from tournament.downloads.students import owner_of, part_of, student_of
 from tournament.records.entrant import Entrant
 from tournament.records.results import RunData
@@ -33,6 +35,11 @@ def find_entrant(entrants: list[Entrant], name: str, secret: int) -> Entrant:
     starts = (f"{name} (", f"{name}/")
     if namesakes := list(dict.fromkeys(e.name for k, e in known.items() if k.startswith(starts))):
         raise InputError(f"'{name}' could be {' or '.join(map(repr, namesakes))}.")
+    if ids and len(alike := [e for e in entrants if squeezed(e.name) == squeezed(name)]) == 1:
+        return alike[0]  # as a gradebook spells what Canvas writes in one word
+    if ids and not get_close_matches(name.lower(), [e.name for e in entrants if e.origin]):
+        # The nearest name would be another student's.
+        raise InputError(f"unknown entrant '{name}'. Give the id, or the name in the download.")
     raise InputError(unknown("entrant", name, named))
 
 

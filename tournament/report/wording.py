@@ -33,15 +33,16 @@ def unit(metric: Metric) -> tuple[int, str]:
 def number(value: float, metric: Metric, signed: bool = False) -> str:
     if math.isnan(value):
         return ""
-    sign = "+" if signed else ""
+    # A small difference keeps its sign, since that says on which side of 0 an interval ends.
+    sign = "+" + "z" * (abs(value) < 1e-9) if signed else "z"
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if metric.unit in PERCENT_UNITS:
-        return f"{100 * value:{sign}z.2f}" + (" pt" if signed else "%")
+        return f"{100 * value:{sign}.2f}" + (" pt" if signed else "%")
     decimals = 0 if abs(value) >= 1000 else 1 if abs(value) >= 10 else 2 if abs(value) >= 2 else 3
     if metric.unit != "scaled" and 1e-9 < abs(value) < 0.1:  # such as a simple regret
         decimals = min(2 - math.floor(math.log10(abs(value))), 6)
-    return f"{value:{sign}z,.{decimals}f}"
+    return f"{value:{sign},.{decimals}f}"
 
 
 def interval(low: float, high: float, metric: Metric, signed: bool = False) -> str:

@@ -8,9 +8,9 @@ from typing import Literal
 
 from tournament.catalog.documents import about
 from tournament.classroom.csv_files import Table, cell, cells, readings
-from tournament.classroom.people.names import plain_id
 from tournament.classroom.points import meanings
 from tournament.contracts.errors import InputError
+from tournament.downloads.names import plain_id
 
 _CANVAS_ASSIGNMENT = re.compile(r".*\(\d+\)")
 _CANVAS_NAMES = ("student", "lastname", "firstname")

@@ -7,10 +7,10 @@ from typing import Generic, TypeVar
 
 from tournament.catalog.marking import Adjustment
 from tournament.classroom.gradebooks.formats import Line
-from tournament.classroom.people.names import plain_id, squeezed
 from tournament.classroom.rules.assessments import Assessment
 from tournament.classroom.rules.verdicts import Verdict
 from tournament.contracts.errors import InputError, unknown
+from tournament.downloads.names import plain_id, squeezed
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tournament.catalog.documents import about
 from tournament.classroom.csv_files import cell, cells, readings
-from tournament.classroom.people.names import plain_id, squeezed
 from tournament.contracts.errors import InputError
+from tournament.downloads.names import plain_id, squeezed
 
 # Squeezed headings, the most telling first. They cover Canvas's export of a group set and GitHub
 # Classroom's roster.

@@ -10,11 +10,11 @@ from tournament.catalog.marking import Adjustment
 from tournament.classroom.gradebooks.formats import Line
 from tournament.classroom.people.directory import Directory, Index, Person, ids_of
 from tournament.classroom.people.groups import Member
-from tournament.classroom.people.names import agree, plain_id, squeezed, words
 from tournament.classroom.rules.assessments import Assessment
 from tournament.classroom.rules.by_hand import HandMarks
 from tournament.classroom.rules.verdicts import Verdict
 from tournament.contracts.errors import InputError
+from tournament.downloads.names import agree, plain_id, squeezed, words
 from tournament.downloads.students import Student
 
 _REPEATED_REPOSITORY = re.compile(r"-[1-9]\d?$")

@@ -7,10 +7,10 @@ from pathlib import Path
 from tournament.catalog.documents import about
 from tournament.catalog.marking import GradingRule
 from tournament.classroom.csv_files import cell, cells, readings
-from tournament.classroom.people.names import plain_id, squeezed
 from tournament.classroom.points import meanings, shown
 from tournament.classroom.rules.verdicts import Verdict
 from tournament.contracts.errors import InputError
+from tournament.downloads.names import plain_id, squeezed
 
 _NOTES = ("note", "notes", "comment", "comments")
 _SWALLOWED_ROW = re.compile(r"[\r\n]([^\r\n]*[,;\t])?[^\r\n,;\t]+[,;\t]\d[\d.]*([,;\t\r\n]|$)")
