@@ -70,7 +70,8 @@ class Ledger:
         close(self.books, ended, live, budget, t)
 
     def outcome(self, world: World, live: Ints, budget: Floats, final: bool) -> Outcome:
-        self._rounds[live], self._budget[live] = world.t, budget
+        rows = slice(None) if len(live) == len(self._rounds) else live
+        self._rounds[rows], self._budget[rows] = world.t, budget
         if not self._moving:  # the totals say all, so no round pays for this
             self._regret[:] = self._on_best[:] = 0
             _tally(

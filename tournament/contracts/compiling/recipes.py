@@ -10,7 +10,7 @@ import builtins
 import dis
 import pickle
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -98,7 +98,7 @@ def _reads(function: FunctionType) -> Iterator[_Read]:
     for code in codes:
         codes += (inner for inner in code.co_consts if isinstance(inner, CodeType))
         read = None
-        for step in dis.get_instructions(code):
+        for step in _instructions(code):
             name = step.argval
             if step.opname == "EXTENDED_ARG":
                 continue
@@ -115,6 +115,11 @@ def _reads(function: FunctionType) -> Iterator[_Read]:
                 read = _Read(name, partial(function.__globals__.get, name, default))
             elif step.opname == "LOAD_DEREF" and name in cells:
                 read = _Read(name, partial(_in_cell, cells[name]))
+
+
+@lru_cache(1024)  # every block looks at a formula anew, and reading them is most of that work
+def _instructions(code: CodeType) -> tuple[dis.Instruction, ...]:
+    return tuple(dis.get_instructions(code))
 
 
 def _is_module(value: Any) -> bool:
