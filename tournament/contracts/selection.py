@@ -100,16 +100,25 @@ def _find_top(by_arm: Floats, leaders: Ints, notes: Floats) -> int:
     for row in range(n_rows):
         tops[row], leaders[row] = -np.inf, -_TIE
     n_nan = n_tied = 0
-    for arm in range(n_arms):
+    for arm in range(0, n_arms, 2):  # two at a time, which halves the trips to memory
+        has_next = arm + 1 < n_arms
+        firsts, seconds = by_arm[arm], by_arm[arm + has_next]
         for row in range(n_rows):
-            score, top = by_arm[arm, row], tops[row]
-            behind = leaders[row] + (0 if score < top else _TIE)
-            tops[row], leaders[row] = score if score > top else top, arm if score > top else behind
-            n_nan += score != score
+            first, second = firsts[row], seconds[row]
+            top, leader = _lead(tops[row], leaders[row], first, arm)
+            with_next = _lead(top, leader, second, arm + 1)
+            tops[row], leaders[row] = with_next[0], with_next[1] if has_next else leader
+            n_nan += (first != first) | (second != second)
     for row in range(n_rows):
         tied[np.uint64(n_tied)] = row
         n_tied += leaders[row] >= _TIE
     return -1 if n_nan else n_tied
+
+
+@compiled
+def _lead(top: float, leader: int, score: float, arm: int) -> tuple[float, int]:
+    behind = leader + (0 if score < top else _TIE)
+    return score if score > top else top, arm if score > top else behind
 
 
 @compiled

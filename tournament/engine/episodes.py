@@ -37,7 +37,8 @@ class Episodes:
     In a duel every table here has two rows for an episode, and only the world has one.
     """
 
-    _kernels: Kernels | None
+    _stretch: tuple[at_once.Round, Kernels, Floats] | None
+    """What the compiled loop works on, for as long as the same episodes are live."""
 
     def __init__(self, scenario: ResolvedScenario, draws: Draws, first: int, judged: bool) -> None:
         self._scenario, self._draws, self.first = scenario, draws, first
@@ -144,15 +145,17 @@ class Episodes:
 
         Whatever goes wrong on the policy's side is left for its methods to meet again and explain.
         """
-        try:
-            self._kernels = kernels = self._kernels or policy._for_compiled_loop(self.view())
-        except Exception:
-            return False
-        if kernels is None:
-            return False
-        rows, coins = np.arange(self.n_live), np.full(self.n_live, self.rules.coins)
-        now = at_once.Round.of(rows, self._live, np.empty_like(rows), coins, self._budget)
-        began, clock, notes = self.t, np.array([self.t]), np.empty((3, self.n_live))
+        if not self._stretch:
+            try:
+                kernels = policy._for_compiled_loop(self.view())
+            except Exception:
+                return False
+            if kernels is None:
+                return False
+            rows, coins = np.arange(self.n_live), np.full(self.n_live, self.rules.coins)
+            now = at_once.Round.of(rows, self._live, np.empty_like(rows), coins, self._budget)
+            self._stretch = now, kernels, np.empty((3, self.n_live))
+        (now, kernels, notes), began, clock = self._stretch, self.t, np.array([self.t])
         stop = min(stop, began + 1 + _SCORES_PER_STRETCH // (self.n_live * self.rules.n_arms))
         try:
             n_ended = at_once.play_stretch(self._table, now, kernels, notes, clock, began, stop)
@@ -300,7 +303,7 @@ class Episodes:
 
     def _values_of(self, metric: Metric, measured: Mapping[str, Any]) -> Floats:
         values = np.asarray(measured.get(metric.name, ()), np.float64)
-        if values.shape != (self._draws.n_episodes,) or not np.isfinite(values).all():
+        if values.shape != (self._draws.n_episodes,) or 0 in np.isfinite(values).tobytes():
             self._blame(f"must measure '{metric.name}' as one finite number per episode.")
         if self._guarded and metric.unit == "rate" and not np.isin(values, (0, 1)).all():
             self._blame(
@@ -314,7 +317,7 @@ class Episodes:
 
     def _set_budget(self, budget: Floats) -> None:
         self._budget, self._shown_budget = budget, read_only(budget)
-        self._kernels = None  # they hold the arrays of a view
+        self._stretch = None  # it holds the arrays of a view
 
     def _per_row(self, method: str, values: Any, dtype: np.dtype[Any]) -> Any:
         array: Any = np.ascontiguousarray(values, dtype)

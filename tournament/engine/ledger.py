@@ -152,10 +152,10 @@ def _tally(
     which exists only where a move is several arms.
     """
     for episode in range(len(means)):
-        missed = best = 0.0
+        missed, best, cutoff, played = 0.0, 0.0, cutoffs[episode], float(rounds[episode])
         for arm in range(means.shape[1]):
-            gap, staked = cutoffs[episode] - means[episode, arm], coins[episode, arm]
-            missed += gap * (staked if gap >= 0 else staked - rounds[episode])
+            gap, staked = cutoff - means[episode, arm], coins[episode, arm]
+            missed += gap * (staked if gap >= 0 else staked - played)
             best += staked * (gap <= 0)
         regret[episode] += missed
         on_best[episode] += best

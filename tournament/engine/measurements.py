@@ -34,7 +34,7 @@ class Measurements:
         squared = [values]
         if has_per_round(metric):
             squared.append(per_round(metric, values, np.array(self.stops)))
-        moments = np.empty((1 + len(squared), len(values)))
+        moments = np.zeros((1 + len(squared), len(values)))
         moments[0] = values.sum(axis=1)
         for terms, sums in zip(squared, moments[1:], strict=True):
             _sum_squares(terms, sums)
@@ -44,8 +44,7 @@ class Measurements:
 @compiled
 def _sum_squares(values: Floats, sums: Floats) -> None:
     """Without an array of the squares, which would cost more than the sums."""
-    for checkpoint in range(len(values)):
-        total = 0.0
-        for episode in range(values.shape[1]):
-            total += values[checkpoint, episode] ** 2
-        sums[checkpoint] = total
+    for episode in range(values.shape[1]):  # outermost, so that no sum waits for the one before
+        for checkpoint in range(len(values)):
+            value = values[checkpoint, episode]
+            sums[checkpoint] += value * value

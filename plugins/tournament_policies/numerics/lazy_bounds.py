@@ -82,13 +82,14 @@ def _scorer(
             n_open += every_arm | (settled == 0)
         # The two highest go first, so that few of the others reach the best bound so far.
         for turn in range(-2, len(upper)):
-            for place in range(n_open):
+            highest, due, n_due = notes[_RIVAL_ARM if turn + 2 else _TOP_ARM], notes[_TOP_TOTAL], 0
+            for place in range(n_open):  # listed first, since a branch here is hard to predict
                 at = np.uint32(rows[place])
-                arm = np.uint32(
-                    turn if turn >= 0 else notes[_RIVAL_ARM if turn + 2 else _TOP_ARM, at]
-                )
-                if upper[arm, at] < notes[_TOP, at]:
-                    continue
+                arm, due[np.uint64(n_due)] = np.uint32(turn if turn >= 0 else highest[at]), at
+                n_due += not upper[arm, at] < notes[_TOP, at]
+            for place in range(n_due):
+                at = np.uint32(due[place])
+                arm = np.uint32(turn if turn >= 0 else highest[at])
                 total, n = block.totals[arm, at], float(block.pulls[arm, at])
                 level = notes[LEVEL, at]
                 known = memo[int(total * 7919 + n * 1021 + level * 1000003) & (_MEMO_SIZE - 1)]
