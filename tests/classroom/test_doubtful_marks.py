@@ -53,13 +53,8 @@ def test_a_starter_with_points_and_a_tiny_run_are_named():
     results = json.loads(Path("results.json").read_text())
     assert results["extra_data"]["look_at"] == ["is the starter, unchanged"]
     assert "you may have handed in the wrong file" in results["output"]
-    assert (
-        "you may have handed in the wrong file"
-        in Path("grades/feedback", "_con.html" if name == "con" else "idle.html").read_text()
-    )
-    assert Path(
-        "grades/feedback", "_con.html" if name == "con" else "idle.html"
-    ).exists()  # Windows takes con for a device
+    page = Path("grades/feedback", "_con.html" if name == "con" else "idle.html")
+    assert "you may have handed in the wrong file" in page.read_text()
 
 
 def said_by_grade(*flags, status=0):
