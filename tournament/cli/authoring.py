@@ -10,6 +10,7 @@ from tournament.contracts.errors import InputError
 from tournament.downloads.hand_ins import HandIn
 from tournament.downloads.students import owner_of, part_of
 from tournament.report import wording
+from tournament.sandbox.precompiling import compiling_meanwhile
 from tournament.workflows.check import trials
 from tournament.workflows.new import new_competition, new_course, new_package, new_policy
 
@@ -36,7 +37,7 @@ def new(name: Path, package: bool, course: bool, competition: bool, duel: bool) 
 
 
 def check(target: str, settings: Settings) -> int:
-    with replace(settings, paths=[HandIn.parse(target)]).safe_imports():
+    with replace(settings, paths=[HandIn.parse(target)]).safe_imports(), compiling_meanwhile():
         return _check(target, settings)
 
 

@@ -34,6 +34,13 @@ def write(origin: Origin, variant: str, content: bytes) -> None:
                 return
 
 
+def any_kept(origin: Origin) -> bool:
+    """Whether any kernel of its module has a file, current or not."""
+    with contextlib.suppress(OSError):
+        return any(any(path.parent.glob(path.name)) for path in _paths(origin, "*"))
+    return False
+
+
 def _replace(path: Path, content: bytes) -> None:
     descriptor, name = tempfile.mkstemp(".draft", dir=path.parent)
     draft = Path(name)
