@@ -71,8 +71,8 @@ def _play_built_ins(package: str, rules: Rules) -> None:
 @cache
 def _pick_arms() -> None:
     ties, rng = np.zeros((2, 2)), np.random.default_rng(0)
+    top_arms(ties, 1, rng)  # first, since best_arms does without numba until that is loaded
     best_arms(ties, rng)
-    top_arms(ties, 1, rng)
     compile_callers()
 
 
