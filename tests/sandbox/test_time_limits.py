@@ -158,3 +158,11 @@ def test_a_fork_server_that_is_killed_is_replaced(meddle):
     killers = meddle(lambda entrant: entrant.parent().kill())
     assert play_once().failures == {}
     assert len(killers) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can keep a process to a core")
+def test_playing_in_turn_leaves_the_caller_all_its_cores():
+    before = os.sched_getaffinity(0)
+    path = policy_file("a.py", "open('log', 'a'); return 1 // (view.t < 5)")
+    assert run(path, scenarios=SHORT).failures
+    assert os.sched_getaffinity(0) == before

@@ -83,6 +83,8 @@ class ChildSeat(Seat):
         if view.t <= 1:
             begins = self.in_turn and not view.t
             self._stages, self.begun = Counter(_BETWEEN_EPISODES * begins), self.begun + begins
+            if self.in_turn:  # between episodes, the system may find them a quieter core
+                self._child.share_core(not begins)
         self._round = view.t + 1
         is_bare = view.context is None and view.rival_arm is None
         if self.in_turn and view.t and is_bare and self._has_one_reward():

@@ -101,6 +101,10 @@ def cap_at(kind: int, most: int) -> None:
     resource.setrlimit(kind, (cap, cap))
 
 
+def current_core() -> int:
+    return _call("sched_getcpu")
+
+
 def is_asleep(pid: int) -> bool:
     """Whether every thread sleeps by its own wish: none is ready to run, or stopped, or on disk."""
     try:

@@ -141,6 +141,7 @@ class Child:
         self.crash_report = ""
         """Once it is closed: the stack that Python wrote as it crashed or was stopped."""
         self.disk_was_full = False
+        self._cores = os.sched_getaffinity(0) if sys.platform == "linux" else set[int]()
         self._output, self._dropped = bytearray(), 0
         self._closing = threading.Event()
         self._scratch = Path(tempfile.mkdtemp(prefix="tournament-", dir=parent)).resolve()
@@ -181,10 +182,22 @@ class Child:
             self._known_family = self._find_family()
         self.accounts.begin(Stage.IMPORTING)
 
+    def share_core(self, together: bool) -> None:
+        """Keep the caller and the child on one core, or let them go again.
+
+        In turn only one of them works at a time, and waking another core takes longer than a round.
+        """
+        if sys.platform == "linux":
+            with contextlib.suppress(OSError):
+                cores = {linux.current_core()} if together else self._cores
+                for pid in (0, self._process.pid):
+                    os.sched_setaffinity(pid, cores)
+
     def close(self, grace: float = 0.0) -> int | None:
         """End the process. Returns its exit code if it went by itself within `grace` seconds."""
         if self._closing.is_set():
             return None
+        self.share_core(False)
         self.own_time.waiting = False
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(grace)
