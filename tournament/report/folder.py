@@ -57,10 +57,6 @@ def read_unedited(folder: Path, subfolder: str) -> dict[str, bytes]:
     return files
 
 
-def is_generated(folder: Path, path: Path) -> bool:
-    return any((folder / name).resolve() == path.resolve() for name, _ in _manifest(folder))
-
-
 def check_free(folder: Path, names: Iterable[str], private: bool = False) -> None:
     """Refuse to replace a file that we did not write or, in a private folder, that was edited."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
