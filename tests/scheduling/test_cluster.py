@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 
 from support import (
@@ -41,7 +40,7 @@ def tournament_policies(): return dict(p=P)
 
 @pytest.fixture
 def cluster(tmp_path):
-    """Gives the address and a way to start workers. They run in a folder of their own."""
+    """Gives the address, a way to start workers, and the scheduler. All run in another folder."""
     processes, home = [], tmp_path / "cluster"
     home.mkdir()
     plain = dict(os.environ)
@@ -57,14 +56,12 @@ def cluster(tmp_path):
         with suppress(OSError, ValueError):
             return json.loads((home / "scheduler.json").read_text())["address"]
 
-    start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+    def start_worker(**environment):
+        return start("worker", found, "--nthreads", "1", "--no-nanny", **environment)
+
+    scheduler = start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
     found = eventually(address)
-    yield (
-        found,
-        lambda **environment: start(
-            "worker", found, "--nthreads", "1", "--no-nanny", **environment
-        ),
-    )
+    yield found, start_worker, scheduler
     for process in processes:
         process.kill()
         process.wait()
@@ -93,7 +90,7 @@ def duels_give_the_local_csvs(address):
 
 @needs_confinement
 def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
-    address, start_worker = cluster
+    address, start_worker, _ = cluster
     workers = [start_worker(), start_worker()]
     secret = write("tiny.toml", TINY_TOML.replace("40", "8000").replace("120", "6")).resolve()
     write("class/a/p.py", "import helper\n" + BATCH)
@@ -122,7 +119,7 @@ def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
 
 
 def test_a_worker_with_a_missing_or_different_plugin_is_refused(cluster, install, tmp_path):
-    address, start_worker = cluster
+    address, start_worker, _ = cluster
     install("acme-far", PLUGIN.format(0))
     write(tmp_path / "other" / "acme_far.py", "from tournament import *\n" + PLUGIN.format(1))
     words = ["run", "--policy", "p", "--scenario", "classic", "--scheduler", address]
@@ -139,7 +136,7 @@ def test_a_worker_with_a_missing_or_different_plugin_is_refused(cluster, install
 
 @pytest.mark.parametrize("victim", ["worker", "scheduler"])
 def test_losing_the_whole_cluster_gets_a_message_and_keeps_finished_blocks(cluster, victim):
-    address, start_worker = cluster
+    address, start_worker, scheduler = cluster
     worker = start_worker()
     wait_for(address, 1)
     write("tiny.toml", TINY_TOML.replace("40", "400000"))
@@ -151,7 +148,6 @@ def test_losing_the_whole_cluster_gets_a_message_and_keeps_finished_blocks(clust
     with subprocess.Popen(command, stderr=subprocess.PIPE, encoding="utf-8") as process:
         try:
             eventually(lambda: blocks() >= 2)
-            scheduler = next(p for p in psutil.Process().children() if "scheduler" in p.cmdline())
             (worker if victim == "worker" else scheduler).kill()
             said = process.communicate(timeout=60)[1]
         finally:
