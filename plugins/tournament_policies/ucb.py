@@ -93,6 +93,31 @@ class MOSS(FormulaPolicy):
 
 
 @dataclass
+class UCBE(FormulaPolicy):
+    """Optimism for naming the best arm: a bonus that does not grow with time.
+
+    index = mean + sqrt(a / pulls)
+    Audibert, Bubeck and Munos (2010), on rewards in [0, 1]. Their a takes the gaps between the
+    arms, which no policy is told.
+    """
+
+    a: float = 1.0
+
+    def __post_init__(self) -> None:
+        require("a", self.a, 0)
+
+    @classmethod
+    def accepts(cls, rules: Rules) -> bool:
+        one_to_name = rules.recommends and rules.plays == 1
+        return one_to_name and unit_rewards(rules) and learns_in_time(rules)
+
+    @formula
+    @staticmethod
+    def score(mean: float, pulls: int, a: float) -> float:
+        return mean + math.sqrt(a / pulls)
+
+
+@dataclass
 class GWAUCB1(KernelPolicy):
     """UCB1 with a weighted power mean in place of the sum.
 

@@ -255,7 +255,9 @@ def test_built_ins_decline_what_they_are_not_made_for():
         "sequential-halving",
         "successive-rejects",
         "top-two-thompson",
+        "ucb-e",
     }
+    assert players(delay=1) - plain == players(batch=2) - plain == {"pending-ucb"}
     unbounded = players(reward_range=(0, math.inf))
     assert unbounded - plain == {"gaussian-thompson"}
     assert not unbounded & {"thompson", "kl-ucb", "bayes-ucb", "exp3", "gittins", "scout"}
@@ -271,6 +273,7 @@ def edges():
         ("betting", {"coins": 2, **late[1]}),
         ("betting", {"coins": 50, "concentration": 0.01}),
         ("classic", {}),
+        ("classic", late[0]),
         ("classic", {"rewards": "gaussian", **late[0]}),
         ("best-arm", late[0]),
     ]

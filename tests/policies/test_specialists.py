@@ -169,6 +169,28 @@ def test_top_two_thompson_challenges_with_the_arm_that_is_least_ruled_out():
     assert (policy.recommend(view_of([1, 50, 9], [1, 45, 1], rows=ROWS)) == 1).all()
 
 
+def test_ucb_e_has_a_bonus_that_ignores_the_time():
+    history = [(0, 1), (0, 0), (0, 1), (0, 0), (1, 0)]
+    assert index("ucb-e", history, a=4) == pytest.approx([0.5 + 1, 0 + 2])
+
+
+def test_gittins_takes_its_prior_for_earlier_rewards():
+    history = [(0, 1), (0, 0), (1, 0)]
+    earlier = [(arm, reward) for arm in (0, 1) for reward in (1, 0, 0, 0)]
+    as_rewards = index("gittins", earlier + history, Rules("classic", 2, 100 + len(earlier)))
+    assert index("gittins", history, a=2, b=4) == pytest.approx(as_rewards, abs=0.003)
+
+
+def test_pending_ucb_leaves_an_arm_once_enough_of_its_rewards_are_on_their_way():
+    # Both means are 1/2 at first, and then 2/3 and 1/3. The first arm's index falls below the
+    # second's when (3 + its pulls) exceeds 2 / (sqrt(1/3) - 1/3)^2 = 33.6.
+    policy = started(POLICIES["pending-ucb"](alpha=3), Rules("classic", 2, 100, delay=50))
+    unseen = [policy.choose(view_of([0, 0], [0, 0]))[0] for _ in range(6)]
+    assert np.bincount(unseen).tolist() == [3, 3]
+    seen = [policy.choose(view_of([1, 1], [1, 0]))[0] for _ in range(30)]
+    assert seen[:29] == [0] * 28 + [1]
+
+
 def moves(name, rules, totals):
     policy, view = started(POLICIES[name](), rules), view_of([9] * len(totals), totals)
     return policy, [policy.choose(view._replace(t=t))[0] for t in range(rules.horizon)]

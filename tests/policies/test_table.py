@@ -13,7 +13,7 @@ from tournament_policies import tournament_policies
 
 POLICIES = tournament_policies()
 PAGE = (ROOT / "docs" / "policies.md").read_text(encoding="utf-8").replace("`", "")
-PAGE = PAGE.partition("### Who leads each board")[0]
+PAGE = PAGE.partition("### Which baseline to beat")[0]
 LINES = [[cell.strip() for cell in line.split("|")[1:-1]] for line in PAGE.splitlines()]
 ROWS = [(cells[0], cells[2], cells[3]) for cells in LINES if len(cells) == 5]
 ROWS = [row for row in ROWS if row[0] not in ("name", "---")]
@@ -23,6 +23,7 @@ SETTINGS = {
     "[0, 1], 2 to 1,000 coins": {"coins": 2},
     "best-arm, single": {"recommends": True},
     "[0, 1], best-arm, single": {"recommends": True},
+    "[0, 1], plain, a delay or batch": {"delay": 1},
     "a context, single": {"features": 1},
     "a duel, single": {"seats": 2, "extra": {"decay": 0.97}},
 }

@@ -31,7 +31,7 @@ def score_by_gittins(left: float, block: Block) -> None:
 
 
 @compiled
-def _gittins_index(total: float, pulls: float, left: float, table: Floats) -> tuple[float, float]:
+def gittins_index(total: float, pulls: float, left: float, table: Floats) -> tuple[float, float]:
     """And the posterior mean. `left` counts this round too.
 
     A posterior that is too heavy for the table is looked up as a lighter one with the same skew
@@ -52,7 +52,7 @@ def _gittins_index(total: float, pulls: float, left: float, table: Floats) -> tu
     return mean + distance * math.sqrt(mean * (1 - mean) / (a + b + 1)), mean
 
 
-_keep_indexes = keeper_of(_gittins_index)
+_keep_indexes = keeper_of(gittins_index)
 
 
 def gittins_table(horizon: float) -> Floats:
