@@ -57,6 +57,19 @@ def test_a_starter_with_points_and_a_tiny_run_are_named():
     assert "you may have handed in the wrong file" in page.read_text()
 
 
+def test_the_instructor_alone_learns_of_a_private_failure_and_of_late_work_that_did_not_play():
+    policy_file("class/a.py", "raise KeyError('its own' + ' words')")
+    write("late/a.py", "def choose(")
+    assignment('late = ["late"]')
+    write("tiny.toml", f"{TINY_TOML}private = true")
+    cli("run")
+    assert "late work did not play" in cli("grade").stdout
+    (row,) = pd.read_csv("grades/grades.csv").itertuples()
+    assert "its own words" in row.reason
+    assert "because the late work has a syntax error" in row.look_at
+    assert "its own words" not in Path("grades/feedback/a.html").read_text(encoding="utf-8")
+
+
 def said_by_grade(*flags, status=0):
     done = cli("grade", *flags, status=status)
     return " ".join((done.stdout + done.stderr).split())

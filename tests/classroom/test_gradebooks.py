@@ -96,6 +96,21 @@ def test_a_moodle_group_goes_by_its_name_with_lateness_locks_and_comments():
     assert (comment.count("<p>"), "&lt;b&gt;&#233;" in comment) == (1, True)
 
 
+def test_a_group_that_handed_in_no_code_goes_by_its_name_too():
+    red, override = work(10, "Red", "2", "moodle"), {"Blue": Adjustment(points=4)}
+    assert column(fill(MOODLE, red, students=override)) == ["10", "4", ""]
+    groups = "group,id\nRed,11\nBlue,12\nBlue,13\n"
+    filled = fill(CANVAS, work(10, "Red", "11", "canvas-group"), groups=groups, students=override)
+    assert column(filled) == ["10", "4", "4"]
+
+
+def test_a_members_own_penalty_holds_in_spite_of_the_groups_extension():
+    students = {"Red": Adjustment(late=False), "12": Adjustment(late_penalty=0.5)}
+    red, groups = work(10, "Red", "11", "canvas-group", late=True), "group,id\nRed,11\nRed,12\n"
+    filled = fill(CANVAS, red, groups=groups, students=students, late_penalty=0.2)
+    assert column(filled) == ["10", "5", ""]
+
+
 def test_a_lock_in_unknown_words_is_asked_about():
     saved, red = (
         MOODLE.replace("Yes", "Jah").replace("No,", "Mitte,"),

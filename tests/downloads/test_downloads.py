@@ -214,6 +214,116 @@ def test_a_late_part_or_report_takes_nothing_else_away():
     assert [student_of(e).named_by_id for e in found.entrants] == [True, True, False, False]
 
 
+USES_BASE = "import base\n" + GREEDY
+TWO_PARTS = [{"name": name, "entry": f"task-{name}.py"} for name in "12"]
+ON_TIME = {"task-1.py": GREEDY, "task-2.py": USES_BASE, "base.py": "# old"}
+
+
+@pytest.mark.parametrize(
+    ("sent", "changed"),
+    [
+        ({"task-2.py": USES_BASE}, {}),
+        ({name: text.replace("\n", "\r\n") for name, text in ON_TIME.items()}, {}),
+        (ON_TIME | {"references.txt": "A book", "draw.py": "print()"}, {}),
+        ({"task-1.py": GREEDY, "task-2.py": "def choose("}, {}),
+        ({"base.py": "def ("}, {}),
+        ({"task-2.py": USES_BASE + "# new"}, {"task-2.py": USES_BASE + "# new"}),
+        ({"base.py": "# new"}, {"base.py": "# new"}),
+        ({"table.npy": "forgotten"}, {"table.npy": "forgotten"}),
+    ],
+)
+def test_late_work_lies_over_the_earlier_files_and_is_late_only_if_it_plays(sent, changed):
+    make_zip("c.zip", {f"x_1_1{i}_{name}": text for i, (name, text) in enumerate(ON_TIME.items())})
+    for name, text in sent.items():
+        write(f"late/1/{name}", text.encode())
+    _, second = lineup(
+        submissions="c.zip", late=["late"], parts=TWO_PARTS, layout="canvas"
+    ).entrants
+    needed = {name: text.encode() for name, text in (ON_TIME | changed).items()}
+    del needed["task-1.py"]
+    assert second.source.files.items() >= needed.items()
+    assert student_of(second).late == bool(changed)
+
+
+def test_late_work_gets_the_helper_of_a_hand_in_that_could_not_play_but_no_shadow():
+    files = {"p.py": "def choose(", "base.py": "", "random.py": ""}
+    make_zip("c.zip", {f"x_1_1{i}_{name}": text for i, (name, text) in enumerate(files.items())})
+    write("late/1.py", "import random\n" + USES_BASE)
+    options = {"entry": "policy.py:Greedy", "layout": "canvas"}
+    (entrant,) = lineup(submissions="c.zip", late=["late"], **options).entrants
+    assert {"1.py", "base.py"} <= entrant.source.files.keys()
+    assert "random.py" not in entrant.source.files
+
+
+@pytest.mark.parametrize("folder", ["x", "1", "77"])
+def test_a_lone_folder_of_late_work_under_a_students_name_is_one_hand_in(folder):
+    make_zip("c.zip", {"x_1_10_p.py": GREEDY})
+    write(f"late/{folder}/new.py", GREEDY + "# new")
+    write(f"late/{folder}/old.py", GREEDY + "# old")
+    found = lineup(submissions="c.zip", late=["late"]).entrants
+    assert [e.name for e in found if student_of(e).late or student_of(e).kept] == [
+        "77" if folder == "77" else "x"
+    ]
+    assert len(found) == 1 + (folder == "77")
+
+
+@pytest.mark.parametrize(
+    ("path", "number", "name"),
+    [
+        ("class/y_LATE_2_20_p.py", 2, "y"),
+        ("late/1", 1, "x"),
+        ("late/z/p.py", 3, "z"),
+        ("fix.py", 4, "4"),
+    ],
+)
+def test_a_path_with_an_id_keeps_the_name_and_the_lateness_wherever_it_lies(path, number, name):
+    for file in ("class/x_1_10_p.py", "class/y_LATE_2_20_p.py", "fix.py"):
+        write(file, GREEDY)
+    for folder in ("1", "z", "4"):
+        write(f"late/{folder}/p.py", GREEDY + "# new")
+    fix = {"path": path, "id": number}
+    found = lineup(submissions="class", late=["late"], paths=[fix]).entrants
+    assert sorted(e.name for e in found) == ["4", "x", "y", "z"]
+    (fixed,) = (e for e in found if student_of(e).id == str(number))
+    assert (fixed.name, student_of(fixed).late) == (name, True)
+
+
+def test_a_remedy_for_late_work_that_did_not_play_is_late_or_is_asked_about():
+    make_zip("c.zip", {"x_1_10_p.py": GREEDY})
+    for folder in ("late/1", "fixed"):
+        write(f"{folder}/p.py", GREEDY + GREEDY.replace("Greedy", "Other"))
+
+    def student(**fix):
+        paths = [{"id": 1, "entry": "Other"} | fix] * bool(fix)
+        return student_of(*lineup(submissions="c.zip", late=["late"], paths=paths).entrants)
+
+    assert not student().late
+    assert "because the late work has several policies" in student().kept
+    assert (student(path="late/1").late, student(path="late/1").kept) == (True, "")
+    with pytest.raises(InputError, match="late = true or late = false"):
+        student(path="fixed")
+    assert student(path="fixed", late=True).late
+
+
+@pytest.mark.parametrize("entries", [("task-1.py", "task-2.py"), ("task-2.py", "task.py")])
+def test_one_parts_file_never_stands_for_anothers(entries):
+    handed_in, parts = entries[0], [{"name": f"p{i}", "entry": e} for i, e in enumerate(entries)]
+    zipped = Path(make_zip("own.zip", {handed_in: GREEDY})).read_bytes()
+    again = handed_in.replace(".py", "-1.py")
+    files = {f"x_1_10_{handed_in}": GREEDY, "y_2_20_a.zip": zipped, f"z_3_30_{again}": GREEDY}
+    found = lineup(submissions=make_zip("c.zip", files), parts=parts).entrants
+    assert [e.name for e in found if e.source.kind == "submitted"] == ["x/p0", "y/p0", "z/p0"]
+
+
+@pytest.mark.parametrize("later", ["report.zip", "plots.ipynb"])
+def test_a_later_attempt_without_a_policy_displaces_none(later):
+    report = Path(make_zip("report.zip", {"report.pdf": ""})).read_bytes()
+    content = report if later == "report.zip" else '{"cells": [], "nbformat": 4}'
+    files = {f"{ATTEMPT('x', 1)}_p.py": GREEDY, f"{ATTEMPT('x', 2)}_{later}": content}
+    (entrant,) = lineup(submissions=make_zip("c.zip", files)).entrants
+    assert entrant.source.file == "p.py"
+
+
 NAMES = st.sampled_from(["x", "y", "hw", "team_1", "team_2", "lab_1", "lab_2", "x9", "élève"])
 FILES = st.sampled_from(
     ["p.py", "p-1.py", "p-2.py", "h.py", "7_p.py", "1_2_p.py", "n.ipynb", "c.zip", "r.pdf"]

@@ -91,10 +91,12 @@ def test_several_candidates_fail_with_the_list_until_one_is_picked():
     write("class/c/task.py", SEVERAL)
     write("class/c/old/task.py", SEVERAL + "# changed")
     write("class/d.py", GREEDY)
+    write("class/e/mine.py", GREEDY)
     assert "several policies: task.py:Greedy, task.py:Other" in outcomes(submissions="class")["a"]
     picked = outcomes(submissions="class", entry="task.py:Other")
     assert [picked[name] for name in "abc"] == ["task.py:Other", "Task.py:Other", "task.py:Other"]
-    assert picked["d"] == "has no file task.py. Its Python files: d.py."
+    assert picked["d"] == "has no class d.py:Other. Its classes: d.py:Greedy."
+    assert picked["e"] == "has no file task.py. Its Python files: mine.py."
     assert outcomes(submissions="class", entry="Greedy")["d"] == "d.py:Greedy"
     both = outcomes("class/a/task.py:Greedy", "class/a/task.py:Other")
     assert list(both) == ["task (Greedy)", "task (Other)"]

@@ -76,3 +76,10 @@ def test_an_adapter_of_ten_lines_gives_the_score_of_the_native_twin(code, adapte
 def test_a_broken_adapter_is_the_organisers_error_and_no_students(text, words):
     with pytest.raises(ValueError, match=f"adapter.py: .*{words}"):
         run(write("own.py", ""), adapter=write("adapter.py", text))
+
+
+def test_an_adapter_that_imports_a_neighbour_is_told_so_and_not_the_student():
+    write("kit.py", "")
+    adapter = write("adapter.py", "import kit\nfrom tournament import Adapter")
+    (failure,) = run(write("own/own.py", "def act(): ..."), adapter=adapter).failures.values()
+    assert "An adapter is one file" in failure.reason

@@ -191,8 +191,11 @@ def _read_hand_ins(settings: Settings, notes: list[str], replaced: list[str]) ->
         return []
     (picks, whole), off_limits, register = _picks(settings), settings.off_limits, Register()
     downloads = dict.fromkeys(settings.submissions, False) | dict.fromkeys(settings.late, True)
+    # A path with an id replaces a hand-in, which must be seen for its name and its lateness.
+    hidden = off_limits - {hand_in.path.resolve() for hand_in in settings.paths if hand_in.id}
     for path, late in downloads.items():
-        if not (works := read_class(path, picks, settings.layout, off_limits, late)) and not late:
+        works = read_class(path, picks, settings.layout, hidden, register.names if late else None)
+        if not works and not late:
             raise InputError(f"{path}: there are no submissions in it.")
         with_ids = sum(bool(work.student.id) for work in works)
         notes.append(f"Hand-ins in {path}: {len(works)}, of which {with_ids} have a platform's id.")

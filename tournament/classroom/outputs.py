@@ -56,12 +56,12 @@ def _details(mark: Mark, findings: Findings) -> dict[str, Any]:
     by_rule = {f"{v.number}. {v.rule.title}": round(v.points, 4) for v in mark.verdicts}
     if not (work := mark.person.work):
         return by_rule
-    failed = [(p, failure) for p in work.parts if (failure := p.overall.failure)]
+    remarks = [*findings.remarks.get(work.name, []), work.student.kept]
     return {
         "within_noise": "; ".join(v.rule.title for v in work.verdicts if v.close),
         "impossible": any(part.overall.impossible for part in work.parts),
         **by_rule,
         **{part.named("overall"): part.overall.score for part in work.parts},
-        "reason": " ".join(part.named(failure.reason) for part, failure in failed),
-        "look_at": "; ".join(findings.remarks.get(work.name, [])),
+        "reason": " ".join(part.named(part.reason) for part in work.parts if part.reason),
+        "look_at": "; ".join(filter(None, remarks)),
     }

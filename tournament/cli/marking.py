@@ -55,6 +55,8 @@ def _notes(mark: Mark, graded: Graded) -> Iterator[str]:
     if noisy := [str(verdict.number) for verdict in work.verdicts if verdict.close]:
         yield f"within noise on rule {', '.join(noisy)}"
     yield from graded.findings.remarks.get(work.name, [])
+    if work.student.kept:
+        yield "late work did not play"
 
 
 def _about_noise(graded: Graded) -> Iterator[str]:

@@ -46,6 +46,8 @@ class Entry:
     size: int
     read: Callable[[], bytes]
     regular: bool = True
+    path: Path | None = None
+    """Where it lies, unless it is in an archive."""
 
     @property
     def escapes(self) -> bool:
@@ -111,7 +113,8 @@ def reading() -> Iterator[None]:
 
 def file_entry(path: Path, *parts: str) -> Entry:
     status = path.lstat()
-    return Entry(tuple(map(clean, parts)), status.st_size, path.read_bytes, stat.S_ISREG(status[0]))
+    regular = stat.S_ISREG(status.st_mode)
+    return Entry(tuple(map(clean, parts)), status.st_size, path.read_bytes, regular, path)
 
 
 def list_folder(root: Path, bounds: Bounds, allowed: Callable[[Path], bool]) -> list[Entry]:

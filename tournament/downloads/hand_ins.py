@@ -12,7 +12,7 @@ from typing import Any
 from tournament.contracts.errors import InputError, unknown
 from tournament.downloads import archives
 from tournament.downloads.archives import Bounds, Entry, UnreadableHandIn
-from tournament.downloads.splitting import split_class
+from tournament.downloads.splitting import Pile, split_class
 from tournament.downloads.students import Student
 from tournament.entrants.reading.finding import Choice, find_policy, restored
 from tournament.entrants.reading.notebooks import BadNotebook, as_python, is_notebook
@@ -83,6 +83,10 @@ class Work:
     """Words that may tell it from a namesake."""
     left_out: list[str] = field(default_factory=list)
     sweep: Sweep | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    """All of its code and data, whether or not anything in it can play."""
+    paths: list[Path] = field(default_factory=list)
+    """Those of its files in a download that is a folder."""
 
 
 def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path]) -> Work:
@@ -97,17 +101,23 @@ def read_path(hand_in: HandIn, picks: Picks, whole: Pick, off_limits: set[Path])
         choice = Choice.parse(hand_in.entry) if hand_in.entry else pick.choice
         picks = {hand_in.part: replace(pick, choice=choice)}
     file = archives.clean(path.name)
-    if path.suffix.lower() in (".py", ".ipynb") and path.is_file() and len(picks) == 1:
-        picks = {k: replace(p, choice=Choice(file, p.choice.class_name)) for k, p in picks.items()}
+    picks = _for_lone_file(picks, file) if path.is_file() else picks
     name = archives.clean(path.resolve().name if path.is_dir() else archives.stem(path.name))
     is_handed_in = bool(hand_in.id or hand_in.late)
     singly = is_handed_in if hand_in.singly is None else hand_in.singly
-    sources = _sources(partial(_list_path, path, off_limits), picks, singly)
+    sources, _ = _sources(partial(_list_path, path, off_limits), picks, singly)
     if hand_in.unreadable:
         sources = dict.fromkeys(picks, Unplayable(Failure("error", hand_in.unreadable)))
     class_name = next(iter(picks.values())).choice.class_name
     hints = [class_name, archives.clean(path.resolve().parent.name), file]
     return Work(Student(hand_in.name or name, str(hand_in.id)), sources, hints)
+
+
+def _for_lone_file(picks: Picks, file: str) -> Picks:
+    """A file that is named for its entrant stands for the one that `entry` names."""
+    if len(picks) > 1 or not file.lower().endswith((".py", ".ipynb")):
+        return picks
+    return {k: replace(p, choice=Choice(file, p.choice.class_name)) for k, p in picks.items()}
 
 
 def _list_path(path: Path, off_limits: set[Path], bounds: Bounds = ONE_ARCHIVE) -> list[Entry]:
@@ -180,9 +190,12 @@ def code_in(path: Path) -> dict[str, bytes]:
 
 
 def read_class(
-    path: Path, picks: Picks, layout: str | None, off_limits: set[Path], late: bool
+    path: Path, picks: Picks, layout: str | None, off_limits: set[Path], late_for: set[str] | None
 ) -> list[Work]:
-    """One for each student in a folder or an archive."""
+    """One for each student in a folder or an archive.
+
+    If it is late work, `late_for` has the names and ids of the earlier hand-ins.
+    """
     if not path.exists():
         raise InputError(f"{path}: there is no such file or folder.")
     if not path.is_dir() and not archives.is_archive(path.name):
@@ -196,22 +209,25 @@ def read_class(
                 else:
                     file = stack.enter_context(path.open("rb"))
                     entries = archives.list_archive(path.name, file, DOWNLOAD, stack)
-            piles = split_class(
-                entries, name, layout, [pick.choice for pick in picks.values()], late
-            )
+            choices = [pick.choice for pick in picks.values()]
+            piles = split_class(entries, name, layout, choices, late_for)
         except UnreadableHandIn as error:
             raise InputError(f"{path} {error}") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        return [
-            Work(pile.student, _sources(pile.entries.copy, picks), [pile.student.id], pile.left_out)
-            for pile in piles
-        ]
+        return [_work_of(pile, picks) for pile in piles]
+
+
+def _work_of(pile: Pile, picks: Picks) -> Work:
+    sources, files = _sources(pile.entries.copy, _for_lone_file(picks, pile.lone_file))
+    paths = [entry.path for entry in pile.entries if entry.path]
+    return Work(pile.student, sources, [pile.student.id], pile.left_out, files=files, paths=paths)
 
 
 def _sources(
     listing: Callable[[], list[Entry]], picks: Picks, singly: bool = True
-) -> dict[str, Submitted | Unplayable]:
+) -> tuple[dict[str, Submitted | Unplayable], dict[str, bytes]]:
+    """What plays in each part, and the files."""
     try:
         with ExitStack() as stack, archives.reading():
             entries = _unpacked(listing(), stack)
@@ -223,15 +239,16 @@ def _sources(
                 KEPT.check(sum(entry.size for entry in kept), len(kept))
             wrapper, files = _read(kept)
     except UnreadableHandIn as error:
-        return dict.fromkeys(picks, Unplayable(Failure("error", str(error))))
+        return dict.fromkeys(picks, Unplayable(Failure("error", str(error)))), {}
     picks = {part: replace(p, choice=_inside(wrapper, p.choice)) for part, p in picks.items()}
-    if not any(name.lower().endswith((".py", ".ipynb")) for name in files):
-        files = {"/".join(entry.parts): b"" for entry in entries}  # to say what is there instead
-    found = {part: find_policy(files, pick.choice, pick.adapter) for part, pick in picks.items()}
-    return {
-        part: replace(source, singly=singly) if isinstance(source, Submitted) else source
-        for part, source in found.items()
-    }
+    has_code = any(name.lower().endswith((".py", ".ipynb")) for name in files)
+    shown = files if has_code else {"/".join(entry.parts): b"" for entry in entries}
+    named = frozenset(pick.choice.base_name for pick in picks.values())
+    sources = {}
+    for part, pick in picks.items():
+        source = find_policy(shown, replace(pick.choice, spoken_for=named), pick.adapter)
+        sources[part] = replace(source, singly=singly) if isinstance(source, Submitted) else source
+    return sources, files
 
 
 @contextmanager

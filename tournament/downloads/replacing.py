@@ -1,10 +1,11 @@
 """One hand-in for each student, where downloads, late work and single paths overlap."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from tournament.contracts.errors import InputError
 from tournament.downloads.hand_ins import HandIn, Work
-from tournament.records.entrant import Submitted, Unplayable
+from tournament.downloads.late_work import laid_over
 
 
 class Register:
@@ -12,11 +13,17 @@ class Register:
 
     def __init__(self) -> None:
         self._works: dict[object, Work] = {}
+        self._late_files: list[Path] = []
         self.replaced: list[str] = []
 
     @property
     def works(self) -> list[Work]:
         return list(self._works.values())
+
+    @property
+    def names(self) -> set[str]:
+        """Those by which late work may go."""
+        return {word for work in self.works for word in (work.student.name, work.student.id)}
 
     def add_download(self, works: list[Work], late: bool) -> None:
         """Late work without an id may go by the name or the id of an earlier hand-in."""
@@ -29,6 +36,7 @@ class Register:
                 in_canvas.setdefault(_as_canvas_writes(work.student.name), set()).add(key)
         for work in works:
             student = work.student
+            self._late_files += work.paths if late else []
             named = keys.get(student.name) or in_canvas.get(_as_canvas_writes(student.name), set())
             known = set() if student.id else set(named)
             if len(known) > 1:
@@ -43,10 +51,13 @@ class Register:
                         "Use downloads of one assignment only."
                     )
                 work = self._completed(work, old) if late else work
+                student = work.student
                 if late and old.sources == work.sources:  # nothing is new, and so nothing is late
+                    self._works[key] = replace(old, student=replace(old.student, kept=student.kept))
                     continue
                 if not student.id:
-                    student = replace(old.student, named_by_id=student.name == old.student.id)
+                    by_id = student.name == old.student.id
+                    student = replace(old.student, named_by_id=by_id, kept=student.kept)
                 self._note(old)
             self._works[key] = replace(work, student=replace(student, late=student.late or late))
 
@@ -55,30 +66,64 @@ class Register:
         key = work.student.id or (
             ("named", hand_in.name) if hand_in.part and hand_in.name else None
         )
+        if hand_in.id:
+            self._give_id(hand_in)
         if old := self._works.get(key):
             if old.sources.keys() & work.sources.keys():
                 self._note(old)
-            student = replace(old.student, name=hand_in.name or old.student.name)
+            student = replace(old.student, name=hand_in.name or old.student.name, kept="")
             sources = (old.sources if hand_in.part else {}) | work.sources
             work = replace(work, student=student, sources=sources)
-        if hand_in.late is not None:
-            work = replace(work, student=replace(work.student, late=hand_in.late))
+        if (late := self._lateness(hand_in, old)) is not None:
+            work = replace(work, student=replace(work.student, late=late))
         self._works[key or object()] = work
 
+    def _lateness(self, hand_in: HandIn, old: Work | None) -> bool | None:
+        """None where it stays as it was."""
+        if hand_in.late is not None:
+            return hand_in.late
+        if _any_within(self._late_files, hand_in.path):
+            return True
+        if old and old.student.kept and not old.student.late:
+            raise InputError(
+                f"{_who(old)} has a hand-in that is on time, and late work that did not play. Say "
+                f"which {hand_in.path} stands for, with late = true or late = false beside its id."
+            )
+        return None
+
+    def _give_id(self, hand_in: HandIn) -> None:
+        """To a hand-in without one that is named by that id, or that holds the path."""
+        number = str(hand_in.id)
+        for key, work in list(self._works.items()):
+            if work.student.id:
+                continue
+            if work.student.name != number and not _any_within(work.paths, hand_in.path):
+                continue
+            del self._works[key]
+            own = self._works.get(number, work)
+            late = own.student.late or work.student.late
+            self._works[number] = replace(own, student=replace(own.student, id=number, late=late))
+
     def _completed(self, late: Work, old: Work) -> Work:
-        """One part, or a report, that is sent late takes nothing else away."""
-        sources = dict(late.sources)
+        sources, kept = {part: laid_over(late, old, part) for part in late.sources}, []
+        has_a_part = any(source.kind == "submitted" for source in late.sources.values())
         for part, source in late.sources.items():
-            if isinstance(source, Unplayable) and isinstance(old.sources[part], Submitted):
-                sources[part] = old.sources[part]
-                self.replaced.append(
-                    f"{_who(old)} keeps the earlier {f'part {part}' if part else 'hand-in'}, "
-                    f"because the late work {source.failure.reason}"
-                )
-        return replace(late, sources=sources)
+            if source.kind == "unplayable" and (earlier := old.sources[part]) is sources[part]:
+                what, why = f"part {part}" if part else "hand-in", source.failure.reason
+                text = f"keeps the earlier {what}, because the late work {why}"
+                self.replaced.append(f"{_who(old)} {text}")
+                if not has_a_part or (earlier.kind == "submitted" and earlier.file in late.files):
+                    kept.append(text)  # else that part was not sent
+        student = replace(late.student, kept=" ".join(kept))
+        return replace(late, student=student, sources=sources, files=old.files | late.files)
 
     def _note(self, old: Work) -> None:
         self.replaced.append(f"The hand-in of {_who(old)} is replaced by the one named later.")
+
+
+def _any_within(files: list[Path], path: Path) -> bool:
+    place = path.resolve()
+    return any(file.is_relative_to(place) for file in files)
 
 
 def _as_canvas_writes(group: str) -> str:

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePosixPath
@@ -10,18 +11,22 @@ from pathlib import PurePosixPath
 from tournament.contracts.errors import InputError
 from tournament.downloads import platforms
 from tournament.downloads.archives import (
+    Bounds,
     Entry,
     UnreadableHandIn,
     is_archive,
     is_clutter,
+    open_nested,
     reading,
     stem,
+    without_clutter,
 )
 from tournament.downloads.platforms import Claim, Tops
 from tournament.downloads.students import Student
 from tournament.entrants.reading.finding import Choice, mentions_policy, restored
-from tournament.provenance.imports import MAX_SOURCE_BYTES
 
+_MOST_READ = Bounds(megabytes=20, entries=1000)
+"""To see whether a file or an archive holds a policy. A larger one is taken to hold one."""
 _EIGHTH_UPLOAD = re.compile(r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
@@ -33,6 +38,8 @@ class Pile:
     entries: list[Entry] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """A sentence for each file or attempt that gave way to a later one."""
+    lone_file: str = ""
+    """Its name, if the hand-in is one file that is named for its student."""
 
 
 def split_class(
@@ -40,25 +47,30 @@ def split_class(
     folder: str,
     layout: str | None = None,
     choices: Sequence[Choice] = (),
-    late: bool = False,
+    late_for: Collection[str] | None = None,
 ) -> list[Pile]:
     """Every student, also one whose folder is empty.
 
     `folder` is the download's own name, and `choices` name what is to play in each hand-in.
-    Work that is `late` is often named by hand, whatever the layout of the class's download.
+    Late work is often named by hand, whatever the layout of the class's download. For that,
+    `late_for` has the names and ids of the earlier hand-ins.
     """
-    tops, claims = _find_class(entries, folder, layout, choices)
-    if layout not in (None, "plain") and tops and not claims and not late:
+    tops, claims = _find_class(entries, folder, layout, choices, late_for)
+    if layout not in (None, "plain") and tops and not claims and late_for is None:
         raise InputError(f"nothing in it is named as --layout {layout} expects.")
     by_owner: dict[tuple[str, str], dict[str, Claim]] = defaultdict(dict)
     for top, claim in sorted(claims.items(), key=lambda item: (item[1].order, item[0])):
         by_owner[claim.student.id, claim.student.name][top] = claim
-    piles = [_claimed(own, tops) for _, own in sorted(by_owner.items())]
+    piles = [_claimed(own, tops, choices) for _, own in sorted(by_owner.items())]
     return piles + _unclaimed({top: tops[top] for top in sorted(tops) if top not in claims}, piles)
 
 
 def _find_class(
-    entries: list[Entry], folder: str, layout: str | None, choices: Sequence[Choice]
+    entries: list[Entry],
+    folder: str,
+    layout: str | None,
+    choices: Sequence[Choice],
+    late_for: Collection[str] | None,
 ) -> tuple[Tops, dict[str, Claim]]:
     """Step into a lone folder if it holds a class, and not if it is a class of one's hand-in."""
     outermost = tops = _by_top(entries)
@@ -68,8 +80,17 @@ def _find_class(
         inside = [entry for group in tops.values() for entry in group]
         if len(tops) != 1 or any(len(e.parts) == 1 or e.moved(e.parts[0]).escapes for e in inside):
             return outermost, {}
-        folder, tops = next(iter(tops)), _by_top([e.moved(*e.parts[1:]) for e in inside])
+        around, folder = tops, next(iter(tops))
+        tops = _by_top([entry.moved(*entry.parts[1:]) for entry in inside])
+        if late_for is not None and _is_one_students(folder, tops, late_for, layout):
+            return around, {}
     return tops, claims
+
+
+def _is_one_students(folder: str, inside: Tops, known: Collection[str], layout: str | None) -> bool:
+    """Whether a lone folder of late work has a student's name or number, and nothing in it has."""
+    named = [name in known or name.isdecimal() for name in (folder, *map(stem, inside))]
+    return named[0] and not any(named[1:]) and not _claims(inside, folder, layout)
 
 
 def _is_class(tops: Tops, choices: Sequence[Choice], layout: str | None) -> bool:
@@ -118,21 +139,25 @@ def _claims(tops: Tops, folder: str, layout: str | None) -> dict[str, Claim]:
     return next(filter(None, found), {})
 
 
-def _claimed(claims: dict[str, Claim], tops: Tops) -> Pile:
-    """The last upload says whether it was late, and the last attempt with code counts."""
+def _claimed(claims: dict[str, Claim], tops: Tops, choices: Sequence[Choice]) -> Pile:
+    """The last upload says whether it was late, and the last attempt with a policy counts."""
     pile = Pile([*claims.values()][-1].student)
     attempts = {claim.attempt for claim in claims.values()}
-    with_code = {claim.attempt for top, claim in claims.items() if any(map(_is_code, tops[top]))}
-    last = max(with_code or attempts)
+
+    def those_with(test: Callable[[Entry], bool]) -> set[str]:
+        return {claim.attempt for top, claim in claims.items() if any(map(test, tops[top]))}
+
+    counting = len(attempts) > 1 and (those_with(_may_be_policy) or those_with(_holds_code))
+    last = max(counting or attempts)
     pile.left_out += [
-        f"The attempt of {time} gives way to that of {last}, the last with code."
+        f"The attempt of {time} gives way to that of {last}, the last with a policy."
         for time in sorted(attempts - {last})
     ]
     for top, claim in claims.items():
         if claim.attempt == last and claim.place is not None:
             pile.entries += [entry.moved(*claim.place, *entry.parts[1:]) for entry in tops[top]]
     if pile.student.platform.startswith("canvas"):
-        _restore_names(pile)
+        _restore_names(pile, {choice.base_name for choice in choices})
     return pile
 
 
@@ -146,7 +171,9 @@ def _unclaimed(tops: Tops, others: list[Pile]) -> list[Pile]:
         if inside := [entry.moved(*entry.parts[1:]) for entry in entries if len(entry.parts) > 1]:
             piles.append(Pile(Student(top), inside))
         if files := [entry for entry in entries if len(entry.parts) == 1]:
-            (piles if _is_code(files[0]) else reports).append(Pile(Student(stem(top)), files))
+            (piles if _is_code(files[0]) else reports).append(
+                Pile(Student(stem(top)), files, lone_file=top)
+            )
     # report.pdf beside report.py belongs to that hand-in, and is not a second one.
     with_code = {p.student.name for p in (*piles, *others) if any(map(_is_code, p.entries))}
     return piles + [pile for pile in reports if pile.student.name not in with_code]
@@ -161,21 +188,36 @@ def _plays(entries: list[Entry]) -> bool:
 
 
 def _may_be_policy(entry: Entry) -> bool:
-    name = entry.parts[-1].lower()
-    if name.endswith(".py") and entry.regular and entry.size <= MAX_SOURCE_BYTES:
-        try:
-            with reading():
-                return mentions_policy(entry.read())
-        except UnreadableHandIn:  # it fails when its own turn comes
-            return True
-    return _is_code(entry)
+    def is_policy(file: Entry) -> bool:
+        is_text = _is_code(file) and not is_archive(file.parts[-1])
+        can_read = is_text and file.regular and file.size <= _MOST_READ.megabytes << 20
+        return mentions_policy(file.read()) if can_read else _is_code(file)
+
+    return _holds(is_policy, entry)
 
 
-def _restore_names(pile: Pile) -> None:
+def _holds_code(entry: Entry) -> bool:
+    return _holds(_is_code, entry)
+
+
+def _holds(test: Callable[[Entry], bool], entry: Entry) -> bool:
+    """Whether a file passes or, for an archive, one in it."""
+    try:
+        with ExitStack() as stack, reading():
+            is_packed = is_archive(entry.parts[-1]) and entry.regular
+            files = open_nested(entry, _MOST_READ, stack) if is_packed else [entry]
+            return any(map(test, without_clutter(files)))
+    except UnreadableHandIn:  # it fails, or is read in full, when its own turn comes
+        return True
+
+
+def _restore_names(pile: Pile, asked_for: set[str]) -> None:
     """Undo the -1 that Canvas adds on a second upload, which then replaces the first."""
 
     def original(entry: Entry) -> tuple[str, ...]:
         name = PurePosixPath(entry.parts[0])
+        if name.name.casefold() in asked_for:
+            return entry.parts
         plain = restored(_EIGHTH_UPLOAD.sub("-8", name.stem) + ".py").removesuffix(".py")
         return plain + name.suffix, *entry.parts[1:]
 

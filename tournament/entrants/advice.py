@@ -10,6 +10,7 @@ from typing import Any
 
 from tournament.contracts.game import Game
 from tournament.contracts.policy import BatchPolicy, Policy
+from tournament.entrants.loading.importing import ADAPTER_FILE
 
 MAIN_GUARD = "put it under `if __name__ == '__main__':`"
 OUT_OF_MEMORY = "Keep less in memory, or ask for a higher memory_mb under [limits]."
@@ -57,6 +58,8 @@ def advice_for(error: BaseException, entry: Any) -> str:
     packages = {str(frame.f_globals.get("__name__")).partition(".")[0] for frame in frames}
     if isinstance(error, ImportError) and "SMPyBandits" in {*packages, error.name}:
         return _WITHOUT_SMPYBANDITS
+    if isinstance(error, ModuleNotFoundError) and frames[-1].f_code.co_filename == ADAPTER_FILE:
+        return "An adapter is one file: copy that module's code into it, or install its package."
     if isinstance(error, EOFError) and "reading a line" in str(error):  # the words of input()
         return "There is no keyboard in a match, so do not call input()."
     module = getattr(getattr(error, "obj", None), "__name__", None) or getattr(error, "name", None)

@@ -36,6 +36,11 @@ class Person:
         return self.line.name if self.line else self.name
 
     @property
+    def groups(self) -> tuple[str, ...]:
+        """The names that its group may have. Without a hand-in, only Moodle's cells may say."""
+        return (self.group,) if self.group or self.work or not self.line else self.line.labels
+
+    @property
     def ids(self) -> list[str]:
         return [self.id, *(ids_of(self.line) if self.line else ())]
 
@@ -65,7 +70,7 @@ class Directory:
         self._by_id = Index(everyone, lambda person: [plain_id(person.id)])
         self._by_any_id = Index(everyone, lambda person: map(plain_id, person.ids))
         self._by_name = Index(everyone, lambda p: [squeezed(p.name), squeezed(p.full_name)])
-        self._by_group = Index(everyone, lambda person: [squeezed(person.group)])
+        self._by_group = Index(everyone, lambda person: map(squeezed, person.groups))
 
     def hand_out(
         self, items: Mapping[str, T], noun: str, optional: Collection[str] = ()
@@ -77,7 +82,7 @@ class Directory:
             found = self._by_id[plain_id(key)] or self._by_any_id[plain_id(key)]
             if not found and (members := self._by_group[squeezed(key)]):
                 if members[0] in shared:
-                    raise InputError(f"the group {members[0].group} has two {noun}. Join them.")
+                    raise InputError(f"the group {key} has two {noun}. Join them.")
                 shared |= dict.fromkeys(members, item)
             elif len(found := found or self._by_name[squeezed(key)]) > 1:
                 raise InputError(f"'{key}' fits several students. Use the id.")

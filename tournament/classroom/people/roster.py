@@ -60,8 +60,12 @@ class Roster:
             if (first := seen.setdefault(key, person)).work is not person.work:
                 raise _two_hand_ins(first, person)
         taken = {person.line.id for person in seen.values() if person.line}
-        absent = [Person(x.name, x.id, None, x) for x in self._lines if x.id not in taken]
+        absent = [self._absent(line) for line in self._lines if line.id not in taken]
         return self._adjusted([*seen.values(), *absent], whole_class)
+
+    def _absent(self, line: Line) -> Person:
+        titles = (title for each in ids_of(line) for title in self._group_of[plain_id(each)])
+        return Person(line.name, line.id, None, line, next(titles, ""))
 
     def _under_its_account(self, work: Assessment) -> Assessment:
         """A second repository of `login` is `login-1`, which may also be an account of its own."""
@@ -246,5 +250,8 @@ def _two_hand_ins(first: Person, second: Person) -> InputError:
 
 
 def _joined(*adjustments: Adjustment) -> Adjustment:
+    """A group's, and then a member's own, whose penalty holds in spite of the group's extension."""
+    if len(adjustments) > 1 and adjustments[1].late_penalty:
+        adjustments = replace(adjustments[0], late=None), adjustments[1]
     given = (vars(each).items() for each in adjustments)
     return Adjustment(**{k: v for items in given for k, v in items if v is not None and v != ""})

@@ -24,6 +24,8 @@ class PartResult:
     run: RunData
     boards: Boards
     """Both of that part's scenarios alone."""
+    reason: str
+    """For the instructor alone: why it has no overall score, even on a private scenario."""
 
     def named(self, text: str) -> str:
         return f"{part_of(self.entrant)} {text}".lstrip()
@@ -59,7 +61,7 @@ def assess(run: RunData, rules: list[GradingRule], parts: list[Part]) -> list[As
             by_owner[owner_of(entrant)][part_of(entrant)] = entrant
     if not by_owner:
         raise InputError("the run had no submissions. Run `tournament run --submissions ...`.")
-    run = with_private_words_withheld(run)
+    whole, run = run, with_private_words_withheld(run)
     runs = {part.name: _only(run, part) for part in parts} or {"": run}
     boards = {part: all_boards(own) for part, own in runs.items()}
     standards: dict[int, tuple[str, list[Standard]]] = {}
@@ -69,11 +71,18 @@ def assess(run: RunData, rules: list[GradingRule], parts: list[Part]) -> list[As
                 part = rule.part_among(list(boards))
                 standards[number] = part, standards_of(rule, boards[part])
 
+    def result(entrant: Entrant, own: RunData, its_boards: Boards) -> PartResult:
+        keys = sorted((summary.name, entrant.name) for summary in own.scenarios)
+        shown = its_boards.overall.row(entrant.name).failure
+        failure = next((whole.matches[key] for key in keys if own.matches[key] is shown), None)
+        reason = failure.reason if isinstance(failure, Failure) else ""
+        return PartResult(entrant, own, its_boards, reason)
+
     def assessment(name: str) -> Assessment:
         entrants = by_owner[name]
         _require_every_part(name, [part for part in boards if part not in entrants])
         verdicts = [judge(n, own, entrants[part].name) for n, (part, own) in standards.items()]
-        results = [PartResult(entrants[part], runs[part], boards[part]) for part in boards]
+        results = [result(entrants[part], runs[part], boards[part]) for part in boards]
         student = student_of(results[0].entrant)
         assert student
         return Assessment(name, student, results, verdicts)

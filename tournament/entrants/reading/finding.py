@@ -36,6 +36,12 @@ class Choice:
 
     file: str = ""
     class_name: str = ""
+    spoken_for: frozenset[str] = frozenset()
+    """The `base_name` of every choice in the same files. task-2.py is then no copy of task.py."""
+
+    @property
+    def base_name(self) -> str:
+        return PurePosixPath(self.file).name.casefold()
 
     def __str__(self) -> str:
         return ":".join(filter(None, (self.file, self.class_name)))
@@ -66,7 +72,7 @@ def find_policy(
         return _refusal(str(error))
     if not is_notebook(choice.file):
         found = _find(scripts, choice, adapter)
-    elif named := _matching(sorted(notebooks), choice.file):
+    elif named := _matching(sorted(notebooks), choice):
         made = [scripts_of(notebook, scripts) for notebook in named]
         found = _find(scripts, choice, adapter, [names[0] for names in made])
         written = [name for names in made for name in names[1:] if _is_source(name)]
@@ -91,7 +97,7 @@ def _find(
 ) -> Submitted | Unplayable:
     """Among the files that are `wanted`, or else those that `choice` names."""
     sources = list(filter(_is_source, sorted(files)))
-    wanted = wanted or (_matching(sources, choice.file) if choice.file else sources)
+    wanted = wanted or (_matching(sources, choice) if choice.file else sources)
     if not wanted:
         return _refusal(_nothing_to_run(files, sources, choice))
     defined: list[Definition] = []
@@ -168,12 +174,16 @@ def restored(name: str) -> str:
     return _RESUBMITTED.sub("", name)
 
 
-def _matching(sources: list[str], file: str) -> list[str]:
+def _matching(sources: list[str], choice: Choice) -> list[str]:
     """The files of that name; the one at exactly that path wins over copies in subfolders."""
-    if file in sources:
+    if (file := choice.file) in sources:
         return [file]
-    ending = "/" + restored(file).casefold()
-    matches = [name for name in sources if ("/" + restored(name).casefold()).endswith(ending)]
+
+    def as_written(name: str) -> str:
+        is_named = PurePosixPath(name).name.casefold() in choice.spoken_for and "(" not in name
+        return "/" + (name if is_named else restored(name)).casefold()
+
+    matches = [name for name in sources if as_written(name).endswith(as_written(file))]
     return [name for name in matches if name.count("/") == file.count("/")] or matches
 
 
