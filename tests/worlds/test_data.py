@@ -170,7 +170,11 @@ def test_what_has_no_meaning_is_refused_by_name(game, arms, keys, words):
     ("text", "arms", "words"),
     [
         ("a,b\n1,2\n\n3,\n", {}, "row 4 has no value in the column 'b'"),
-        ("a,b\n1,2\nNA,3\n", {}, "row 3 has no value in the column 'a'"),
+        ("a,b\n1,2\nNA,3\n", {}, "row 3 has 'NA' in the column 'a', which stands for no value"),
+        ("item,won\nEU,1\nNA,0\n", AS_LOG, "if it is a name, spell it out"),
+        ("user_id,a\n" + "7,1\n9,0\n" * 5, {}, "'user_id' has the name of an id"),
+        ("day,a\n" + "1,1\n" * 5 + "2,0\n" * 5, {}, "the name and the order of a date"),
+        ("time,a\n" + "".join(f"{n}.5,1\n" for n in range(10)), {}, "the order of a date"),
         ("a,b\n1,2\n\n3,4\n", LISTED, "row 3 has no value in the column 'a'"),
         ("item,won\nx,1\n,0\n", AS_LOG, "row 3 has no value in the column 'item'"),
         ("a,b\n1,\n2,\n", {}, "the column 'b' has no rows"),
@@ -192,7 +196,7 @@ def test_what_has_no_meaning_is_refused_by_name(game, arms, keys, words):
         ("0.5,0.25\n1,2\n", {}, "first row holds numbers"),
         (",a,b\n0,1,2\n", {}, "column 1 has no name"),
         ("a,a\n1,2\n", {}, "two columns are called 'a'"),
-        ("day,a\n" + "".join(f"{i},0\n" for i in range(10)), {}, "'day' has another whole"),
+        ("day,a\n" + "".join(f"{i},0\n" for i in range(10)), {}, "'day' has the name and the order"),
         ("é,b\n1,2\n".encode("cp1252"), {}, "UTF-8"),
     ],
 )
@@ -228,7 +232,7 @@ SCATTERED = SHUFFLED[:12] * 1000
         ("X", SHUFFLED[SHUFFLED < 10]),
         ("X", SHUFFLED[:150]),
         ("day", 45292 + np.flatnonzero(np.arange(14) % 7 < 5)),
-        ("day", np.sort(SCATTERED)[::-1]),
+        ("X", np.sort(SCATTERED)[::-1]),
         ("index", SCATTERED),
         ("user_id", SCATTERED),
         ("PassengerId", SCATTERED),
@@ -236,9 +240,10 @@ SCATTERED = SHUFFLED[:12] * 1000
 )
 def test_an_id_is_refused_though_rows_were_dropped_or_shuffled(heading, numbers, arms):
     frame = pd.DataFrame({heading: numbers, "kind": 1})
-    with pytest.raises(InputError, match=f"'{heading}' has another whole number"):
+    with pytest.raises(InputError, match=f"'{heading}' has .* taken for an arm"):
         read_table(frame, arms)
-    read_table(frame.assign(**{heading: numbers / 10**4}), arms)  # as the message advises
+    advised = frame.rename(columns={heading: "y"}).assign(y=numbers / 10**4)
+    assert read_table(advised, arms).columns == ["y", "kind"]
 
 
 @pytest.mark.parametrize("numbers", [SCATTERED, np.sort(SHUFFLED // 2), np.arange(9)])

@@ -14,6 +14,7 @@ _MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 _ID_ROWS = 10
 """With fewer, 1, 2, 3 may well be rewards."""
 _ID_HEADING = re.compile(r"(?i:index|(.*[ _.])?id)|.*[a-z]I[dD]")
+_TIME_HEADING = re.compile(r"(?i:(.*[ _.])?(t|date|(date)?time(stamp)?|day|week|month|year|round))")
 _EXPECTED_REPEATS = 14
 """Independent draws that should hold so many equal pairs hold none once in a million times."""
 
@@ -83,24 +84,36 @@ def numbers_of(cells: "pd.Series[Any]", decimal: str) -> Floats:
 
 
 def refuse_ids(heading: str, numbers: Floats) -> None:
-    """As an arm, an id would be the best. As a feature, it tells the labels of a sorted file.
+    """As an arm, an id would be the best. As a feature, it tells the labels of a sorted file."""
+    if len(numbers) < _ID_ROWS:
+        return
+    is_whole, rename = (numbers == numbers.round()).all(), "rename it"
+    if is_whole and _ID_HEADING.fullmatch(heading):
+        sign, remedy = "the name of an id", rename
+    elif _TIME_HEADING.fullmatch(heading) and _is_in_order(numbers):
+        sign, remedy = "the name and the order of a date", rename
+    elif is_whole and _never_repeats_by_design(numbers):
+        sign = "another whole number in every row, like an id or a date"
+        remedy = "give it in a larger unit, so that it has decimals"
+    else:
+        return
+    raise InputError(
+        f"the column '{heading}' has {sign}, but would be taken for an arm or a feature. Remove it "
+        f"or, if it is one, {remedy}."
+    )
 
-    It is whole numbers that never repeat, and that are in order, too close for chance, or so named.
-    """
-    if (n_rows := len(numbers)) < _ID_ROWS or (numbers != numbers.round()).any():
-        return
-    rising = np.sort(numbers)
-    if (rising[1:] == rising[:-1]).any():
-        return
+
+def _is_in_order(numbers: Floats) -> bool:
+    steps = np.diff(numbers)
+    return bool((steps > 0).any() != (steps < 0).any())
+
+
+def _never_repeats_by_design(numbers: Floats) -> bool:
+    """They all differ, and are in order or too close together for chance."""
+    rising, n_rows = np.sort(numbers), len(numbers)
     span = float(rising[-1]) - float(rising[0]) + 1
     too_close = span == n_rows or n_rows * (n_rows - 1) / 2 / span > _EXPECTED_REPEATS
-    in_order = (numbers == rising).all() or (numbers == rising[::-1]).all()
-    if too_close or in_order or _ID_HEADING.fullmatch(heading):
-        raise InputError(
-            f"the column '{heading}' has another whole number in every row, like an id or a date, "
-            "but would be taken for an arm or a feature. Remove it or, if it is one, give it in "
-            "a larger unit, so that it has decimals."
-        )
+    return bool((rising[1:] > rising[:-1]).all()) and (too_close or _is_in_order(numbers))
 
 
 def _different(cells: "pd.Series[Any]") -> tuple[Any, Any]:
@@ -114,6 +127,11 @@ def _different(cells: "pd.Series[Any]") -> tuple[Any, Any]:
 
 
 def _refuse_gap(cells: "pd.Series[Any]", place: int) -> NoReturn:
+    if isinstance(cell := cells.iloc[place], str) and cell.strip():
+        raise InputError(
+            f"row {cells.index[place]} has '{cell.strip()}' in the column '{cells.name}', which "
+            "stands for no value. Fill it in, remove the row or, if it is a name, spell it out."
+        )
     raise InputError(
         f"row {cells.index[place]} has no value in the column '{cells.name}'. Fill it in, or "
         "remove the row."
