@@ -82,7 +82,8 @@ def test_students_get_only_the_place_and_the_type_of_a_private_failure():
     cli("run", "--submissions", "class")
     cli("grade")
     told = {name: content.decode() for name, content in contents("grades").items()}
-    assert not [name for name, text in told.items() if "LEARNT" in text or "271828" in text]
+    knowing = [name for name, text in told.items() if "LEARNT" in text or "271828" in text]
+    assert knowing == ["grades.csv"]  # which is the instructor's own
     assert "raised KeyError during play (message.py, line 7)." in told["feedback/message.html"]
     assert "raised KeyError during play (named.py, line 7)." in told["feedback/named.html"]
     assert "raised ZeroDivisionError during play." in told["feedback/placed.html"]

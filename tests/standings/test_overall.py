@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -95,3 +96,16 @@ def test_a_part_is_listed_only_where_it_was_entered():
         "other": False,
     }
     assert results.boards["other"].row("ucb1").skipped
+
+
+def test_no_lead_rests_on_a_scenario_that_counts_only_by_luck():
+    seasons = pd.DataFrame({"a": [0.9] * 50 + [0.1] * 50, "b": [0.1] * 50 + [0.916] * 50})
+    listed = tiny("seasons", arms={"file": seasons, "order": "listed"}, horizon=100, episodes=400)
+    scenarios, policies = [listed, tiny(episodes=400)], ["explore-then-commit", "ucb1"]
+    runs = [run(policies=policies, scenarios=scenarios, seed=seed) for seed in range(8)]
+    assert {len(results.boards.left_out) for results in runs} == {0, 1}
+    assert len({results.overall.policy[0] for results in runs}) == 2
+    for results in runs:
+        overall, verdict = results.boards.overall, results.compare(*policies).verdict[0]
+        is_settled = overall.winner, verdict.endswith("is better"), overall.rows[0].rank_high == 1
+        assert list(map(bool, is_settled)) == [bool(results.boards.left_out)] * 3

@@ -331,7 +331,7 @@ def _why_left_out(summary: ScenarioSummary) -> str:
     if width(summary) < 0:
         return "playing the best mean did worse than uniform play, which leaves no scale"
     if width(summary) == 0:
-        return "no policy can beat uniform play there"
+        return "uniform play and the best possible came out the same"
     return (
         "uniform play and the best possible are too close to tell apart in "
         f"{counted(summary.episodes, 'episode')}"

@@ -19,6 +19,7 @@ from tournament.standings.scaling import (
     overall_interval,
     overall_scores,
     scaled_score,
+    with_doubt_of_counting,
 )
 from tournament.standings.scores import Scores, floor_of, of_a_share
 from tournament.standings.verdicts import Verdict, judge_first_place
@@ -260,6 +261,7 @@ def _overall_board(run: RunData, boards: list[Board]) -> Board:
     counted = counting(run.scenarios)
     values = [(s, _values(run, s, finishers, s.metrics[0])) for s in counted]
     scores = overall_scores(values) if values else Scores.of(np.zeros((len(finishers), 2)))
+    scores = with_doubt_of_counting(run, values, scores)
     plans = filter(None, (summary.settling for summary in run.scenarios))
     settling = max(plans, key=lambda plan: plan.looks, default=None)
     ranges = rank_ranges(scores, OVERALL_METRIC.sign, settling.looks if settling else 1)

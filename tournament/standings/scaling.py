@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from tournament.standings.scores import Z_95, Scores
 
 LOWEST, HIGHEST = -1.0, 2.0
 """A scaled score stays within one whole scale of either end."""
+_SURELY = 6
+"""With so many times the episodes that it takes to count, a measured gap is 4.8 errors wide."""
 
 
 def width(summary: ScenarioSummary) -> float:
@@ -66,6 +69,19 @@ def overall_scores(scenarios: list[tuple[ScenarioSummary, list[Numbers]]]) -> Sc
         weighted.append((weight, Scores.of(bounded, disasters=disasters(summary))))
         offset -= weight * uniform
     return Scores.combined(weighted, offset)
+
+
+def with_doubt_of_counting(
+    run: RunData, scenarios: list[tuple[ScenarioSummary, list[Numbers]]], scores: Scores
+) -> Scores:
+    """A measured scale that only just counts does so by luck, so no lead may rest on it."""
+    sure = [
+        (s, values)
+        for s, values in scenarios
+        if not _measured_ends(run, s) or s.episodes >= _SURELY * episodes_to_count(s)
+    ]
+    is_mixed = 0 < len(sure) < len(scenarios)
+    return replace(scores, otherwise=overall_scores(sure).means) if is_mixed else scores
 
 
 def overall_interval(

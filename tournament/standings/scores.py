@@ -43,6 +43,8 @@ class Scores:
     means: Floats
     terms: tuple[_Term, ...]
     rate: bool = False
+    otherwise: Floats | None = None
+    """The means without any scenario that other draws might have left out."""
 
     @classmethod
     def of(
@@ -160,12 +162,20 @@ class Scores:
         return np.sqrt(np.maximum(total * self._differ(rows, some), 0))
 
     def gap_margins(self, rows: Sequence[int], some: slice, t: float) -> tuple[Floats, Floats]:
-        """For each of `some` rows less each row: the `margins` of the difference."""
+        """For each of `some` rows less each row: the `margins` of the difference.
+
+        They reach at least to the difference that there would be `otherwise`.
+        """
         moments = np.zeros((2, len(rows[some]), len(rows)))
         for _, noise in self._slices(rows):
             moments += _squared_gaps(noise, some), _cubed_gaps(noise, some)
         variances, thirds = moments * self._differ(rows, some)
-        return margins(variances.clip(0), thirds, t)
+        below, above = margins(variances.clip(0), thirds, t)
+        if self.otherwise is None:
+            return below, above
+        moves = (self.otherwise - self.means)[list(rows)]
+        shifts = moves[some, None] - moves
+        return np.maximum(below, -shifts), np.maximum(above, shifts)
 
     def _slices(self, rows: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
         """The `parts`, less each episode's mean, so that little cancels in their differences."""
