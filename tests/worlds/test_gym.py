@@ -1,5 +1,8 @@
 """`gym_env` is a sound Gymnasium environment, and the same world as a run's."""
 
+import copy
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,3 +91,18 @@ def test_what_an_environment_cannot_play_is_refused():
     env.reset()
     with pytest.raises(InputError, match=r"the agent .* 99"):
         env.step(99)
+
+
+@pytest.mark.parametrize("world", WORLDS)
+@pytest.mark.parametrize("copier", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_as_the_original_does(world, copier):
+    env = gym_env(tiny(**keys_of(world) | ({"budget": 20} if world == "survival" else {})))
+    env.reset(seed=1)
+    env.step(0)
+
+    def rest(env):
+        steps = [env.step(1) for _ in range(HORIZON - 1)]
+        return repr([*steps, env.reset()])
+
+    twin = copier(env)
+    assert rest(twin) == rest(env)

@@ -21,6 +21,7 @@ from tournament.records.moves import recommended_arms
 from tournament.records.scenario import ResolvedScenario
 
 Observation = dict[str, Floats]
+_OF_THE_ENGINE = "_episodes", "_last", "_watch"
 
 
 class ScenarioEnv(Env[Observation, Any]):
@@ -41,6 +42,17 @@ class ScenarioEnv(Env[Observation, Any]):
         self.observation_space = cast(Any, spaces.Dict(boxes))
         self._playing = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy plays the episode again, since the engine's arrays show each other's memory."""
+        kept = {name: value for name, value in vars(self).items() if name not in _OF_THE_ENGINE}
+        return ScenarioEnv, (self._scenario,), kept
+
+    def __setstate__(self, kept: dict[str, Any]) -> None:
+        self._begin(kept["_seed"])
+        for action in kept["_actions"]:
+            self.step(action)
+        vars(self).update(kept)
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
@@ -52,7 +64,7 @@ class ScenarioEnv(Env[Observation, Any]):
         with self._games_turn():
             self._episodes = Episodes(self._scenario, Draws(seed, self._scenario, 0), 0, True)
         self._playing, self._owed, self._budget = True, 0.0, float(self.rules.budget)
-        self._last = self._episodes.view()
+        self._last, self._seed, self._actions = self._episodes.view(), seed, list[Any]()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if not self._playing:
@@ -68,6 +80,7 @@ class ScenarioEnv(Env[Observation, Any]):
             to_recommend = rules.recommends and not recommending
             self._playing = bool(episodes.n_live) and (episodes.t < rules.horizon or to_recommend)
             measured = {} if self._playing else episodes.measure(final=True)
+        self._actions.append(answer.copy())
         metrics = {name: values.item() for name, values in measured.items()}
         info = {"view": self._view(), "seen": seen} | ({"metrics": metrics} if metrics else {})
         return self._observation(), self._reward(seen, metrics), not self._playing, False, info
