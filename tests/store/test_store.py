@@ -31,6 +31,7 @@ from support import (
     write,
 )
 from tournament import InputError, api
+from tournament.entrants.playing.ways import Way
 from tournament.provenance import fingerprint
 from tournament.report import folder
 from tournament.store.database import Store
@@ -295,3 +296,19 @@ def test_an_export_repeats_the_run_elsewhere(no_plots):
     cli("run", "--config", "../elsewhere/tournament.toml")
     assert contents("../elsewhere/leaderboards", "*.csv") == original
     assert not Path("leaderboards").exists()
+
+
+@pytest.mark.parametrize("way", ["IN_STEP", "ALONE"])
+@pytest.mark.parametrize("how", ["open", "import"])
+def test_a_file_that_an_unconfined_entrant_reads_elsewhere_counts(tmp_path, monkeypatch, how, way):
+    monkeypatch.setattr("tournament.scheduling.launch.WAYS", (Way[way], Way.ALONE))
+    outside = write(tmp_path / "elsewhere/chosen.py", "ARM = 0")
+    top = {
+        "open": f"exec(open({str(outside)!r}).read())",
+        "import": f"sys.path.append({str(outside.parent)!r}); from chosen import ARM",
+    }
+    path, scenarios = policy_file("a.py", "return ARM", top[how]), [tiny(episodes=3)]
+    for played in (1, 0):
+        assert run(path, scenarios=scenarios, trust=True).blocks_played == played
+    write(outside, "ARM = -99")
+    assert run(path, scenarios=scenarios, trust=True).failures["tiny", "a"].status == "invalid"

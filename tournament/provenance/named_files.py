@@ -1,4 +1,4 @@
-"""The files that a game's keys name. It reads them itself, so a result depends on them."""
+"""Files that a game or an entrant reads for itself, and on which a result therefore depends."""
 
 import hashlib
 import os

@@ -78,6 +78,8 @@ class EpisodeResults:
     curves: dict[str, Floats]
     """(2, checkpoints): the sum over episodes, and the sum of squares. From store format 3, a
     metric that `has_per_round` has a third row, the sum of the squares of its `per_round`."""
+    read: dict[str, str] = field(default_factory=dict)
+    """For a block: the digest of each file that an unconfined entrant read beside its own."""
 
     @classmethod
     def joined(cls, blocks: list["EpisodeResults"]) -> "EpisodeResults":

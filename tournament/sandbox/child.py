@@ -38,8 +38,7 @@ def main() -> NoReturn:
     session = _Session(message, requests, replies)
     reserve = bytearray(8 << 20)  # freed on failure, so that a full memory can still be reported
     try:
-        session.play()
-        kind, payload = Kind.DONE, b""
+        kind, payload = Kind.DONE, b"\0".join(map(os.fsencode, session.play()))
     except WrongWay:
         kind, payload = Kind.WRONG_WAY, b""
     except BaseException as error:
@@ -69,14 +68,12 @@ def _no_tournament(*_: object, **__: object) -> NoReturn:
     raise RuntimeError("an entrant cannot call tournament.run()")
 
 
-def _reimporter(message: StartMessage) -> Reimporter:
-    source, root = message.source, Path.cwd()
+def _reimporter(source: Installed | Submitted, files: OwnFiles) -> Reimporter:
     if isinstance(source, Submitted):
-        files = OwnFiles(root.parent, reachable(source.files, source.file))
-        loader = loading.SubmissionLoader(source, root)
+        loader = loading.SubmissionLoader(source, Path.cwd())
         return Reimporter(loader.load, loader.is_own, files)
     load, is_own = partial(loading.load_installed, source), partial(loading.is_from_plugin, source)
-    return Reimporter(load, is_own, OwnFiles(root.parent, {}))
+    return Reimporter(load, is_own, files)
 
 
 def _names_numba(source: Installed | Submitted) -> bool:
@@ -101,20 +98,24 @@ class _Session:
     def when(self) -> str:
         return self._stage.when(self._round)
 
-    def play(self) -> None:
-        message, generators = self._message, GlobalGenerators()
-        with generators.borrowed(["numba"] * _names_numba(message.source)):
+    def play(self) -> list[str]:
+        """Returns the files that it has read beyond those that a confined entrant could."""
+        message, source, generators = self._message, self._message.source, GlobalGenerators()
+        with generators.borrowed(["numba"] * _names_numba(source)):
             self._send(Kind.READY)
-            importer = Importer(_reimporter(message), generators, message.spec.seed)
+            own = reachable(source.files, source.file) if isinstance(source, Submitted) else {}
+            files = OwnFiles(Path.cwd().parent, own)
+            importer = Importer(_reimporter(source, files), generators, message.spec.seed)
             player = load_player(importer, message.spec, message.limits)
             importer.announce, self.entry = self._announce, player.copy.entry
-            where = where_it_chooses(self.entry, isinstance(message.source, Installed))
+            where = where_it_chooses(self.entry, isinstance(source, Installed))
             borrows = borrowed_by(player.copy.cls, message.access)
             self._send(Kind.LOADED, bytes([player.singly, borrows]) + where.encode())
             player.start()
             self._send(Kind.DONE, bytes([player.in_turn]))
             self._answer(player)
             player.finish()
+        return [] if message.access else files.read_elsewhere()
 
     def _announce(self, stage: Stage) -> None:
         self._stage = self._stage if stage in (Stage.BUSY, Stage.RENEWING) else stage

@@ -1,7 +1,9 @@
 """The referee's end: a batch policy that stands for an entrant in a child process."""
 
+import os
 import pickle
 import re
+import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -122,7 +124,12 @@ class ChildSeat(Seat):
         self._stages = Counter([Stage.RENEWING])
         nobody = np.empty(0, np.int64)
         self._send(Kind.END, Round(0, nobody, np.empty(0), None, None, self._rewards).encode(), 0)
-        self._await({Kind.DONE})
+        if self._message.access:
+            self._await({Kind.DONE})
+        else:
+            self._at_most = sys.maxsize
+            paths = self._await({Kind.DONE})[1].split(b"\0")
+            self.read_elsewhere = frozenset(map(os.fsdecode, filter(None, paths)))
 
     def costs(self) -> Costs:
         return self.accounts.costs

@@ -48,7 +48,8 @@ class Kind:
     ARMS = 8
     BETS = 9
     DONE = 10
-    """After the start, it says whether the episodes are to come in turn."""
+    """After the start, it says whether the episodes are to come in turn. At the end, it lists
+    the files that an unconfined entrant has read elsewhere."""
     FAILED = 11
     WRONG_WAY = 12
 

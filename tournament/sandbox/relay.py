@@ -44,6 +44,7 @@ class Relay(Seat):
 
     def finish(self) -> None:
         self._runner.finish()
+        self.read_elsewhere |= self._runner.read_elsewhere
 
     def close(self) -> None:
         self._runner.close()

@@ -12,6 +12,7 @@ from tournament.entrants.playing.in_process import InProcessSeat
 from tournament.entrants.playing.players import BlockSpec
 from tournament.entrants.playing.seat import Costs, Seat
 from tournament.entrants.playing.ways import Way, WrongWay
+from tournament.provenance.named_files import named_files
 from tournament.records.entrant import InMemory, Installed, Source, plays_in_child
 from tournament.records.failure import Failure, MachineFault, MatchFailed
 from tournament.records.limits import SandboxConfig
@@ -125,6 +126,8 @@ class Launch:
             way = Way.IN_TURN if way is Way.IN_STEP and seat.in_turn else way
             outcome = self.play(seats, only)
             _each(seats, lambda seat: seat.finish())
+            read = sorted({path for seat in seats for path in seat.read_elsewhere})
+            outcome = replace(outcome, read=named_files(read))
         except WrongWay:
             outcome = None
         except MatchFailed as failed:

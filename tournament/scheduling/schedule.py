@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import joblib
@@ -14,6 +14,7 @@ import joblib
 from tournament.contracts.errors import InputError
 from tournament.contracts.kernels import forget_others_code
 from tournament.provenance.fingerprint import SoftwareFingerprint
+from tournament.provenance.named_files import named_files
 from tournament.records.entrant import InMemory, Source, Unplayable, plays_in_child
 from tournament.records.failure import Failure, MachineFault
 from tournament.records.limits import SandboxConfig
@@ -58,6 +59,7 @@ class Schedule:
         self._store, self._seed, self._sandbox = store, seed, sandbox
         self._missing: dict[str, list[tuple[Match, int]]] = {}  # twins share a block
         self._keys: dict[tuple[int, int], tuple[str, object, object]] = {}
+        self._digests = cache(lambda paths: named_files(list(paths)))
         self._has_failures, self.reused = store.has_failures(), 0
 
     @cached_property
@@ -78,7 +80,8 @@ class Schedule:
         for block, key in enumerate(blocks):
             if not match.needs(block):
                 break
-            if self._store.block(key, self._sandbox.limits if limited else None):
+            stored = self._store.block(key, self._sandbox.limits if limited else None)
+            if stored and stored.read == self._digests(tuple(stored.read)):
                 self.reused += 1
             elif self._has_failures and (failure := self._store.failure(key + self._circumstances)):
                 match.failures[block] = failure

@@ -115,6 +115,7 @@ class Store:
             "limits": asdict(limits),
             "metrics": {name: array.shape for name, array in played.metrics.items()},
             "curves": {name: array.shape for name, array in played.curves.items()},
+            "read": played.read,
         }
         body = b"".join(array.astype("<f8").tobytes() for array in arrays)
         self._unsaved.append((key, json.dumps(head).encode() + b"\n" + body))
@@ -135,7 +136,7 @@ class Store:
             for name, shape in head[part].items():
                 size = int(np.prod(shape))
                 arrays[name], numbers = numbers[:size].reshape(shape), numbers[size:]
-        return EpisodeResults(**parts)
+        return EpisodeResults(**parts, read=head.get("read", {}))
 
     def save_failure(self, key: str, failure: Failure) -> None:
         self._put("failures", key, json.dumps(asdict(failure)).encode())

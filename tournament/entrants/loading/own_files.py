@@ -7,15 +7,18 @@ import shutil
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from importlib.util import source_from_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from tournament.provenance.locations import is_library
 from tournament.records.failure import Failure, MatchFailed
 
 WORK, HOME = "work", "home"
 """The folders for its own files, and for what it keeps in its home or among temporary files."""
 _LEADS_UP = re.compile(rb"""\.\.[/\\"']|cwd\(|pardir""")
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
+_SYSTEM = ("/proc/", "/sys/", "/dev/")
 _CHANGING = {"os.rename", "os.mkdir", "os.remove", "os.rmdir", "os.truncate", "sqlite3.connect"}
 
 
@@ -53,6 +56,10 @@ def _mentions(text: bytes, name: str) -> bool:
     )
 
 
+def _is_cached(path: str) -> bool:
+    return path.endswith(f".{sys.implementation.cache_tag}.pyc") and "__pycache__" in path
+
+
 class OwnFiles:
     """For an entrant's process only, since an audit hook can never be removed."""
 
@@ -62,6 +69,7 @@ class OwnFiles:
         self._folders = {folder for path in self._files for folder in path.parents}
         self._prefixes = tuple(f"{root}{os.sep}" for root in self._roots)
         self.writes, self.are_used = 0, False
+        self._opened = set[str]()
         self._lay_out()
         sys.addaudithook(self._hear)
 
@@ -103,6 +111,13 @@ class OwnFiles:
             path.write_bytes(content)
         self.writes, self.are_used = writes, False
 
+    def read_elsewhere(self) -> list[str]:
+        """The files that it has opened which are neither its own, a library's nor the system's."""
+        paths = {source_from_cache(path) if _is_cached(path) else path for path in self._opened}
+        others = (path for path in paths if not path.startswith((*self._prefixes, *_SYSTEM)))
+        readable = (path for path in others if os.access(path, os.R_OK) and Path(path).is_file())
+        return [path for path in readable if not is_library(path)]
+
     def _entries(self) -> list[Path]:
         """Each folder before what it holds."""
         entries = list(self._roots)
@@ -113,6 +128,8 @@ class OwnFiles:
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open":
+            if not isinstance(arguments[0], int) and not arguments[2] & os.O_WRONLY:
+                self._opened.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100
             path = arguments[2] & _WRITING and self._note(arguments[0])
             if path and arguments[2] & os.O_CREAT and not Path(path).parent.exists():
                 Path(path).parent.mkdir(parents=True)  # git and uploads lose an empty logs/ folder

@@ -25,6 +25,8 @@ class Seat(BatchPolicy):
     """Whether it must be shown its episodes one after another. Known once it has started."""
     begun = 0
     """How many of its episodes have begun, in turn."""
+    read_elsewhere = frozenset[str]()
+    """Once it has finished: the files that it has read beside its own and the libraries'."""
 
     def finish(self) -> None:
         """Raises WrongWay if the episodes were not apart."""
