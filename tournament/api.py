@@ -102,9 +102,10 @@ def _play_matches(
         for board, by_name in planned.items()
     }
     pairings, versions = {}, software(scenarios)
-    averaged = list(duels.values()) if all(s.is_round_robin for s in scenarios) else []
-    for board, each in duels.items():
-        matches[board], pairings[board] = each.outcome(averaged)
+    for scenario in (s for s in scenarios if s.name in duels):
+        seen = [s for s in scenarios if scenario.private or not s.private]  # public by public alone
+        averaged = [duels[s.name] for s in seen] if all(s.is_round_robin for s in seen) else []
+        matches[scenario.name], pairings[scenario.name] = duels[scenario.name].outcome(averaged)
     manifest = RunManifest(
         seed, sandbox, settings.pseudonyms, summaries, entrants, matches, oracle, versions
     )

@@ -244,3 +244,44 @@ def test_a_fault_in_one_round_robin_changes_no_overall_score():
     assert found.failures["long", "Tires"].status == "invalid"
     for name in ("overall", "short", "long"):
         assert board(found, name).score.dropna().equals(board(without, name).score)
+
+
+@pytest.mark.parametrize("private", [{}, {"opponents": ["random"]}])
+@pytest.mark.parametrize("tires_in", ["public", "private"])
+def test_a_private_scenario_changes_no_public_round_robin(private, tires_in):
+    class Tires(BatchPolicy):
+        def choose(self, view):
+            return view.episodes * 0 + 9 * (view.t == 25)
+
+    horizons = {name: 30 if name == tires_in else 20 for name in ("public", "private")}
+    public = [*santa(name="short", horizon=20), *santa(name="other", horizon=horizons["public"])]
+    hidden = santa(name="hidden", horizon=horizons["private"], private=True, **private)
+    alone, both = (
+        run(policies=["random", "ucb1", Tires], scenarios=scenarios)
+        for scenarios in (public, public + hidden)
+    )
+    assert both.failures
+    assert all(both.public()[name].equals(alone[name]) for name in alone)
+
+
+def test_the_same_rewards_in_another_order_are_a_tie():
+    @dataclass(frozen=True)
+    class ByNumber(Game):
+        seats = 2
+
+        def draw_rewards(self, world, pulls):
+            return np.array([0.1, 0.2, 0.3, 0, 0, 0])[pulls.arms]
+
+    def playing(*arms):
+        return type(str(arms), (Policy,), {"choose": lambda _, view: arms[view.t]})
+
+    assert 0.1 + 0.2 + 0.3 != 0.3 + 0.2 + 0.1
+    pair = [playing(0, 1, 2), playing(2, 1, 0)]
+    found = run(policies=pair, scenarios=santa(game=ByNumber, horizon=3)).pairs("tiny")
+    assert (list(found.ties), list(found.margin)) == ([20, 20], [0, 0])
+
+
+def test_the_name_of_a_file_changes_no_game():
+    rival = policy_file("rival.py", FOLLOWER.format(0.2))
+    paths = [policy_file(f"{name}.py", FOLLOWER.format(0.7)) for name in "abcde"]
+    assert len({board(run(rival, p, scenarios=santa())).payoff["rival"] for p in paths}) == 1

@@ -115,7 +115,9 @@ class Game(Layer):
 
         This one is a duel's, whose outcome has a row for each seat. It speaks for the first.
         """
-        own, margin = outcome.payoff[0::2], outcome.payoff[0::2] - outcome.payoff[1::2]
+        own, rival = outcome.payoff[0::2], outcome.payoff[1::2]
+        is_level = np.isclose(own, rival, rtol=1e-11, atol=1e-9)  # but for the order of additions
+        margin = np.where(is_level, 0.0, own - rival)
         return {"win_share": (np.sign(margin) + 1) / 2, "payoff": own, "margin": margin}
 
     def formulas_hold(self, arms: Arms) -> bool:

@@ -16,6 +16,12 @@ _NO_OPPONENT = Failure("skipped", "has no opponent left to play.")
 _FAILED_ELSEWHERE = Failure("skipped", "failed in another round robin, and so leaves them all.")
 
 
+class OpponentFailed(InputError):
+    def __init__(self, message: str, against: str) -> None:
+        super().__init__(message)
+        self.against = against
+
+
 class Duels:
     """One scenario's. Its `outcome` is known once the schedule has been played."""
 
@@ -81,16 +87,20 @@ class Duels:
         out = {name: fault for (name, _), fault in reversed(dict(faults).items()) if not fault.seat}
         for (name, opponent), fault in faults.items():
             if fault.seat and name not in out:
-                raise InputError(
+                raise OpponentFailed(
                     f"in {self._scenario.name}, against {name}, the opponent {opponent} "
-                    f"{fault.reason} Mend it, or take it out of `opponents`."
+                    f"{fault.reason} Mend it, or take it out of `opponents`.",
+                    against=name,
                 )
         return out
 
 
 def _place(name: str, source: Source) -> tuple[str, str]:
     """Who sits first depends on neither the order of entry nor the name that files came under."""
-    return code_digest(source) if isinstance(source, Submitted) else "", name
+    if not isinstance(source, Submitted):
+        return "", name
+    nameless = {str(i): text for i, text in enumerate(sorted(source.files.values()))}
+    return code_digest(replace(source, files=nameless, file="")), name
 
 
 def _leavers(faults: Mapping[tuple[str, ...], Failure]) -> dict[str, Failure]:
