@@ -319,6 +319,16 @@ def try_to_enter_late(github, revealed):
     pull_of_a_fork({"closed.json": json.dumps(record)})
     refused("closed.json has been changed")
 
+    settings = Path("tournament.toml").read_text()
+    for key, changed in {
+        "adapter": f'adapter = "adapter.py"\n{settings}',
+        "entry": f'entry = "Late"\n{settings}',
+        "policies": re.sub("(?m)^policies = .*", 'policies = ["gittins"]', settings),
+        "limits": f"limits.decision_ms = 99\n{settings}",
+    }.items():
+        pull_of_a_fork({"tournament.toml": changed, "adapter.py": "from tournament import Adapter"})
+        refused(f"`{key}` has changed since entries closed")
+
     def force_push():
         """A late entry is put before the commit that closed."""
         git("reset", "--hard", f"{start}~3")
@@ -799,3 +809,26 @@ def test_a_fixed_field_is_sealed_and_scores_every_version(monkeypatch, tmp_path)
 def test_a_round_robin_that_would_count_for_nothing_is_not_sealed(monkeypatch, tmp_path, fields):
     duel(monkeypatch, tmp_path, *fields)
     assert "would count for nothing" in cli("competition", "seal", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("field", "words"),
+    [('["boss.py"]', "boss.py raised ModuleNotFoundError"), ('["linucb"]', "linucb is not made")],
+)
+def test_an_opponent_that_cannot_play_is_not_sealed(monkeypatch, tmp_path, field, words):
+    duel(monkeypatch, tmp_path, '["random"]', field)
+    write("private/boss.py", "import nowhere\n" + GREEDY)
+    assert words in cli("competition", "seal", status=2).stderr
+    assert not Path("commitment.txt").exists()
+
+
+def test_an_opponents_fault_against_an_old_version_stops_nothing(monkeypatch, tmp_path):
+    duel(monkeypatch, tmp_path, '["rival.py"]', '["random"]')
+    counts = "self.fives = getattr(self, 'fives', 0) + (view.rival_arm == 5)"
+    policy_file("scenarios/rival.py", f"{counts}\nreturn 1 // (self.fives < 30)")
+    cli("competition", "seal")
+    policy_file("entries/student-01/policy.py", "return 5")
+    assert "the opponent rival.py raised" in cli("competition", "publish", status=2).stderr
+    policy_file("entries/student-01/policy.py", "return 0")
+    cli("competition", "publish")
+    assert list(pd.read_csv("leaderboards/history.csv").status) == ["skipped", "ok"]

@@ -217,7 +217,7 @@ app.add_typer(competition, name="competition")
 
 
 @competition.command()
-@with_settings()
+@with_settings("trust")
 def seal(settings: "Settings") -> None:
     """Fix the seed and the scenarios, and write the commitment to them."""
     from tournament.cli import hosting

@@ -1,11 +1,15 @@
 """Closing: a signed record of the entries that count, whatever git or the hand-ins say later."""
 
+import hashlib
 import hmac
 import json
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from typing import Any
 
+from tournament.catalog.documents import as_written
+from tournament.catalog.lineup import read_adapter
 from tournament.catalog.settings import Settings
 from tournament.competition import clock, json_files
 from tournament.competition.entries.committed import Committed
@@ -28,12 +32,15 @@ class Closing:
     """The digest of each entry that counts."""
     updates: list[Update]
     """The history that led there, so that it cannot be rewritten either."""
+    terms: dict[str, Any]
+    """The settings that the seal leaves open, and that decide what plays and against whom."""
     signature: str = ""
     """It takes the seed to make, so no commit of an entrant's can change this record."""
 
     def signed(self, seal: Seal) -> "Closing":
         updates = [(int(update.date.timestamp()), update.changes) for update in self.updates]
-        text = json.dumps([int(self.date.timestamp()), self.entries, updates], sort_keys=True)
+        record = int(self.date.timestamp()), self.entries, updates, self.terms
+        text = json.dumps(record, sort_keys=True)
         signature = hmac.digest(seal.key("closing"), text.encode(), "sha256")
         return replace(self, signature=signature.hex())
 
@@ -74,7 +81,7 @@ def close(settings: Settings, accepted: list[str], note: Callable[[str], None]) 
     History.of(updates, set(), settings.contest, note)  # while a second entry can still be removed
     if not (counting := standing(updates)):
         raise InputError("there are no entries to close. Pull first, or pass --submissions.")
-    closing = Closing(date, counting, updates).signed(seal)
+    closing = Closing(date, counting, updates, _terms(settings)).signed(seal)
     json_files.write(layout.closing, Closing, closing)
     return closing
 
@@ -87,6 +94,8 @@ def read_closing(settings: Settings, layout: Layout, seal: Seal) -> Closing | No
             f"{layout.closing} has been changed, or was made under another seed. Restore the one "
             f"that {_CLOSE} wrote."
         )
+    if closing:
+        _require_same_terms(closing, settings, layout)
     if layout.revealed.exists():
         undo = f"If nobody else has seen that ranking, delete {layout.revealed} and any cache."
         if not closing or closing.signature.encode() not in layout.revealed.read_bytes():
@@ -102,3 +111,22 @@ def read_closing(settings: Settings, layout: Layout, seal: Seal) -> Closing | No
             f"keep {layout.closing} (in git, commit it). If you have closed, restore that file."
         )
     return closing
+
+
+def _terms(settings: Settings) -> dict[str, Any]:
+    adapter = read_adapter(settings.adapter)
+    return {
+        "policies": as_written(settings.policies),
+        "limits": asdict(settings.limits),
+        "entry": settings.entry,
+        "adapter": adapter and hashlib.sha256(b"\n".join(adapter.splitlines())).hexdigest(),
+    }
+
+
+def _require_same_terms(closing: Closing, settings: Settings, layout: Layout) -> None:
+    for key, value in _terms(settings).items():
+        if value != closing.terms[key]:
+            raise InputError(
+                f"`{key}` has changed since entries closed, which could change the ranking. Make "
+                f"it as {layout.closing} has it or, before the reveal, delete that and close anew."
+            )

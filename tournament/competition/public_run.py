@@ -19,6 +19,7 @@ from tournament.records.failure import Failure
 from tournament.records.limits import Limits
 from tournament.records.scenario import ResolvedScenario
 from tournament.results import Results
+from tournament.scheduling.pairings import OpponentFailed
 from tournament.scheduling.schedule import Progress
 from tournament.standings.boards import Row, all_boards
 from tournament.store.database import Store
@@ -27,6 +28,7 @@ from tournament.workflows.privacy import without_its_words
 PUBLIC_RUN = "public"
 BATCH_BYTES, BATCH_VERSIONS = 16 << 20, 200
 _GONE = Unplayable(Failure("skipped", "is no longer kept."))
+_UNMET = Unplayable(Failure("skipped", "has no score, since an opponent failed against it."))
 REPLACED = Failure("skipped", "has left the round robin.")
 
 
@@ -61,8 +63,13 @@ def play_public(
 
     stuck = _timeouts(settings, independent)
     for batch in _old_batches(history, entries, stuck) if independent else ():
-        play(batch, independent)
-        batch.clear()
+        while batch:
+            try:
+                play(batch, independent)
+                batch.clear()
+            except OpponentFailed as failed:  # which a version that no longer counts must not stop
+                place = [entrant.name for entrant in batch].index(failed.against)
+                batch[place] = _entrant(failed.against, _UNMET)
     entrants = [*lineup.entrants, *(_entrant(v.label, current[v]) for v in current)]
     run = play(entrants, lineup.scenarios).run
     with Store(settings.store) as store:

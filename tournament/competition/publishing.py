@@ -1,6 +1,5 @@
 """Play what is new, and write the site. Private scenarios are not played before the reveal."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 from tournament import api
 from tournament.catalog.discovery import discover
 from tournament.catalog.lineup import Lineup, fixed_fields
-from tournament.catalog.opponents import with_opponents_in
 from tournament.catalog.policies import choose_policies
 from tournament.catalog.scenarios import choose_scenarios, file_access, require_playable_size
 from tournament.catalog.settings import Settings
@@ -16,6 +14,7 @@ from tournament.competition import clock
 from tournament.competition.cache import Cache
 from tournament.competition.closing import entries_of, read_closing
 from tournament.competition.entries.updates import named
+from tournament.competition.final import final_lineup
 from tournament.competition.history import History, PastBoard, board_before, record_published
 from tournament.competition.layout import Layout
 from tournament.competition.public_run import PUBLIC_RUN, play_public
@@ -114,15 +113,8 @@ def _final(
 ) -> Final:
     """The public board's entrants, on every scenario, with a seed that no board has used."""
     settings = replace(settings, **seal.final_with_data, run=FINAL_RUN)
-    catalog = discover()
-    with tempfile.TemporaryDirectory() as scratch:  # gone before anybody plays
-        for name, archive in seal.opponents.items():
-            Path(scratch, name).parent.mkdir(exist_ok=True)
-            Path(scratch, name).write_bytes(archive)
-        keys = [with_opponents_in(each, Path(scratch)) for each in settings.scenarios or ()]
-        scenarios = choose_scenarios(catalog, keys, settings.episodes, settings.suite)
-        fields = fixed_fields(catalog, scenarios, settings)
-    lineup = replace(lineup, scenarios=scenarios, entrants=public.run.entrants, opponents=fields)
+    final = final_lineup(settings, seal.opponents)
+    lineup = replace(final, entrants=public.run.entrants, sandbox=lineup.sandbox)
     results = api.play(settings, lineup, progress)
     with Store(settings.store, write=False) as store:
         manifest = latest(store, FINAL_RUN)

@@ -16,13 +16,13 @@ from tournament.catalog import opponents
 from tournament.catalog.data.files import by_name, keys_in, loaded, name_of
 from tournament.catalog.discovery import discover
 from tournament.catalog.documents import about, as_written, read_toml
-from tournament.catalog.lineup import read_opponent
+from tournament.catalog.lineup import Lineup, read_opponent
 from tournament.catalog.opponents import is_file, opponent_paths
-from tournament.catalog.policies import choose_policies
 from tournament.catalog.scenarios import choose_scenarios
 from tournament.catalog.settings import SEED_VARIABLE, Settings, secret_seed
 from tournament.competition import clock, json_files, sealed_data
 from tournament.competition.entries.git import Repository
+from tournament.competition.final import final_lineup, try_opponents
 from tournament.competition.layout import Layout
 from tournament.contracts.errors import InputError
 from tournament.contracts.table import Table, file_in, with_file
@@ -152,14 +152,11 @@ def seal(settings: Settings) -> Path:
     if not (seed_file.exists() or layout.commitment.exists() or SEED_VARIABLE in os.environ):
         seed_file.write_text(f"{10**39 + secrets.randbits(128)}\n")
     sealed = _read(settings, layout)
-    catalog = discover()
-    final = choose_scenarios(catalog, sealed.final_with_data["scenarios"], None, settings.suite)
-    public = choose_scenarios(catalog, sealed.with_data(sealed.public), None, settings.suite)
-    _require_one_kind(public, final)
-    for scenario in final:  # the files among them have been read already
-        installed = [str(each) for each in scenario.opponents.values() if not is_file(each)]
-        with about(f"in {scenario.name}, opponents"):
-            choose_policies(catalog, installed)
+    final = final_lineup(replace(settings, **sealed.final_with_data), sealed.opponents)
+    public = choose_scenarios(discover(), sealed.with_data(sealed.public), None, settings.suite)
+    _require_one_kind(public, final.scenarios)
+    if not layout.commitment.exists():
+        _require_sealable(final)
     for scenario in public:
         if scenario.private:
             raise InputError(
@@ -180,6 +177,16 @@ def seal(settings: Settings) -> Path:
     path.write_bytes(f"{SEED_VARIABLE}={sealed.seed}\n{PRIVATE_VARIABLE}={packed}\n".encode())
     layout.commitment.write_bytes(sealed.commitment)
     return path
+
+
+def _require_sealable(final: Lineup) -> None:
+    for scenario in final.scenarios:
+        for name in scenario.named_files:
+            raise InputError(
+                f"the game of {scenario.name} reads {name} for itself, so no seal can cover that "
+                "file. Give its numbers as keys, or as arms = { file = ... }."
+            )
+    try_opponents(final)
 
 
 def _require_one_kind(public: list[ResolvedScenario], final: list[ResolvedScenario]) -> None:
