@@ -414,3 +414,19 @@ def test_a_class_is_played_as_it_is_now_not_as_a_worker_remembers_it(monkeypatch
         results = run(policies=[module.Entry, "random"], jobs=2, store=str(module.ARM))
         statuses.append(board(results).status["Entry"])
     assert statuses == ["ok", "invalid"]
+
+
+BEST_BY_NAME = 2
+
+
+def test_a_class_finds_the_globals_that_it_names_in_text():
+    class Asks(Policy):
+        def choose(self, view):
+            return eval("BEST_BY_NAME")
+
+    class Knows(Policy):
+        def choose(self, view):
+            return 2
+
+    scores = board(run(policies=[Asks, Knows], scenarios=[tiny(horizon=5)])).score
+    assert scores["Asks"] == scores["Knows"]

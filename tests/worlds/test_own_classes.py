@@ -31,6 +31,7 @@ def test_a_class_plays_as_it_is_now_on_any_number_of_workers(monkeypatch):
         results = run(scenarios=scenarios, policies=["random"], jobs=jobs)
         assert board(results).score.item() == 10 + bonus
     assert "Bonus was a class passed to run()" in cli("replay", "random", status=2).stderr
+    assert "cannot repeat the run, since it lacks the class Bonus." in cli("export").stdout
 
 
 def test_a_class_meets_the_same_luck_in_every_run_and_an_installed_one_is_itself():

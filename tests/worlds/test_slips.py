@@ -58,6 +58,7 @@ SLIPS = [
     (tells(plays=2), "plays must equal coins"),
     (tells(budget=np.nan), "budget must be a number"),
     (tells(payoffs=(1,)), "payoffs must be two"),
+    ({"payoffs": (0, -1)}, "payoffs must have the lower first"),
     (tells(reward_range=(1, 0)), "the lower first"),
     (tells(reward_range=(0.1, 0.9)), "made a reward of [01] "),
     (tells(features=4), "must set world.context"),
@@ -185,6 +186,16 @@ def test_grade_notices_an_edit_to_a_file_that_a_key_names(install):
     cli("grade")
     write("mean.txt", "0")
     assert "has changed since the run" in cli("grade", status=2).stderr
+
+
+def test_neither_an_export_nor_a_seal_pretends_to_hold_a_file_that_a_key_names(install):
+    install("acme-files", FROM_FILE)
+    write("mean.txt", "1")
+    write("s.toml", TINY_TOML.replace("classic", "from-file") + 'files = ["mean.txt"]')
+    write("tournament.toml", 'scenarios = ["s.toml"]')
+    run(scenarios=None, policies=["random"])
+    assert "since it lacks the file mean.txt." in cli("export").stdout
+    assert "reads mean.txt for itself" in cli("competition", "seal", status=2).stderr
 
 
 def test_a_file_that_changes_during_the_run_stops_it(install):

@@ -11,7 +11,7 @@ from tournament.catalog.documents import typed
 from tournament.contracts.errors import InputError, unknown
 from tournament.contracts.game import Game
 
-_PASSED = " (a class passed to run())"
+PASSED = " (a class passed to run())"
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ def _name_in(keys: Mapping[str, Any]) -> str:
             unknown("key", written, ["game"]) if written else "the key 'game' is missing."
         )
     name: str = typed("game", keys["game"], str)
-    if name.endswith(_PASSED):
+    if name.endswith(PASSED):
         raise InputError(
-            f"its game {name.removesuffix(_PASSED)} was a class passed to run(), so its code was "
+            f"its game {name.removesuffix(PASSED)} was a class passed to run(), so its code was "
             "not stored. To replay or repeat such a run, install the game as a plugin."
         )
     return name
@@ -79,4 +79,4 @@ def _passed(cls: type[Any]) -> ChosenGame:
         parent.__module__.partition(".")[0] for parent in cls.__mro__[: cls.__mro__.index(Game)]
     }
     name, live = cls.__name__, tuple(sorted(homes - {"tournament_scenarios"}))
-    return ChosenGame(name, cls, name + _PASSED, _formulas(cls), None, live, secrets.token_hex(16))
+    return ChosenGame(name, cls, name + PASSED, _formulas(cls), None, live, secrets.token_hex(16))

@@ -14,7 +14,7 @@ from tournament.report import folder, head_to_head, wording
 from tournament.report.plots.replay import replay_plot
 from tournament.store.database import Store
 from tournament.store.runs import named_runs, prune
-from tournament.workflows.export import export_files
+from tournament.workflows.export import export_files, left_behind
 from tournament.workflows.replay import Episode, replay_episode
 
 
@@ -132,4 +132,7 @@ def export(settings: Settings, to: Path) -> None:
         files = export_files(manifest, results.run, store.secret)
         folder.replace_contents(to, files, private=True)
     say(f"Wrote {to / 'episodes.csv'} and {to / 'record.json'}. Keep the folder private.")
-    say(f"To repeat the run: {command('run', '--config', to / 'tournament.toml')}")
+    if lacking := left_behind(manifest):
+        say(f"By itself it cannot repeat the run, since it lacks {wording.listed(lacking)}.")
+    else:
+        say(f"To repeat the run: {command('run', '--config', to / 'tournament.toml')}")

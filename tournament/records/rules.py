@@ -43,6 +43,8 @@ def _fault(rules: Rules, n_arms: int, horizon: int) -> str | None:
         return f"budget must be a number, not {rules.budget!r}"
     if not (_is_pair(rules.payoffs) and all(map(math.isfinite, rules.payoffs))):
         return f"payoffs must be two finite numbers, not {rules.payoffs!r}"
+    if rules.payoffs[0] > rules.payoffs[1]:  # regret and every policy take a high mean for good
+        return f"payoffs must have the lower first, not {rules.payoffs!r}, so count a loss as 0"
     if not (_is_pair(rules.reward_range) and rules.reward_range[0] <= rules.reward_range[1]):
         return f"reward_range must be two numbers, the lower first, not {rules.reward_range!r}"
     return None

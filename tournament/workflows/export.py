@@ -11,13 +11,14 @@ from typing import Any
 import tomli_w
 
 from tournament.catalog.data.files import as_csv, by_name, name_of
+from tournament.catalog.games import PASSED
 from tournament.catalog.opponents import Opponent
 from tournament.catalog.request import request_of
 from tournament.contracts.table import file_in
 from tournament.downloads.pseudonyms import pseudonym
 from tournament.downloads.students import owner_of, part_of, student_of
 from tournament.provenance.digests import digest_files
-from tournament.records.entrant import Entrant, Installed, Submitted, Unplayable
+from tournament.records.entrant import Entrant, InMemory, Installed, Submitted, Unplayable
 from tournament.records.failure import Failure
 from tournament.records.parameters import unswept
 from tournament.records.results import RunData
@@ -99,6 +100,9 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
         "limits": config["limits"],
         "confined": not manifest.sandbox.trust,
         "scenarios": scenarios,
+        "sha256_of_files_read_by_games": {
+            name: digest for s in manifest.scenarios for name, digest in s.named_files.items()
+        },
         "episodes_played": {s.name: s.episodes for s in manifest.scenarios},
         "metrics": {s.name: {m.name: m.better for m in s.metrics} for s in manifest.scenarios},
         "entrants": [
@@ -109,6 +113,15 @@ def export_files(manifest: RunManifest, run: RunData, secret: int) -> dict[str, 
     files["tournament.toml"] = (_PREFACE + tomli_w.dumps(config)).encode()
     files["record.json"] = json.dumps(described, indent=2, ensure_ascii=False).encode() + b"\n"
     return files
+
+
+def left_behind(manifest: RunManifest) -> list[str]:
+    """What the run rested on, and an export does not hold."""
+    classes = [e.name for e in manifest.entrants if isinstance(e.source, InMemory)]
+    classes += [s.game for s in manifest.scenarios if s.definition["game"].endswith(PASSED)]
+    files = [name for summary in manifest.scenarios for name in summary.named_files]
+    found = [f"the class {name}" for name in classes] + [f"the file {name}" for name in files]
+    return list(dict.fromkeys(found))
 
 
 def pack_opponent(opponent: Entrant, files: dict[str, Any]) -> Opponent:

@@ -32,6 +32,7 @@ _TRACKING_ID = re.compile(r"[0-9a-f]{32}")
 _CACHE = type(functools.cache(print))
 _LOCKS = {type(make()): make for make in (threading.Lock, threading.RLock)}
 _DICT_VIEWS = {type(getattr({}, name)()): name for name in ("keys", "values", "items")}
+_BY_NAME = {"eval", "exec", "globals", "query"}
 _OF_THE_IMPORT = {"__builtins__", "__loader__", "__warningregistry__"}
 
 
@@ -101,6 +102,15 @@ def _imported_by(code: CodeType, package: str) -> Iterator[str]:
             yield from _imported_by(inner, package)
 
 
+def _named_in_text(code: CodeType) -> Iterator[str]:
+    """What may be looked up by its name, as in `table.query("x > @LIMIT")`."""
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _named_in_text(constant)
+        elif type(constant) is str and not _BY_NAME.isdisjoint(code.co_names):
+            yield from re.findall(r"\w+", constant)
+
+
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def __init__(self, file: io.BytesIO, shared: set[int]) -> None:
         """`shared` has the ids of arrays whose views must stay views."""
@@ -147,6 +157,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         if type(value) is FunctionType and parts is not NotImplemented:
             package = value.__globals__.get("__package__") or ""
             self.late_imports.update(_imported_by(value.__code__, package))
+            named = value.__globals__.keys() & _named_in_text(value.__code__)
+            parts[2][1]["__globals__"].update({name: value.__globals__[name] for name in named})
         if isinstance(value, type) and parts is not NotImplemented and len(parts) > 2:
             # With its tracking id, cloudpickle would load the same class again, and not a copy.
             arguments = (None if _is_tracking_id(each) else each for each in parts[1])
