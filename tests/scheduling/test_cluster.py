@@ -93,11 +93,11 @@ def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     address, start_worker, _ = cluster
     workers = [start_worker(), start_worker()]
     secret = write("tiny.toml", TINY_TOML.replace("40", "8000").replace("120", "6")).resolve()
-    write("class/a/p.py", "import helper\n" + BATCH)
-    write("class/a/helper.py", "# " + "more than Dask would scatter " * 999)
+    write("own/p.py", "import helper\n" + BATCH)
+    write("own/helper.py", "# " + "more than Dask would scatter " * 999)
     policy_file("class/thief.py", "return 0", f"open('{secret}')")
     policy_file("class/quitter.py", "os._exit(0)")
-    words = ["run", "--submissions", "class", "--scenario", "tiny.toml", "--seed", "3"]
+    words = ["run", "own", "--submissions", "class", "--scenario", "tiny.toml", "--seed", "3"]
     words += ["--policy", "thompson", "--policy", "ucb1"]
     cli(*words, "--out", "local", "--store", "s1")
     wait_for(address, 2)
@@ -113,7 +113,7 @@ def test_a_cluster_gives_the_local_csvs_also_when_a_worker_is_killed(cluster):
     with ThreadPoolExecutor() as thread:
         done_by_then = thread.submit(kill_a_worker)
         cli(*words, "--out", "wounded", "--scheduler", address)
-    assert done_by_then.result() < 32
+    assert done_by_then.result() < blocks() == 32
     assert len(contents("local", "*.csv")) == 2
     assert contents("local", "*.csv") == contents("whole", "*.csv") == contents("wounded", "*.csv")
 

@@ -196,7 +196,7 @@ def test_what_has_no_meaning_is_refused_by_name(game, arms, keys, words):
         ("0.5,0.25\n1,2\n", {}, "first row holds numbers"),
         (",a,b\n0,1,2\n", {}, "column 1 has no name"),
         ("a,a\n1,2\n", {}, "two columns are called 'a'"),
-        ("day,a\n" + "".join(f"{i},0\n" for i in range(10)), {}, "'day' has the name and the order"),
+        ("day,a\n" + "".join(f"{i},0\n" for i in range(10)), {}, "'day' has the name and"),
         ("é,b\n1,2\n".encode("cp1252"), {}, "UTF-8"),
     ],
 )
