@@ -63,7 +63,7 @@ def test_the_instructor_alone_learns_of_a_private_failure_and_of_late_work_that_
     assignment('late = ["late"]')
     write("tiny.toml", f"{TINY_TOML}private = true")
     cli("run")
-    assert "late work did not play" in cli("grade").stdout
+    assert "look at the late work" in cli("grade").stdout
     (row,) = pd.read_csv("grades/grades.csv").itertuples()
     assert "its own words" in row.reason
     assert "because the late work has a syntax error" in row.look_at

@@ -210,39 +210,78 @@ def test_a_late_part_or_report_takes_nothing_else_away():
         "y/a": ("a.py", False),
         "y/b": ("b.py", False),
     }
-    assert "x (1) keeps the earlier part a, because the late work has no file" in found.replaced[0]
+    assert "y (2) keeps the earlier part a, because the late work has no Py" in found.replaced[-1]
     assert [student_of(e).named_by_id for e in found.entrants] == [True, True, False, False]
 
 
 USES_BASE = "import base\n" + GREEDY
+NEW = USES_BASE + "# new"
 TWO_PARTS = [{"name": name, "entry": f"task-{name}.py"} for name in "12"]
-ON_TIME = {"task-1.py": GREEDY, "task-2.py": USES_BASE, "base.py": "# old"}
+ON_TIME = {"task-1.py": GREEDY, "task-2.py": USES_BASE, "base.py": "# old", "data/t.csv": "1\n2\n"}
+
+
+def after_late_work(on_time, *folders, **options):
+    """The student, and the files of the last part."""
+    make_zip("c.zip", {f"x_1_assignsubmission_file/{name}": on_time[name] for name in on_time})
+    for number, sent in enumerate(folders):
+        for name, text in sent.items():
+            write(f"late-{number}/1/{name}", text.encode())
+    late = [f"late-{number}" for number in range(len(folders))]
+    last = lineup(submissions="c.zip", late=late, **options).entrants[-1]
+    return student_of(last), {name: text.decode() for name, text in last.source.files.items()}
 
 
 @pytest.mark.parametrize(
-    ("sent", "changed"),
+    ("sent", "is_late", "doubt"),
     [
-        ({"task-2.py": USES_BASE}, {}),
-        ({name: text.replace("\n", "\r\n") for name, text in ON_TIME.items()}, {}),
-        (ON_TIME | {"references.txt": "A book", "draw.py": "print()"}, {}),
-        ({"task-1.py": GREEDY, "task-2.py": "def choose("}, {}),
-        ({"base.py": "def ("}, {}),
-        ({"task-2.py": USES_BASE + "# new"}, {"task-2.py": USES_BASE + "# new"}),
-        ({"base.py": "# new"}, {"base.py": "# new"}),
-        ({"table.npy": "forgotten"}, {"table.npy": "forgotten"}),
+        ({"task-2.py": USES_BASE + "\n", "report.pdf": ""}, False, ""),
+        ({name: text.replace("\n", "\r\n") for name, text in ON_TIME.items()}, False, ""),
+        ({"task-1.py": GREEDY, "task-2.py": "def choose("}, False, "has a syntax error"),
+        ({"base.py": "# new"}, False, "keeps the earlier part 2"),
+        ({"report.tex": "", "refs.bib": ""}, False, "has no Python file"),
+        ({"task-2.py": NEW}, True, ""),
+        ({"task-2.py": USES_BASE, "base.py": "# new"}, True, "with a new base.py"),
+        ({"task-2.py": USES_BASE, "t.csv": "1\n2\n"}, True, "with a new t.csv"),
     ],
 )
-def test_late_work_lies_over_the_earlier_files_and_is_late_only_if_it_plays(sent, changed):
-    make_zip("c.zip", {f"x_1_1{i}_{name}": text for i, (name, text) in enumerate(ON_TIME.items())})
-    for name, text in sent.items():
-        write(f"late/1/{name}", text.encode())
-    _, second = lineup(
-        submissions="c.zip", late=["late"], parts=TWO_PARTS, layout="canvas"
-    ).entrants
-    needed = {name: text.encode() for name, text in (ON_TIME | changed).items()}
-    del needed["task-1.py"]
-    assert second.source.files.items() >= needed.items()
-    assert student_of(second).late == bool(changed)
+def test_late_work_lies_over_the_earlier_files_and_any_doubt_is_told(sent, is_late, doubt):
+    student, files = after_late_work(ON_TIME, sent, parts=TWO_PARTS)
+    assert files == ON_TIME | (sent if is_late else {})
+    assert student.late == is_late
+    assert doubt in student.doubt if doubt else not student.doubt
+
+
+@pytest.mark.parametrize(
+    ("on_time", "sent", "playing"),
+    [
+        ("README src/p.py src/base.py", "p.py", "README src/p.py src/base.py"),
+        ("p.py base.py", "README src/p.py", "README src/p.py src/base.py"),
+        ("p.py base/__init__.py", "p.py base.py", "p.py base.py"),
+        ("p.py base.py", "p.py base/__init__.py", "p.py base/__init__.py"),
+        ("p.py data", "p.py data/t.csv", "p.py data/t.csv"),
+        ("p.py T.csv random.py", "p.py t.csv", "p.py t.csv"),
+    ],
+)
+def test_a_late_policy_takes_the_earlier_ones_place_among_the_files(on_time, sent, playing):
+    earlier, late = (
+        {name: policy if name.endswith("p.py") else "" for name in names.split()}
+        for names, policy in ((on_time, USES_BASE), (sent, NEW))
+    )
+    _, files = after_late_work(earlier, late)
+    assert sorted(files) == sorted(playing.split())
+    assert NEW in files.values()
+
+
+def test_a_doubt_outlasts_later_work_and_a_path_in_late_work_is_laid_over_too():
+    folders = {"task-1.py": "def choose("}, {"task-2.py": NEW}
+    student, files = after_late_work(ON_TIME, *folders, parts=TWO_PARTS)
+    assert "syntax error" in student.doubt
+    fix = {"path": "late-1/1", "id": 1, "part": "2", "entry": "task-2.py:Greedy"}
+    assert after_late_work(ON_TIME, *folders, parts=TWO_PARTS, paths=[fix])[1] == files
+
+
+def test_a_lone_file_has_the_data_that_is_named_like_it():
+    assert students(["a.py", "a.txt", "b.py"]) == {"a": ["a.py", "a.txt"], "b": ["b.py"]}
 
 
 def test_late_work_gets_the_helper_of_a_hand_in_that_could_not_play_but_no_shadow():
@@ -261,7 +300,7 @@ def test_a_lone_folder_of_late_work_under_a_students_name_is_one_hand_in(folder)
     write(f"late/{folder}/new.py", GREEDY + "# new")
     write(f"late/{folder}/old.py", GREEDY + "# old")
     found = lineup(submissions="c.zip", late=["late"]).entrants
-    assert [e.name for e in found if student_of(e).late or student_of(e).kept] == [
+    assert [e.name for e in found if student_of(e).late or student_of(e).doubt] == [
         "77" if folder == "77" else "x"
     ]
     assert len(found) == 1 + (folder == "77")
@@ -298,8 +337,8 @@ def test_a_remedy_for_late_work_that_did_not_play_is_late_or_is_asked_about():
         return student_of(*lineup(submissions="c.zip", late=["late"], paths=paths).entrants)
 
     assert not student().late
-    assert "because the late work has several policies" in student().kept
-    assert (student(path="late/1").late, student(path="late/1").kept) == (True, "")
+    assert "because the late work has several policies" in student().doubt
+    assert (student(path="late/1").late, student(path="late/1").doubt) == (True, "")
     with pytest.raises(InputError, match="late = true or late = false"):
         student(path="fixed")
     assert student(path="fixed", late=True).late
@@ -322,6 +361,15 @@ def test_a_later_attempt_without_a_policy_displaces_none(later):
     files = {f"{ATTEMPT('x', 1)}_p.py": GREEDY, f"{ATTEMPT('x', 2)}_{later}": content}
     (entrant,) = lineup(submissions=make_zip("c.zip", files)).entrants
     assert entrant.source.file == "p.py"
+
+
+@pytest.mark.parametrize("entry", ["agent.py", "Agent"])
+def test_through_an_adapter_the_attempt_that_has_the_entry_counts(entry):
+    agent = "class Agent:\n    def act(self): return 0"
+    files = {f"{ATTEMPT('x', 1)}_agent.py": agent, f"{ATTEMPT('x', 2)}_plots.py": "print()"}
+    adapter = write("adapter.py", "from tournament import Adapter\nAdapter.act")
+    found = lineup(submissions=make_zip("c.zip", files), entry=entry, adapter=adapter).entrants
+    assert [entrant.source.file for entrant in found] == ["agent.py"]
 
 
 NAMES = st.sampled_from(["x", "y", "hw", "team_1", "team_2", "lab_1", "lab_2", "x9", "élève"])

@@ -56,7 +56,7 @@ def _details(mark: Mark, findings: Findings) -> dict[str, Any]:
     by_rule = {f"{v.number}. {v.rule.title}": round(v.points, 4) for v in mark.verdicts}
     if not (work := mark.person.work):
         return by_rule
-    remarks = [*findings.remarks.get(work.name, []), work.student.kept]
+    remarks = [*findings.remarks.get(work.name, []), work.student.doubt]
     return {
         "within_noise": "; ".join(v.rule.title for v in work.verdicts if v.close),
         "impossible": any(part.overall.impossible for part in work.parts),

@@ -55,8 +55,8 @@ def _notes(mark: Mark, graded: Graded) -> Iterator[str]:
     if noisy := [str(verdict.number) for verdict in work.verdicts if verdict.close]:
         yield f"within noise on rule {', '.join(noisy)}"
     yield from graded.findings.remarks.get(work.name, [])
-    if work.student.kept:
-        yield "late work did not play"
+    if work.student.doubt:
+        yield "look at the late work"
 
 
 def _about_noise(graded: Graded) -> Iterator[str]:
@@ -110,6 +110,8 @@ def _about_the_class(graded: Graded, settings: Settings) -> Iterator[str]:
             f"Points for a starter or a built-in policy: {', '.join(unearned)}. To take them away, "
             "set `points` under [students]."
         )
+    if any(work.student.doubt for work in graded.works):
+        yield "Some late work did not play, or may deserve no penalty. See look_at in grades.csv."
     if sets := graded.findings.sets:
         yield f"Sets of hand-ins with similar code: {sets}. See {graded.folder / 'similar.csv'}"
     if removed := graded.removed:

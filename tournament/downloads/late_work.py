@@ -1,68 +1,98 @@
-"""Lay late work over a student's earlier hand-in. It takes nothing away that is still needed."""
+"""Lay late work over a student's earlier hand-in, as one would by hand.
+
+Which files a policy needs is never guessed. Whatever stays in doubt is told to the instructor.
+"""
 
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from tournament.downloads.hand_ins import Work
-from tournament.entrants.reading.notebooks import as_python, is_notebook
-from tournament.provenance.imports import parse
+from tournament.entrants.reading.notebooks import BadNotebook, as_python
 from tournament.records.entrant import Submitted, Unplayable
 
-_WRITTEN = (".py", ".txt", ".md", ".tex", ".rtf")
-"""Such a file has a part in play only if code names it. Any other may be data."""
+Files = dict[str, bytes]
 
 
-def laid_over(late: Work, earlier: Work, part: str) -> Submitted | Unplayable:
-    """What plays in a part. It is the earlier source itself if nothing new would play."""
-    new, old = late.sources[part], earlier.sources[part]
-    if isinstance(new, Submitted):
-        both = replace(new, files=_scripts(earlier) | new.files)
-        new = replace(new, files=_in_play(both) | new.files)
-    elif isinstance(old, Submitted):
-        helpers = _scripts(late)
-        if old.file in helpers:  # its policy cannot be read, and these may go with that one
-            return old
-        new = replace(old, files=old.files | {n: t for n, t in helpers.items() if _is_sound(n, t)})
-    is_same = isinstance(new, Submitted) and isinstance(old, Submitted) and _plays_alike(new, old)
-    return old if is_same else new
+def laid_over(late: Work, earlier: Work) -> Work:
+    """A part in which nothing is new keeps the earlier source itself."""
+    unread = [part for part, new in late.sources.items() if isinstance(new, Unplayable)]
+    kept = {part: old for part in unread if isinstance(old := earlier.sources.get(part), Submitted)}
+    kept_files, sent = {_base(old.file) for old in kept.values()}, set(map(_base, late.files))
+    sources, doubts = dict(late.sources) | kept, [earlier.student.doubt]
+    for part, new in late.sources.items():
+        if isinstance(new, Submitted):
+            own = {
+                n: t for n, t in new.files.items() if n == new.file or _base(n) not in kept_files
+            }
+            sources[part], doubt = _merged(replace(new, files=own), earlier, part)
+            doubts.append(doubt)
+        elif part in kept and (len(unread) == len(sources) or _base(kept[part].file) in sent):
+            what = f"part {part}" if part else "hand-in"
+            doubts.append(f"keeps the earlier {what}, because the late work {new.failure.reason}")
+    student = replace(late.student, doubt=" ".join(dict.fromkeys(filter(None, doubts))))
+    return replace(late, student=student, sources=sources)
 
 
-def _scripts(work: Work) -> dict[str, bytes]:
-    """Less any that has the name of one of Python's own modules, and so would hide it."""
-    files = as_python({name: text for name, text in work.files.items() if not is_notebook(name)})
-    return {
-        n: text for n, text in files.items() if n.removesuffix(".py") not in sys.stdlib_module_names
-    }
+def _merged(new: Submitted, earlier: Work, part: str) -> tuple[Submitted, str]:
+    """What plays, and a word on late work that may not deserve its penalty."""
+    old, before = earlier.sources.get(part), _scripts(earlier, part)
+    namesake = next((name for name in before if _base(name) == _base(new.file)), "")
+    policy = old.file if isinstance(old, Submitted) else namesake
+    down, old_down = _lacking(new.file, policy), _lacking(policy, new.file)
+    files = {down + name: text for name, text in new.files.items()}
+    before = {old_down + name: text for name, text in before.items()}
+    merged = replace(new, files=_not_displaced(before, files) | files, file=down + new.file)
+    if not (isinstance(old, Submitted) and _has_same_policy(new, old)):
+        return merged, ""
+    del files[merged.file]
+    changed = [n for n in files if n not in before or _plain(before[n]) != _plain(files[n])]
+    doubt = f"sent the same policy late, with a new {', '.join(changed[:5])}."
+    return (merged, doubt) if changed else (old, "")
 
 
-def _is_sound(name: str, text: bytes) -> bool:
-    try:
-        return not name.endswith(".py") or bool(parse(text, name))
-    except SyntaxError:
-        return False
+def _scripts(work: Work, part: str) -> Files:
+    if isinstance(source := work.sources.get(part), Submitted):
+        return source.files
+    with suppress(BadNotebook):
+        return as_python(work.files)
+    return {}
 
 
-def _in_play(source: Submitted) -> dict[str, bytes]:
-    """The policy's file, the data, and all that those name, directly or not."""
-    stems = {name: PurePosixPath(name).stem for name in source.files}
-    unnamed = {n for n in stems if n.endswith(_WRITTEN) and stems[n] != "__init__"} - {source.file}
-    used = [name for name in stems if name not in unnamed]
-    for name in used:  # which grows
-        text = source.files[name] + (source.adapter or b"") if name.endswith(".py") else b""
-        used += (named := sorted(other for other in unnamed if stems[other].encode() in text))
-        unnamed.difference_update(named)
-    return {name: source.files[name] for name in used}
+def _lacking(file: str, other: str) -> str:
+    """The folders to put in front of `file`, so that it lies beside `other`, if there are such."""
+    own, theirs = PurePosixPath(file).parent.parts, PurePosixPath(other).parent.parts
+    extra = len(theirs) - len(own)
+    return "".join(f"{name}/" for name in theirs[:extra]) * (extra > 0 and theirs[extra:] == own)
 
 
-def _plays_alike(one: Submitted, other: Submitted) -> bool:
-    """Whatever the line ends, and whatever the policy's own file is called."""
+def _not_displaced(before: Files, sent: Files) -> Files:
+    """A file gives way to any file, folder or module of its name, Python's own included."""
+    files = {_place(name) for name in sent}
+    folders = {folder for place in files for folder in place.parents}
 
-    def played(source: Submitted) -> tuple[str, bytes, set[bytes]]:
-        texts = {
-            name: b"\n".join(text.splitlines()) if name.endswith(_WRITTEN) else text
-            for name, text in _in_play(source).items()
-        }
-        return source.class_name, texts[source.file], set(texts.values())
+    def stays(name: str) -> bool:
+        place = _place(name)
+        is_shadow = name.endswith(".py") and place.name in sys.stdlib_module_names
+        return not is_shadow and place not in folders and files.isdisjoint([place, *place.parents])
 
-    return played(one) == played(other)
+    return {name: text for name, text in before.items() if stays(name)}
+
+
+def _has_same_policy(one: Submitted, other: Submitted) -> bool:
+    texts = (_plain(source.files[source.file]) for source in (one, other))
+    return one.class_name == other.class_name and len(set(texts)) == 1
+
+
+def _place(name: str) -> PurePosixPath:
+    return PurePosixPath(name.casefold().removesuffix(".py"))
+
+
+def _base(name: str) -> str:
+    return PurePosixPath(name).name.casefold()
+
+
+def _plain(text: bytes) -> bytes:
+    """Mail and editors change the ends of lines."""
+    return text if b"\0" in text else b"\n".join(text.rstrip().splitlines())

@@ -50,14 +50,16 @@ class Register:
                         f"{old.student.name} and {student.name} both have the id {student.id}. "
                         "Use downloads of one assignment only."
                     )
-                work = self._completed(work, old) if late else work
-                student = work.student
+                work = laid_over(work, old) if late else work
+                student, doubt = work.student, work.student.doubt
+                if doubt and doubt != old.student.doubt:
+                    self.replaced.append(f"{_who(old)} {doubt}")
                 if late and old.sources == work.sources:  # nothing is new, and so nothing is late
-                    self._works[key] = replace(old, student=replace(old.student, kept=student.kept))
+                    self._works[key] = replace(old, student=replace(old.student, doubt=doubt))
                     continue
                 if not student.id:
                     by_id = student.name == old.student.id
-                    student = replace(old.student, named_by_id=by_id, kept=student.kept)
+                    student = replace(old.student, named_by_id=by_id, doubt=doubt)
                 self._note(old)
             self._works[key] = replace(work, student=replace(student, late=student.late or late))
 
@@ -71,7 +73,9 @@ class Register:
         if old := self._works.get(key):
             if old.sources.keys() & work.sources.keys():
                 self._note(old)
-            student = replace(old.student, name=hand_in.name or old.student.name, kept="")
+            if _any_within(self._late_files, hand_in.path):
+                work = laid_over(work, old)
+            student = replace(old.student, name=hand_in.name or old.student.name, doubt="")
             sources = (old.sources if hand_in.part else {}) | work.sources
             work = replace(work, student=student, sources=sources)
         if (late := self._lateness(hand_in, old)) is not None:
@@ -84,7 +88,7 @@ class Register:
             return hand_in.late
         if _any_within(self._late_files, hand_in.path):
             return True
-        if old and old.student.kept and not old.student.late:
+        if old and old.student.doubt and not old.student.late:
             raise InputError(
                 f"{_who(old)} has a hand-in that is on time, and late work that did not play. Say "
                 f"which {hand_in.path} stands for, with late = true or late = false beside its id."
@@ -103,19 +107,6 @@ class Register:
             own = self._works.get(number, work)
             late = own.student.late or work.student.late
             self._works[number] = replace(own, student=replace(own.student, id=number, late=late))
-
-    def _completed(self, late: Work, old: Work) -> Work:
-        sources, kept = {part: laid_over(late, old, part) for part in late.sources}, []
-        has_a_part = any(source.kind == "submitted" for source in late.sources.values())
-        for part, source in late.sources.items():
-            if source.kind == "unplayable" and (earlier := old.sources[part]) is sources[part]:
-                what, why = f"part {part}" if part else "hand-in", source.failure.reason
-                text = f"keeps the earlier {what}, because the late work {why}"
-                self.replaced.append(f"{_who(old)} {text}")
-                if not has_a_part or (earlier.kind == "submitted" and earlier.file in late.files):
-                    kept.append(text)  # else that part was not sent
-        student = replace(late.student, kept=" ".join(kept))
-        return replace(late, student=student, sources=sources, files=old.files | late.files)
 
     def _note(self, old: Work) -> None:
         self.replaced.append(f"The hand-in of {_who(old)} is replaced by the one named later.")

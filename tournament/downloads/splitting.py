@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
@@ -147,10 +148,11 @@ def _claimed(claims: dict[str, Claim], tops: Tops, choices: Sequence[Choice]) ->
     def those_with(test: Callable[[Entry], bool]) -> set[str]:
         return {claim.attempt for top, claim in claims.items() if any(map(test, tops[top]))}
 
-    counting = len(attempts) > 1 and (those_with(_may_be_policy) or those_with(_holds_code))
+    is_policy = partial(_may_be_policy, choices=choices)
+    counting = len(attempts) > 1 and (those_with(is_policy) or those_with(_holds_code))
     last = max(counting or attempts)
     pile.left_out += [
-        f"The attempt of {time} gives way to that of {last}, the last with a policy."
+        f"The attempt of {time} gives way to that of {last}, the last that may play."
         for time in sorted(attempts - {last})
     ]
     for top, claim in claims.items():
@@ -176,6 +178,9 @@ def _unclaimed(tops: Tops, others: list[Pile]) -> list[Pile]:
             )
     # report.pdf beside report.py belongs to that hand-in, and is not a second one.
     with_code = {p.student.name for p in (*piles, *others) if any(map(_is_code, p.entries))}
+    lone = {pile.student.name: pile for pile in piles if pile.lone_file.endswith((".py", ".ipynb"))}
+    for report in (report for report in reports if report.student.name in lone):
+        lone[report.student.name].entries += report.entries  # which may be its data
     return piles + [pile for pile in reports if pile.student.name not in with_code]
 
 
@@ -187,11 +192,18 @@ def _plays(entries: list[Entry]) -> bool:
     return any(map(_may_be_policy, entries))
 
 
-def _may_be_policy(entry: Entry) -> bool:
+def _may_be_policy(entry: Entry, choices: Sequence[Choice] = ()) -> bool:
+    chosen = [
+        f"{word} {c.class_name}" for c in choices if c.class_name for word in ("class", "def")
+    ]
+    endings = tuple(f"_{choice.base_name}" for choice in choices if choice.file)
+
     def is_policy(file: Entry) -> bool:
         is_text = _is_code(file) and not is_archive(file.parts[-1])
         can_read = is_text and file.regular and file.size <= _MOST_READ.megabytes << 20
-        return mentions_policy(file.read()) if can_read else _is_code(file)
+        if not can_read or f"_{file.parts[-1]}".casefold().endswith(endings):
+            return _is_code(file)
+        return mentions_policy(text := file.read()) or any(each.encode() in text for each in chosen)
 
     return _holds(is_policy, entry)
 

@@ -20,8 +20,8 @@ class Student:
     """Whose download named it: canvas, canvas-group, moodle, blackboard or github."""
     named_by_id: bool = False
     """Whether late work took this one's place by the bare id, which in Moodle may be a group's."""
-    kept: str = ""
-    """Why late work did not take this one's place, as the rest of a sentence about the student."""
+    doubt: str = ""
+    """What the instructor should know of the late work, as the rest of a sentence."""
 
 
 @dataclass(frozen=True)
