@@ -166,14 +166,14 @@ class Rounds(_Rewards):
 
     def set_up_world(self, world: World) -> None:
         world.base[:] = self._means_until(world.rules.horizon)[self._played(world)]
-        world.regret = np.zeros(len(world.base))
+        world.regret_of_fixed_rewards = np.zeros(len(world.base))
 
     def draw_rewards(self, world: World, pulls: Pulls) -> Floats:
         row, means = self.table.values[world.t], self._means_until(world.rules.horizon)
         rewards: Floats = row[self._pulled(world, pulls, means)]
         best = row[means.argsort(kind="stable")[-world.rules.plays :]].mean()
-        assert world.regret is not None
-        np.add.at(world.regret, pulls.episodes, pulls.coins * (best - rewards))
+        assert world.regret_of_fixed_rewards is not None
+        np.add.at(world.regret_of_fixed_rewards, pulls.episodes, pulls.coins * (best - rewards))
         return rewards
 
 

@@ -280,6 +280,11 @@ def test_a_doubt_outlasts_later_work_and_a_path_in_late_work_is_laid_over_too():
     assert after_late_work(ON_TIME, *folders, parts=TWO_PARTS, paths=[fix])[1] == files
 
 
+def test_a_lone_file_plays_with_a_colon_in_its_name():
+    (entrant,) = lineup(submissions=make_zip("c.zip", {"try 10:30.py": GREEDY})).entrants
+    assert list(entrant.source.files) == ["try 10_30.py"]
+
+
 def test_a_lone_file_has_the_data_that_is_named_like_it():
     assert students(["a.py", "a.txt", "b.py"]) == {"a": ["a.py", "a.txt"], "b": ["b.py"]}
 

@@ -127,6 +127,43 @@ def test_a_ufunc_is_not_compiled_for_every_copy():
     assert first is second
 
 
+UNPICKLING = """
+import enum, pickle, sys, tournament
+from helper import Stage
+
+class Phase(enum.Enum):
+    LATE = 1
+
+class Entry(tournament.Policy):
+    def start(self):
+        with open("table.pkl", "rb") as file:
+            table = pickle.load(file)
+        self.arm = Phase.LATE in table and Stage.LATE in table and table[2].arm
+    def choose(self, view): return int(self.arm)
+
+class Best(tournament.Policy):
+    def choose(self, view): return 1
+
+if __name__ == "__main__":
+    before = sys.modules["__main__"], sys.modules["helper"]
+    with open("table.pkl", "wb") as file:
+        pickle.dump([Phase.LATE, Stage.LATE, before[1].Model()], file)
+    keys = dict(game="classic", arms=[0, 1], episodes=9)
+    scenarios = [tournament.Scenario(f"s{n}", horizon=n, **keys) for n in (2, 3)]
+    for jobs in (1, 2):
+        options = dict(scenarios=scenarios, seed=0, out=False, jobs=jobs)
+        regrets = tournament.run(policies=[Entry], **options).episodes().regret
+        best = tournament.run(policies=[Best], **options).episodes().regret
+        assert len(regrets) and regrets.equals(best)
+    assert before == (sys.modules["__main__"], sys.modules["helper"])
+"""
+
+
+def test_what_a_class_unpickles_is_of_its_own_types():
+    write("helper.py", "import enum\nclass Stage(enum.Enum): LATE = 1\nclass Model: arm = 1")
+    subprocess.run([sys.executable, write("a.py", UNPICKLING)], check=True)
+
+
 COMPILING = """
 import random, numba, tournament
 {before}

@@ -10,6 +10,7 @@ from tournament import InputError, Metric
 from tournament.records.entrant import Entrant, Unplayable
 from tournament.records.failure import Failure
 from tournament.records.results import EpisodeResults, RunData, ScenarioSummary
+from tournament.report import wording
 from tournament.standings import memory, settling
 from tournament.standings.boards import all_boards
 
@@ -74,6 +75,11 @@ def test_entrants_that_are_the_same_in_every_episode_stop_it_after_a_thousand():
     results = run(policies=["ucb1", "ucb1:alpha=2", "random"], settle=3)
     assert results["tiny"].episodes[0] == 1280
     assert "the same regret in every episode" in repr(results)
+
+
+def test_entrants_that_are_still_the_same_at_a_low_cap_are_not_called_settled():
+    results = run(policies=["ucb1", "ucb1:alpha=2", "random"], settle=1, max_episodes=400)
+    assert "tiny: ucb1 and ucb1:alpha=2" in wording.settling_outcome(results.boards)
 
 
 def test_what_is_open_at_the_cap_is_said_and_the_run_replays_and_repeats():

@@ -209,6 +209,15 @@ def test_the_overall_interval_covers_the_truth_where_the_scale_is_measured():
     assert covered_by_its_own < 120
 
 
+@pytest.mark.parametrize("survives", [0, 1])
+def test_a_rate_that_never_varied_leaves_doubt_in_the_overall_score(survives):
+    boards = one_board({"a": [survives] * 100}, metric=SURVIVAL, scale=(0.0, 0.5)).boards
+    own, overall = boards["s"].row("a"), boards.overall.row("a")
+    assert own.score_high - own.score_low > 0.03
+    expected = 2 * own.score_low, 2 * own.score_high
+    assert (overall.score_low, overall.score_high) == pytest.approx(expected)
+
+
 def test_a_regrets_interval_stops_at_zero_unless_an_episode_went_below():
     results = one_board({"a": [0] * 24 + [90], "b": [-1] + [0] * 23 + [90]})
     a, b = map(results.boards["s"].row, "ab")

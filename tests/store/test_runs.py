@@ -31,9 +31,11 @@ from tournament import InputError, api
 from tournament.catalog.lineup import line_up
 from tournament.catalog.request import request_of
 from tournament.catalog.settings import load_settings
+from tournament.cli.reviewing import _agreement
 from tournament.downloads.students import part_of, student_of
 from tournament.store import database
 from tournament.store.database import Store
+from tournament.workflows.replay import Episode
 
 
 def restore(name):
@@ -145,6 +147,15 @@ def test_replay_says_when_the_engine_has_changed_since():
     assert "have changed since" in cli("replay", "5002", "--run", "hw1").stdout
     run(policies=["ucb1"], scenarios=[tiny()])
     assert "have changed since" not in cli("replay", "ucb1").stdout
+
+
+def test_after_such_a_change_only_the_last_digits_may_differ():
+    def status(replayed, changed):
+        return _agreement(
+            Episode(pd.DataFrame(), None, {"regret": 0.3}, {"regret": replayed}, changed)
+        )
+
+    assert [status(0.1 + 0.2, True), status(0.1 + 0.2, False), status(0.3001, True)] == [0, 1, 1]
 
 
 KILLED = """

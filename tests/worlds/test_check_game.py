@@ -40,6 +40,17 @@ def test_the_built_in_games_pass(game, keys):
     check_game(game, horizon=30, **keys)
 
 
+def test_what_a_game_keeps_on_the_world_does_not_stand_for_the_engines_regret():
+    def set_up_world(self, world):
+        world.regret = np.full(len(world.base), -1.0)
+
+    def measure(self, outcome):
+        assert (outcome.regret >= 0).all()
+        return {"regret": outcome.regret}
+
+    check_game(variant(set_up_world=set_up_world, measure=measure))
+
+
 def test_the_games_in_the_docs_and_the_example_plugin_pass(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "plugins" / "example")
     from tournament_example import Race, Rotting

@@ -1,5 +1,6 @@
 """`tournament runs`, `compare`, `replay` and `export`: looking into the store."""
 
+import math
 from datetime import datetime
 from pathlib import Path
 
@@ -115,6 +116,9 @@ def _agreement(episode: Episode) -> int:
         say("The replay agrees with the stored result.", "bold")
         return 0
     again = episode.replayed
+    if episode.software_changed and _alike_but_for_rounding(again, episode.stored):
+        say("The replay agrees with the stored result, but for the last digits.", "bold")
+        return 0
     say(f"This replay: {again.reason if isinstance(again, Failure) else spelled(again)}")
     cause = (
         "The stored result stands. To see that very episode, use the version that played it."
@@ -123,6 +127,13 @@ def _agreement(episode: Episode) -> int:
     )
     say(f"The replay DIFFERS from the stored result. {cause}", "bold red")
     return 1
+
+
+def _alike_but_for_rounding(again: dict[str, float] | Failure, stored: dict[str, float]) -> bool:
+    return not isinstance(again, Failure) and all(
+        math.isclose(again.get(name, math.nan), value, abs_tol=1e-9)
+        for name, value in stored.items()
+    )
 
 
 def export(settings: Settings, to: Path) -> None:

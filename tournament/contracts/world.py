@@ -45,8 +45,8 @@ class World:
     """Where the scenario lists its arms, each one's place in `Arms.means`: (episodes, arms)."""
     context: Floats | None = None
     """What a policy sees before the coming round: (episodes, ...)."""
-    regret: Floats | None = None
-    """Where rewards are fixed beforehand, their layer counts the regret so far: (episodes,)."""
+    regret_of_fixed_rewards: Floats | None = None
+    """For built-in layers: the regret so far, where rewards are fixed beforehand: (episodes,)."""
 
     def __init__(self, rules: Rules, luck: Luck, lots: Floats) -> None:
         vars(self).update(rules=rules, luck=luck, lots=lots, t=0)

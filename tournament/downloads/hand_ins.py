@@ -117,6 +117,7 @@ def _for_lone_file(picks: Picks, file: str) -> Picks:
     """A file that is named for its entrant stands for the one that `entry` names."""
     if len(picks) > 1 or not file.lower().endswith((".py", ".ipynb")):
         return picks
+    file = _portable(file)
     return {k: replace(p, choice=Choice(file, p.choice.class_name)) for k, p in picks.items()}
 
 
@@ -300,12 +301,16 @@ def _safe(entries: list[Entry]) -> list[Entry]:
     return entries
 
 
+def _portable(name: str) -> str:
+    return name.replace(":", "_")
+
+
 def _read(entries: list[Entry]) -> tuple[list[str], dict[str, bytes]]:
     """The folders that were around everything, and the files without them."""
     folders = {entry.parts[:depth] for entry in entries for depth in range(len(entry.parts))}
     files: dict[str, bytes] = {}
     for entry in entries:
-        name, content = "/".join(entry.parts).replace(":", "_"), entry.read()
+        name, content = _portable("/".join(entry.parts)), entry.read()
         if entry.parts in folders or files.setdefault(name, content) != content:
             raise UnreadableHandIn(f"holds two different things called {name}.")
     wrapper, files = _unwrapped(files)

@@ -77,6 +77,7 @@ class Ledger:
             _tally(
                 self._coins, self._rounds, self._means, self._cutoffs, self._regret, self._on_best
             )
+        counted = world.regret_of_fixed_rewards
         return Outcome(
             alive=self._alive,
             rounds=self._rounds,
@@ -84,7 +85,7 @@ class Ledger:
             payoff=self._payoff,
             coins=self._coins,
             means=self._means,
-            regret=self._regret if world.regret is None else world.regret,
+            regret=self._regret if counted is None else counted,
             best_arm_share=self._on_best / (self._rounds * self._rules.coins),
             recommended=self.recommended,
             world=world,

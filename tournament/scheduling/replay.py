@@ -125,7 +125,8 @@ def _retraced(task: Task, row: int, pulls: Floats) -> tuple[list[tuple[str, ...]
     def observe(*_: object) -> None:
         assert world.listed_as is not None, "arms with names are listed"
         names.append(named(tuple(world.listed_as[0].tolist())))
-        regret.extend([] if world.regret is None else world.regret.tolist())
+        if world.regret_of_fixed_rewards is not None:
+            regret.extend(world.regret_of_fixed_rewards.tolist())
 
     play_rounds(scenario, draws, SameMoves(), observe)
     return names, regret

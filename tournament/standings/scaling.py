@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -60,15 +61,22 @@ def scaled_score(summary: ScenarioSummary, values: Numbers) -> float:
 
 def overall_scores(scenarios: list[tuple[ScenarioSummary, list[Numbers]]]) -> Scores:
     """Each scenario's first metric is scaled, averaged within its game, and then across games."""
-    games = Counter(summary.game for summary, _ in scenarios)
     weighted, offset = [], 0.0
-    for summary, values in sorted(scenarios, key=lambda scenario: scenario[0].name):
+    for weight, summary, values in _with_weights(scenarios):
         uniform, best = summary.scale
         bounded = [_within_bounds(row, uniform, best) for row in values]
-        weight = 1 / (len(games) * games[summary.game] * (best - uniform))
         weighted.append((weight, Scores.of(bounded, disasters=disasters(summary))))
         offset -= weight * uniform
     return Scores.combined(weighted, offset)
+
+
+def _with_weights(
+    scenarios: list[tuple[ScenarioSummary, list[Numbers]]],
+) -> Iterator[tuple[float, ScenarioSummary, list[Numbers]]]:
+    games = Counter(summary.game for summary, _ in scenarios)
+    for summary, values in sorted(scenarios, key=lambda scenario: scenario[0].name):
+        uniform, best = summary.scale
+        yield 1 / (len(games) * games[summary.game] * (best - uniform)), summary, values
 
 
 def with_doubt_of_counting(
@@ -87,7 +95,10 @@ def with_doubt_of_counting(
 def overall_interval(
     run: RunData, scenarios: list[tuple[ScenarioSummary, list[Numbers]]], scores: Scores
 ) -> tuple[Floats, Floats]:
-    """That of `scores`, but with the luck of any scale that was measured by playing."""
+    """That of `scores`, but with the luck of any scale that was measured by playing.
+
+    A rate adds what Wilson's interval has beyond the usual one, which at 0 or 1 has no width.
+    """
     low, high = scores.interval()
     ends = {s.name: found for s, _ in scenarios if (found := _measured_ends(run, s))}
     for i in range(len(low) if ends else 0):  # one at a time, so that memory stays flat
@@ -96,6 +107,12 @@ def overall_interval(
             for s, rows in scenarios
         ]
         (low[i],), (high[i],) = overall_scores(own).interval()
+    for weight, summary, values in _with_weights(scenarios):
+        if summary.metrics[0].unit == "rate" and len(low):
+            wilson, usual = (Scores.of(values, rate).interval() for rate in (True, False))
+            below, above = np.subtract(wilson, usual)
+            moves = weight * below.clip(max=0), weight * above.clip(min=0)
+            low, high = low + np.minimum(*moves), high + np.maximum(*moves)
     return low, high
 
 

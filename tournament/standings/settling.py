@@ -62,14 +62,17 @@ def _unsettled(boards: Boards) -> set[str]:
     if open_rows(boards.overall):
         wanted |= {metric.name for metric in boards.overall.others}
     short = {board.name for board in boards.scenarios if board.scores.episodes < TWIN_EPISODES}
-    for board in filter(_has_twins_at_the_top, boards):
+    for board in filter(early_twins, boards):
         wanted |= short & ({board.name} if board.scenario else {m.name for m in board.others})
     return wanted
 
 
-def _has_twins_at_the_top(board: Board) -> bool:
-    top = board.settling.top if board.settling else 0
-    return any(len(board.twins(row)) > 1 for row in board.finishers if row.rank_low <= top)
+def early_twins(board: Board) -> list[Row]:
+    """Those at the top that are the same in every episode, while there are too few to say so."""
+    if board.settling is None or not board.has_scale or board.scores.episodes >= TWIN_EPISODES:
+        return []
+    top = [row for row in board.finishers if row.rank_low <= board.settling.top]
+    return [row for row in top if len(board.twins(row)) > 1]
 
 
 def open_rows(board: Board) -> list[Row]:

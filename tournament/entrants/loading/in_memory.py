@@ -56,6 +56,24 @@ class _Module:
         return importlib.import_module("numba.core.types").Module(self)
 
 
+class _Front(_Module):
+    """A module of the user's with a copy's own classes in it, since pickle finds them by name."""
+
+    def __init__(self, name: str, classes: dict[str, type]) -> None:
+        super().__init__({"__name__": name} | getattr(sys.modules.get(name), "__dict__", {}))
+        vars(self).update(classes)
+
+    def __getattr__(self, name: str) -> Any:
+        names = vars(self)
+        if "__spec__" not in names:  # a worker has had no need to import it so far
+            del sys.modules[names["__name__"]]
+            try:
+                names.update(vars(importlib.import_module(names["__name__"])) | names)
+            finally:
+                sys.modules[names["__name__"]] = self  # type: ignore[assignment]
+        return object.__getattribute__(self, name)
+
+
 def _cached(function: Any, settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
 
@@ -118,6 +136,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._shared, self._token = shared, secrets.token_hex(16)
         self.late_imports: set[str] = set()
         self.owners: Counter[int] = Counter()
+        self.classes: dict[str, dict[str, type]] = {}
+        """Those copied so far, by module and name."""
 
     def reducer_override(self, value: Any) -> Any:
         for number, generator in enumerate(_global_generators()):
@@ -160,6 +180,9 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             named = value.__globals__.keys() & _named_in_text(value.__code__)
             parts[2][1]["__globals__"].update({name: value.__globals__[name] for name in named})
         if isinstance(value, type) and parts is not NotImplemented and len(parts) > 2:
+            home, name = value.__module__, value.__name__
+            if id(getattr(sys.modules.get(home), name, None)) == id(value):
+                self.classes.setdefault(home, {})[name] = value
             # With its tracking id, cloudpickle would load the same class again, and not a copy.
             arguments = (None if _is_tracking_id(each) else each for each in parts[1])
             return parts[0], tuple(arguments), *parts[2:]
@@ -224,7 +247,7 @@ def pickled_by_value(policy: Any) -> bytes:
         while True:  # until it holds the modules that its functions import, and its arrays' views
             with by_value():
                 pickler = _Pickler(buffer := io.BytesIO(), shared)
-                pickler.dump((policy, late))
+                pickler.dump((policy, late, pickler.classes))
             more = set(filter(_is_users_name, pickler.late_imports)) - sought
             twice = {owner for owner, count in pickler.owners.items() if count > 1}
             if not more and (shared or not twice):
@@ -249,14 +272,20 @@ class InMemoryCopier(Copier):
         self._pickled = source.pickled
 
     def fresh(self) -> Copy:
-        policy, modules = pickle.loads(self._pickled)
+        policy, modules, classes = pickle.loads(self._pickled)
         if isinstance(policy, type):
             made = Copy.of(policy, {})
         else:  # playing changes it, so it serves once. A deep copy would leave its lambdas behind.
             made = Copy(type(policy), type(policy), lambda: policy)
         made.modules = modules
+        made.fronts = {
+            name: _Front(name, classes[name]) for name in classes.keys() - modules.keys()
+        }
         self.enter(made)
         return made
+
+    def enter(self, copy: Copy) -> None:
+        sys.modules.update(copy.modules, **copy.fronts)
 
 
 @contextmanager
@@ -267,6 +296,6 @@ def real_modules_kept() -> Iterator[None]:
         yield
     finally:
         now: dict[str, Any] = dict(sys.modules)
-        for name in (name for name, held in now.items() if type(held) is _Module):
+        for name in (name for name, held in now.items() if type(held) in (_Module, _Front)):
             del sys.modules[name]
             sys.modules.update({name: before[name]} if name in before else {})
