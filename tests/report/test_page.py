@@ -246,6 +246,16 @@ def test_six_scenario_columns_fit_a_laptop(page, no_plots):
     expect(page.get_by_role("button", name="scenario-5")).to_be_in_viewport(ratio=1)
 
 
+def test_names_sort_by_their_decimals_and_only_a_cut_table_says_to_scroll(page, no_plots):
+    policies = [{"name": "ucb1", "alpha": [0.5, 0.25, 10, 2]}]
+    run(policies=policies, scenarios=[tiny(f"scenario-{n}") for n in range(6)], out="out")
+    page.goto(Path("out/index.html").resolve().as_uri() + "#overall?sort=entrant")
+    assert names(page) == [f"ucb1:alpha={alpha}" for alpha in (0.25, 0.5, 2, 10)]
+    expect(page.locator("#sideways")).to_be_hidden()
+    page.set_viewport_size({"width": 600, "height": 800})
+    expect(page.locator("#sideways")).to_be_visible()
+
+
 def publish_made_up(data, **masthead):
     with patch("tournament.report.plots.all_plots", return_value=[]):
         api.publish(load_settings(out="out"), results_of(data), **masthead)

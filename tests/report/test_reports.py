@@ -23,7 +23,8 @@ from support import (
     write,
 )
 from tournament import InputError, Metric
-from tournament.report import dataframes, markdown, plots, wording
+from tournament.records.duels import Pair
+from tournament.report import dataframes, markdown, pairs, plots, wording
 
 NAMES = ["<script>", "=1+1", "a|b", "[red]", "$x$", "_Ж*漢字*", "![a](b)", "&amp;"]
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -263,3 +264,10 @@ def test_a_published_csv_hides_the_digits_in_which_processors_differ():
     )
     written = b"high,scaled\n65.9961709314,0.0012\n0.0,\ninf,1.0\n"
     assert dataframes.published_csv(here) == dataframes.published_csv(there) == written
+
+
+def test_the_two_cells_of_a_pair_add_up_to_100():
+    for wins in range(100):
+        a, b = Pair("a", "b", wins, 1, 99 - wins, 0, 0), Pair("b", "a", 99 - wins, 1, wins, 0, 0)
+        _, cells = pairs.PairTable(["a", "b"], ["a", "b"], [[None, a], [b, None]], "").as_text()
+        assert int(cells[0][2]) + int(cells[1][1]) == 100

@@ -75,7 +75,10 @@ def _pairs(run: RunData, board: Board) -> list[str]:
 
 def board_page(run: RunData, boards: Boards, board: Board, masthead: Masthead) -> bytes:
     name = quote(board.name, safe="")
-    links = f"[Curves and head to head](index.html#{name}) · [CSV]({name}.csv)"
+    summaries = [board.scenario] if board.scenario else boards.summaries
+    curved = any(metric.curve for summary in summaries for metric in summary.metrics)
+    words = "Curves and head to head" if curved else "Head to head"
+    links = f"[{words}](index.html#{name}) · [CSV]({name}.csv)"
     title = f"# {escape(masthead.tagged(board.name))}"
     return document(title, *standings(boards, board, masthead), links, *_pairs(run, board))
 

@@ -77,8 +77,8 @@ def _board(
         "rounds": checkpoints(summary.horizon).tolist() if summary else [],
         "charts": [
             _chart(run, board, metric, detailed)
-            for metric in (summary.metrics if summary else ())
-            if metric.curve
+            for metric in (board.metric, *board.others)
+            if summary and metric.curve
         ],
     }
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from tournament.records.duels import Pair
@@ -67,4 +68,6 @@ class PairTable:
 
 
 def _percent(pair: Pair) -> str:
-    return f"{100 * pair.win_share:.0f}"
+    """Rounded exactly, so that a pair's two cells add up to 100."""
+    games = pair.wins + pair.ties + pair.losses
+    return str(round(Fraction(100 * pair.wins + 50 * pair.ties, games)))

@@ -49,7 +49,7 @@ def leaderboard_files(
     main = [plot for plot in plots if plot.path.startswith(f"plots/{boards.main.name}.")]
     sweeps = [plot for plot in plots if plot.path.startswith(f"plots/{OVERALL}.sweep-")]
     files |= {
-        "README.md": markdown.front_page(boards, main, masthead),
+        "README.md": markdown.front_page(boards, list(dict.fromkeys(main + sweeps)), masthead),
         "index.html": page(data, sweeps, masthead),
     }
     return files | {plot.path: plot.svg for plot in plots}

@@ -15,7 +15,7 @@ PERCENT_UNITS = ("rate", "share")
 
 
 GUIDES = {
-    "oracle": "The oracle is told the best arm, and plays it from the start.",
+    "oracle": "The oracle is told which arm is best in each round, and plays it.",
     "ceiling": "No policy that has to find the best arm can expect to end above the ceiling.",
     "Lai-Robbins": "Lai-Robbins is the slowest growth of regret, C ln t, that a policy for all "
     "arms can keep up in the long run. Over a short horizon a policy can lie below it.",

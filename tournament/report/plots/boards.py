@@ -226,7 +226,7 @@ def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
     numeric = all(isinstance(value, int | float) for value in values)
     order: Sequence[Any] = sorted(set(values)) if numeric else list(dict.fromkeys(map(str, values)))
     by_rank = sorted(series.lines.items(), key=lambda line: np.mean([r.rank for _, r in line[1]]))
-    names = [name for name, _ in by_rank[:MAX_SWEEP_LINES]] + ([bound[0]] if bound else [])
+    names = [name for name, _ in by_rank[: MAX_SWEEP_LINES + 1]] + ([bound[0]] if bound else [])
     title = f"{series.subject}: {wording.label(metric)} against {series.key}"
     axes = _axes_with_legend(title, names)
     entries: list[tuple[Any, str]] = []
@@ -243,7 +243,8 @@ def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
         x, score, low, high = np.where(np.isfinite(table), table, table[:, 1:2]).T
         scores += score.tolist()
         if place >= MAX_SWEEP_LINES:
-            axes.plot(x, score, color=plot_style.GREY, linewidth=0.6, zorder=1)
+            (grey,) = axes.plot(x, score, color=plot_style.GREY, linewidth=0.6, zorder=1)
+            entries[MAX_SWEEP_LINES:] = [(grey, f"{place + 1 - MAX_SWEEP_LINES} more")]
             continue
         axes.vlines(x, low, high, color=style["color"])
         entries.append((axes.plot(x, score, marker="o" * (len(x) < 30), ms=3.5, **style)[0], name))
@@ -255,11 +256,25 @@ def sweep_figure(series: SweepSeries, bound: Bound | None = None) -> Figure:
     if metric.sign < 0 and plot_style.spans_decades(scores):
         axes.set_yscale("log")
     plot_style.plain_ticks(axes.xaxis)
-    if not numeric or len(order) <= 12:
-        axes.set_xticks(order if numeric else range(len(order)), list(map(str, order)))
+    if not numeric:
+        axes.set_xticks(range(len(order)), order)
+    elif len(order) <= 12:
+        axes.set_xticks(order, _spaced_labels(axes, order))
         axes.set_xticks([], minor=True)
     axes.set(xlabel=series.key)
     plot_style.label_axis(axes.yaxis, metric)
     axes.grid()
     plot_style.side_legend(axes, entries)
     return _figure_of(axes)
+
+
+def _spaced_labels(axes: Axes, values: Sequence[float]) -> list[str]:
+    """One for each value, but empty where it would run into the label before it."""
+    axes.autoscale_view()
+    places = axes.transData.transform([(value, 1) for value in values])[:, 0] / axes.figure.dpi
+    labels, edge = [], -np.inf
+    for value, place in zip(values, places, strict=True):
+        half = plot_style.inches([str(value)]) / 2 + 0.03
+        labels.append(str(value) if place - half >= edge else "")
+        edge = place + half if labels[-1] else edge
+    return labels

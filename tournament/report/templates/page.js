@@ -102,8 +102,9 @@ function showTable(board, params, chosen) {
   const query = plain((params.get("search") ?? "").trim());
   const sort = sorting(board, params);
   const lacks = (row) => (sort.column <= RANGE ? Boolean(row.absence) : row.keys[sort.column] === null);
+  const padded = (row) => row.name.replace(/(?<=\d\.)\d+/g, (decimals) => decimals.padEnd(20, "0"));
   const order = (a, b) => (sort.column === NAME
-    ? sort.direction * a.name.localeCompare(b.name, "en", { numeric: true })
+    ? sort.direction * padded(a).localeCompare(padded(b), "en", { numeric: true })
     : lacks(a) - lacks(b) || sort.direction * (a.keys[sort.column] - b.keys[sort.column]));
   const rows = board.rows.filter((row) => plain(row.name).includes(query)).sort(order).flatMap((row) =>
     lines(row, `${row.status} ${chosen.includes(row.name) ? "chosen" : ""}`,
@@ -112,7 +113,6 @@ function showTable(board, params, chosen) {
   const nobody = element("tr", {}, element("td", { class: "words", colspan: 99 }, "No entrant has that name."));
   byId("board").tHead.replaceChildren(element("tr", {}, ...board.headings.map((heading, i) => headingCell(heading, i, sort))));
   fillTable("board", rows.length ? rows : [nobody], board.rows.length);
-  byId("sideways").hidden = board.headings.length <= KINDS.length;
 }
 
 // In characters, and from every row, so that the charts do not move while a search is typed.
@@ -231,6 +231,8 @@ for (const id of ["first", "second"]) {
 }
 // A search is one step of the history, however many letters it takes.
 byId("search").oninput = ({ target }) => go({ search: target.value || null }, target.value && current().params.has("search") ? "replaceState" : "pushState");
+const widths = new ResizeObserver(() => { byId("sideways").hidden = byId("board").offsetWidth <= byId("board").parentNode.offsetWidth; });
+for (const node of [byId("board"), byId("board").parentNode]) widths.observe(node);
 byId("clear").onclick = () => go({ chosen: "" });
 addEventListener("click", ({ target }) => {
   if (!target.closest("a[href^='#']")) return;
