@@ -60,17 +60,16 @@ class _Front(_Module):
     """A module of the user's with a copy's own classes in it, since pickle finds them by name."""
 
     def __init__(self, name: str, classes: dict[str, type]) -> None:
-        super().__init__({"__name__": name} | getattr(sys.modules.get(name), "__dict__", {}))
-        vars(self).update(classes)
+        absent = {"__name__": name, "__not_imported__": True}  # as in a worker, until it is needed
+        super().__init__((vars(sys.modules[name]) if name in sys.modules else absent) | classes)
 
     def __getattr__(self, name: str) -> Any:
         names = vars(self)
-        if "__spec__" not in names:  # a worker has had no need to import it so far
-            del sys.modules[names["__name__"]]
-            try:
-                names.update(vars(importlib.import_module(names["__name__"])) | names)
-            finally:
-                sys.modules[names["__name__"]] = self  # type: ignore[assignment]
+        if names.pop("__not_imported__", False):
+            sys.modules.pop(home := names["__name__"], None)
+            with suppress(ImportError):
+                names.update(vars(importlib.import_module(home)) | names)
+            sys.modules[home] = self  # type: ignore[assignment]
         return object.__getattribute__(self, name)
 
 
