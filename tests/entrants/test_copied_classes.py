@@ -127,41 +127,52 @@ def test_a_ufunc_is_not_compiled_for_every_copy():
     assert first is second
 
 
-UNPICKLING = """
-import enum, pickle, sys, tournament
-from helper import Stage
-
-class Phase(enum.Enum):
-    LATE = 1
-
-class Entry(tournament.Policy):
-    def start(self):
-        with open("table.pkl", "rb") as file:
-            table = pickle.load(file)
-        self.arm = Phase.LATE in table and Stage.LATE in table and table[2].arm
-    def choose(self, view): return int(self.arm)
-
-class Best(tournament.Policy):
-    def choose(self, view): return 1
-
-if __name__ == "__main__":
-    before = sys.modules["__main__"], sys.modules["helper"]
-    with open("table.pkl", "wb") as file:
-        pickle.dump([Phase.LATE, Stage.LATE, before[1].Model()], file)
-    keys = dict(game="classic", arms=[0, 1], episodes=9)
-    scenarios = [tournament.Scenario(f"s{n}", horizon=n, **keys) for n in (2, 3)]
-    for jobs in (1, 2):
-        options = dict(scenarios=scenarios, seed=0, out=False, jobs=jobs)
-        regrets = tournament.run(policies=[Entry], **options).episodes().regret
-        best = tournament.run(policies=[Best], **options).episodes().regret
-        assert len(regrets) and regrets.equals(best)
-    assert before == (sys.modules["__main__"], sys.modules["helper"])
-"""
+KINDS = "import enum\nclass Stage(enum.Enum): LATE = 1"
+LOAD = "pickle.loads(b'ckit.kinds\\nStage\\n(I1\\ntR.')"
 
 
-def test_what_a_class_unpickles_is_of_its_own_types():
-    write("helper.py", "import enum\nclass Stage(enum.Enum): LATE = 1\nclass Model: arm = 1")
-    subprocess.run([sys.executable, write("a.py", UNPICKLING)], check=True)
+@pytest.mark.usefixtures("kit")
+@pytest.mark.parametrize("handler", ["raise", "return None"])
+def test_a_class_may_not_unpickle_the_users_types_in_play(handler):
+    write("kit/kinds.py", KINDS)
+    top = "import pickle\nfrom kit.kinds import Stage\n"
+    top += f"def load():\n try: return {LOAD}\n except Exception: {handler}"
+    results = run(policies=[cells(top + ENTRY.format("load() is Stage.LATE"))], scenarios=SCENARIO)
+    (failure,) = results.failures.values()
+    assert failure.reason.startswith("unpickled your own Stage during play")
+
+
+@pytest.mark.usefixtures("kit")
+@pytest.mark.parametrize(
+    "top",
+    [
+        f"from kit.kinds import Stage\nHELD = {LOAD}\ndef f(): return HELD is Stage.LATE",
+        f"def f():\n from kit.kinds import Stage\n return {LOAD} is Stage.LATE",
+        "def f(): return pickle.loads(pickle.dumps(np.ones(1)))[0]",
+    ],
+    ids=["before the run", "from a module that is copied whole", "a library's"],
+)
+def test_what_else_it_unpickles_is_of_the_right_type(top, right, monkeypatch):
+    write("kit/kinds.py", KINDS)
+    entry = cells("import pickle\n" + top + ENTRY.format("f()"))
+    assert list(regrets_in_each_way(entry, monkeypatch)) == [right, right]
+
+
+@pytest.mark.usefixtures("kit")
+def test_each_seat_of_a_duel_imports_its_own_copy_of_a_helper():
+    entry = (
+        "from tournament import BatchPolicy\nclass Entry(BatchPolicy):\n"
+        " def choose(self, view):\n"
+        "  from kit.inner import USED\n"
+        "  USED.append(1)\n"
+        "  assert len(USED) == view.t + 1\n"
+        "  return np.zeros(len(view.episodes), int)"
+    )
+    first, second = cells(entry), cells(entry)
+    second.__name__ = "Other"
+    duel = tiny(game="santa", arms={"count": 3}, horizon=3, episodes=4, opponents="all")
+    results = run(policies=[first, second], scenarios=[duel])
+    assert results["tiny"].status.tolist() == ["ok", "ok"]
 
 
 COMPILING = """

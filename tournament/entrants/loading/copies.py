@@ -21,8 +21,6 @@ class Copy:
     """The Policy or BatchPolicy that plays: the entry itself, or its adapter."""
     build: Callable[[], Any]
     modules: dict[str, Any] = field(default_factory=dict)
-    fronts: dict[str, Any] = field(default_factory=dict)
-    """What stands in for the modules that were copied only in part."""
     drew: bool = False
     """Whether its import drew random numbers, so that it suits only its own episode."""
 

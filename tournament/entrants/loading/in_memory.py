@@ -14,6 +14,7 @@ import threading
 from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import Context
 from itertools import accumulate
 from operator import methodcaller
 from types import BuiltinMethodType, CodeType, FunctionType, MethodType, ModuleType
@@ -54,23 +55,6 @@ class _Module:
     def _numba_type_(self) -> Any:
         """So that compiled code can read its constants and call its functions."""
         return importlib.import_module("numba.core.types").Module(self)
-
-
-class _Front(_Module):
-    """A module of the user's with a copy's own classes in it, since pickle finds them by name."""
-
-    def __init__(self, name: str, classes: dict[str, type]) -> None:
-        absent = {"__name__": name, "__not_imported__": True}  # as in a worker, until it is needed
-        super().__init__((vars(sys.modules[name]) if name in sys.modules else absent) | classes)
-
-    def __getattr__(self, name: str) -> Any:
-        names = vars(self)
-        if names.pop("__not_imported__", False):
-            sys.modules.pop(home := names["__name__"], None)
-            with suppress(ImportError):
-                names.update(vars(importlib.import_module(home)) | names)
-            sys.modules[home] = self  # type: ignore[assignment]
-        return object.__getattribute__(self, name)
 
 
 def _cached(function: Any, settings: dict[str, Any]) -> Any:
@@ -135,8 +119,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._shared, self._token = shared, secrets.token_hex(16)
         self.late_imports: set[str] = set()
         self.owners: Counter[int] = Counter()
-        self.classes: dict[str, dict[str, type]] = {}
-        """Those copied so far, by module and name."""
 
     def reducer_override(self, value: Any) -> Any:
         for number, generator in enumerate(_global_generators()):
@@ -179,9 +161,6 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             named = value.__globals__.keys() & _named_in_text(value.__code__)
             parts[2][1]["__globals__"].update({name: value.__globals__[name] for name in named})
         if isinstance(value, type) and parts is not NotImplemented and len(parts) > 2:
-            home, name = value.__module__, value.__name__
-            if id(getattr(sys.modules.get(home), name, None)) == id(value):
-                self.classes.setdefault(home, {})[name] = value
             # With its tracking id, cloudpickle would load the same class again, and not a copy.
             arguments = (None if _is_tracking_id(each) else each for each in parts[1])
             return parts[0], tuple(arguments), *parts[2:]
@@ -224,6 +203,11 @@ def _is_users_name(module: str) -> bool:
     return module == "__main__" or any(not is_library(str(path)) for path in paths)
 
 
+def is_uncopied(module: str) -> bool:
+    """Whether that name now leads to a module of the user's itself, and not to a copy of it."""
+    return not isinstance(sys.modules.get(module), _Module) and _is_users_name(module)
+
+
 @contextmanager
 def by_value(installed: Container[str] = ()) -> Iterator[None]:
     """Within it, cloudpickle takes the user's classes and functions as they are now, but for
@@ -246,7 +230,7 @@ def pickled_by_value(policy: Any) -> bytes:
         while True:  # until it holds the modules that its functions import, and its arrays' views
             with by_value():
                 pickler = _Pickler(buffer := io.BytesIO(), shared)
-                pickler.dump((policy, late, pickler.classes))
+                pickler.dump((policy, late))
             more = set(filter(_is_users_name, pickler.late_imports)) - sought
             twice = {owner for owner, count in pickler.owners.items() if count > 1}
             if not more and (shared or not twice):
@@ -271,20 +255,14 @@ class InMemoryCopier(Copier):
         self._pickled = source.pickled
 
     def fresh(self) -> Copy:
-        policy, modules, classes = pickle.loads(self._pickled)
+        policy, modules = Context().run(pickle.loads, self._pickled)  # outside `unpickling.guarded`
         if isinstance(policy, type):
             made = Copy.of(policy, {})
         else:  # playing changes it, so it serves once. A deep copy would leave its lambdas behind.
             made = Copy(type(policy), type(policy), lambda: policy)
         made.modules = modules
-        made.fronts = {
-            name: _Front(name, classes[name]) for name in classes.keys() - modules.keys()
-        }
         self.enter(made)
         return made
-
-    def enter(self, copy: Copy) -> None:
-        sys.modules.update(copy.modules, **copy.fronts)
 
 
 @contextmanager
@@ -295,6 +273,6 @@ def real_modules_kept() -> Iterator[None]:
         yield
     finally:
         now: dict[str, Any] = dict(sys.modules)
-        for name in (name for name, held in now.items() if type(held) in (_Module, _Front)):
+        for name in (name for name, held in now.items() if type(held) is _Module):
             del sys.modules[name]
             sys.modules.update({name: before[name]} if name in before else {})

@@ -8,6 +8,7 @@ from typing import Any
 
 from tournament.contracts.arrays import Floats, Ints
 from tournament.contracts.policy import BatchPolicy, BatchView
+from tournament.entrants.loading import unpickling
 from tournament.entrants.loading.copies import Copier, Copy
 from tournament.entrants.loading.importing import load_built_in
 from tournament.entrants.loading.in_memory import InMemoryCopier, real_modules_kept
@@ -56,6 +57,8 @@ class InProcessSeat(Seat):
 
     def attempt(self, action: Callable[..., Any], *arguments: Any) -> Any:
         try:
+            if isinstance(self._source, InMemory):
+                return unpickling.guarded(action, *arguments)
             return action(*arguments)
         except (KeyboardInterrupt, WrongWay):
             raise

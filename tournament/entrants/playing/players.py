@@ -100,18 +100,22 @@ class BatchPlayer(Player):
         self.policy = self.spec.start(self.copy.build())
         self.generators.begin(self._own, "play")
 
-    def choose(self, view: BatchView) -> Ints:
+    def _enter(self) -> None:
+        self.importer.copier.enter(self.copy)  # the other seat may have entered its own
         self.generators.enter(self._own)
+
+    def choose(self, view: BatchView) -> Ints:
+        self._enter()
         return batch_moves(self.policy.choose(view), len(view.episodes), self.spec.rules, view.t)
 
     def recommend(self, view: BatchView) -> Ints:
-        self.generators.enter(self._own)
+        self._enter()
         return recommended_arms(self.policy.recommend(view), len(view.episodes), self.spec.rules)
 
     def update(self, episodes: Ints, arms: Ints, rewards: Floats) -> None:
-        self.generators.enter(self._own)
+        self._enter()
         self.policy.update(episodes, arms, rewards)
 
     def _for_compiled_loop(self, view: BatchView) -> Any:
-        self.generators.enter(self._own)
+        self._enter()
         return self.policy._for_compiled_loop(view)
