@@ -43,19 +43,19 @@ def serve() -> None:
     gc.freeze()  # or each child would copy the pages of all that it searches for garbage
     gc.set_threshold(20_000)
     requests, reports = socket.socket(fileno=os.dup(0)), dict[int, int]()
-
-    def reap(*_: object) -> None:
-        """A second signal can start it again midway, and that call may reap a child first."""
-        for pid in list(reports):
-            with contextlib.suppress(OSError):
-                if (ended := os.waitpid(pid, os.WNOHANG))[0]:
-                    with os.fdopen(reports.pop(pid), "wb") as report:
-                        report.write(_NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
-
-    signal.signal(signal.SIGCHLD, reap)
-    while (request := socket.recv_fds(requests, 1, 4))[0]:
+    # A handler alone would not run for a signal that comes just before the wait begins.
+    woken, waker = os.pipe()
+    os.set_blocking(waker, False)
+    signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while True:
+        if woken in select.select([requests.fileno(), woken], [], [])[0]:
+            os.read(woken, 1 << 16)
+            _report_ended(reports)
+            continue
+        if not (request := socket.recv_fds(requests, 1, 4))[0]:
+            return
         *streams, report = request[1]
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
         if not (pid := os.fork()):
             try:
                 _become_child(streams, report)
@@ -63,14 +63,20 @@ def serve() -> None:
             except BaseException:
                 _give_up()
         reports[pid] = report
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         for stream in streams:
             os.close(stream)
 
 
+def _report_ended(reports: dict[int, int]) -> None:
+    for pid in list(reports):
+        if (ended := os.waitpid(pid, os.WNOHANG))[0]:
+            with contextlib.suppress(OSError), os.fdopen(reports.pop(pid), "wb") as report:
+                report.write(_NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
+
+
 def _become_child(streams: list[int], report: int) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    signal.set_wakeup_fd(-1)
     os.setsid()
     os.write(report, _NUMBER.pack(os.getpid()))
     for number, stream in enumerate(streams):
