@@ -86,6 +86,11 @@ def test_it_plays_like_the_plain_file(kind):
     assert board(results).score.nunique() == 1
 
 
+def test_a_trusted_file_may_have_dots_in_its_name():
+    path = write("policy.v1.2.py", GREEDY)
+    assert board(run(path, scenarios=SMALL, trust=True)).status.tolist() == ["ok"]
+
+
 def test_a_missing_module_that_the_policy_does_need_is_named():
     write("lib/__init__.py", "from not_installed_anywhere import ONE")
     write("lib/p.py", f"from . import ONE\n{GREEDY}")

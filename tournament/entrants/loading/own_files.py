@@ -7,7 +7,6 @@ import shutil
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib.util import source_from_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -56,8 +55,12 @@ def _mentions(text: bytes, name: str) -> bool:
     )
 
 
-def _is_cached(path: str) -> bool:
-    return path.endswith(f".{sys.implementation.cache_tag}.pyc") and "__pycache__" in path
+def _source_of(path: str) -> str:
+    """The file itself, unless it is bytecode. importlib's own way refuses a name with more dots."""
+    file = Path(path)
+    name, tag, _ = file.name.rpartition(f".{sys.implementation.cache_tag}.")
+    is_bytecode = tag and file.suffix == ".pyc" and file.parent.name == "__pycache__"
+    return str(file.parent.parent / f"{name}.py") if is_bytecode else path
 
 
 class OwnFiles:
@@ -113,7 +116,7 @@ class OwnFiles:
 
     def read_elsewhere(self) -> list[str]:
         """The files that it has opened which are neither its own, a library's nor the system's."""
-        paths = {source_from_cache(path) if _is_cached(path) else path for path in self._opened}
+        paths = set(map(_source_of, self._opened))
         others = (path for path in paths if not path.startswith((*self._prefixes, *_SYSTEM)))
         readable = (path for path in others if os.access(path, os.R_OK) and Path(path).is_file())
         return [path for path in readable if not is_library(path)]
