@@ -42,9 +42,7 @@ class Libraries:
 
     def read(self, own: Mapping[str, Any]) -> None:
         for name in sys.modules.keys() - self._read - own.keys() - {"__main__"}:
-            if not issubclass(type(module := sys.modules.get(name)), types.ModuleType):
-                continue  # it may stand in for a user's module, and hold a copy's own classes
-            values = list(vars(module).values())
+            values = list(getattr(sys.modules.get(name), "__dict__", {}).values())
             self.objects.update(zip(map(id, values), values, strict=True))
             self._read.add(name)
 
