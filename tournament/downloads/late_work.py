@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from tournament.downloads.hand_ins import Work
+from tournament.entrants.reading.finding import base_name
 from tournament.entrants.reading.notebooks import BadNotebook, as_python
 from tournament.records.entrant import Submitted, Unplayable
 
@@ -19,16 +20,21 @@ def laid_over(late: Work, earlier: Work) -> Work:
     """A part in which nothing is new keeps the earlier source itself."""
     unread = [part for part, new in late.sources.items() if isinstance(new, Unplayable)]
     kept = {part: old for part in unread if isinstance(old := earlier.sources.get(part), Submitted)}
-    kept_files, sent = {_base(old.file) for old in kept.values()}, set(map(_base, late.files))
+    kept_files, sent = (
+        {base_name(old.file) for old in kept.values()},
+        set(map(base_name, late.files)),
+    )
     sources, doubts = dict(late.sources) | kept, [earlier.student.doubt]
     for part, new in late.sources.items():
         if isinstance(new, Submitted):
             own = {
-                n: t for n, t in new.files.items() if n == new.file or _base(n) not in kept_files
+                n: t
+                for n, t in new.files.items()
+                if n == new.file or base_name(n) not in kept_files
             }
             sources[part], doubt = _merged(replace(new, files=own), earlier, part)
             doubts.append(doubt)
-        elif part in kept and (len(unread) == len(sources) or _base(kept[part].file) in sent):
+        elif part in kept and (len(unread) == len(sources) or base_name(kept[part].file) in sent):
             what = f"part {part}" if part else "hand-in"
             doubts.append(f"keeps the earlier {what}, because the late work {new.failure.reason}")
     student = replace(late.student, doubt=" ".join(dict.fromkeys(filter(None, doubts))))
@@ -38,7 +44,7 @@ def laid_over(late: Work, earlier: Work) -> Work:
 def _merged(new: Submitted, earlier: Work, part: str) -> tuple[Submitted, str]:
     """What plays, and a word on late work that may not deserve its penalty."""
     old, before = earlier.sources.get(part), _scripts(earlier, part)
-    namesake = next((name for name in before if _base(name) == _base(new.file)), "")
+    namesake = next((name for name in before if base_name(name) == base_name(new.file)), "")
     policy = old.file if isinstance(old, Submitted) else namesake
     down, old_down = _lacking(new.file, policy), _lacking(policy, new.file)
     files = {down + name: text for name, text in new.files.items()}
@@ -87,10 +93,6 @@ def _has_same_policy(one: Submitted, other: Submitted) -> bool:
 
 def _place(name: str) -> PurePosixPath:
     return PurePosixPath(name.casefold().removesuffix(".py"))
-
-
-def _base(name: str) -> str:
-    return PurePosixPath(name).name.casefold()
 
 
 def _plain(text: bytes) -> bytes:

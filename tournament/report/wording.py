@@ -8,7 +8,7 @@ from tournament.standings.boards import Board, Boards, Row
 from tournament.standings.ranking import MIN_EPISODES
 from tournament.standings.scaling import HIGHEST, LOWEST, counting, width
 from tournament.standings.scores import HANDFUL
-from tournament.standings.settling import TWIN_EPISODES, early_twins, open_rows
+from tournament.standings.settling import TWIN_EPISODES, left_open
 from tournament.standings.verdicts import Finding
 
 PERCENT_UNITS = ("rate", "share")
@@ -209,7 +209,7 @@ def _settled(board: Board, settling: Settling) -> str:
         f"The run could add episodes to settle {_top_ranks(settling)}, so the ranges allow for "
         f"{counted(settling.looks, 'look')} at the results."
     )
-    names = listed([row.name for row in open_rows(board) or early_twins(board)], _NAMED)
+    names = listed([row.name for row in left_open(board)], _NAMED)
     return f"{text} Still open at the most episodes allowed: {names}." if names else text
 
 
@@ -220,7 +220,7 @@ def settling_outcome(boards: Boards) -> str:
     lines = [
         f"  {board.name}: {listed([row.name for row in rows], _NAMED)}"
         for board in boards
-        if (rows := open_rows(board) or early_twins(board))
+        if (rows := left_open(board))
     ]
     if not lines:
         if unwon := [board.name for board in boards if not board.verdict.winners]:

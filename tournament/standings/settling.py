@@ -62,17 +62,22 @@ def _unsettled(boards: Boards) -> set[str]:
     if open_rows(boards.overall):
         wanted |= {metric.name for metric in boards.overall.others}
     short = {board.name for board in boards.scenarios if board.scores.episodes < TWIN_EPISODES}
-    for board in filter(early_twins, boards):
+    for board in filter(_early_twins, boards):
         wanted |= short & ({board.name} if board.scenario else {m.name for m in board.others})
     return wanted
 
 
-def early_twins(board: Board) -> list[Row]:
+def _early_twins(board: Board) -> list[Row]:
     """Those at the top that are the same in every episode, while there are too few to say so."""
     if board.settling is None or not board.has_scale or board.scores.episodes >= TWIN_EPISODES:
         return []
     top = [row for row in board.finishers if row.rank_low <= board.settling.top]
     return [row for row in top if len(board.twins(row)) > 1]
+
+
+def left_open(board: Board) -> list[Row]:
+    """Those for whom the run would have played on, but for its cap."""
+    return open_rows(board) or _early_twins(board)
 
 
 def open_rows(board: Board) -> list[Row]:

@@ -41,7 +41,7 @@ class Choice:
 
     @property
     def base_name(self) -> str:
-        return PurePosixPath(self.file).name.casefold()
+        return base_name(self.file)
 
     def __str__(self) -> str:
         return ":".join(filter(None, (self.file, self.class_name)))
@@ -169,6 +169,11 @@ def _needs_adapter(found: Definition, family: Family) -> bool:
     return not known and bool(unknown_interface([found], family))
 
 
+def base_name(file: str) -> str:
+    """By which two files are namesakes, whatever their folders and their case."""
+    return PurePosixPath(file).name.casefold()
+
+
 def restored(name: str) -> str:
     """A second helper.py becomes helper-1.py on Canvas, and helper (1).py in a browser."""
     return _RESUBMITTED.sub("", name)
@@ -180,7 +185,7 @@ def _matching(sources: list[str], choice: Choice) -> list[str]:
         return [file]
 
     def as_written(name: str) -> str:
-        is_named = PurePosixPath(name).name.casefold() in choice.spoken_for and "(" not in name
+        is_named = base_name(name) in choice.spoken_for and "(" not in name
         return "/" + (name if is_named else restored(name)).casefold()
 
     matches = [name for name in sources if as_written(name).endswith(as_written(file))]
